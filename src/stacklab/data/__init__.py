@@ -1,0 +1,1 @@
+"""Datasets: built-in tables, simulations and the files that users bring."""

@@ -1,0 +1,1 @@
+"""The result tables of a run, and their files."""

@@ -1,0 +1,79 @@
+"""Writing a result to a folder and reading it back."""
+
+import json
+from dataclasses import asdict, fields
+from pathlib import Path
+from urllib.parse import quote
+
+import pandas as pd
+import yaml
+
+from stacklab.errors import StacklabError
+from stacklab.results.spreadsheet import unguard, write_csv
+from stacklab.results.tables import COLUMNS, Manifest, RunResult, SplitPredictions
+
+FORMAT_VERSION = 1
+REPORT = "report.html"
+
+_TEXT_COLUMNS = {
+    *("split", "method", "kind", "metric", "member", "learner", "baseline"),
+    *("class", "fold", "state", "params", "message"),
+}
+_PARQUET_FILES = [field.name for field in fields(SplitPredictions)]
+
+
+def write_result(result: RunResult, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in COLUMNS:
+        write_csv(getattr(result, name), folder / f"{name}.csv")
+    for split, predictions in result.predictions.items():
+        _split_folder(folder, split).mkdir(parents=True, exist_ok=True)
+        for name in _PARQUET_FILES:
+            getattr(predictions, name).to_parquet(_split_folder(folder, split) / f"{name}.parquet", index=False)
+    (folder / "config.yaml").write_text(yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True), "utf-8")
+    manifest = {"format_version": FORMAT_VERSION, **asdict(result.manifest)}
+    (folder / "manifest.json").write_text(json.dumps(manifest, indent=2, ensure_ascii=False), "utf-8")
+
+
+def read_result(folder: Path, run_id: str = "", *, with_predictions: bool = True) -> RunResult:
+    manifest = json.loads((folder / "manifest.json").read_text("utf-8"))
+    check_format(manifest.pop("format_version"), FORMAT_VERSION, f"The results of '{manifest.get('name')}'")
+    tables = {name: _read_table(folder / f"{name}.csv") for name in COLUMNS}
+    splits = tables["splits"]["split"] if with_predictions else []
+    return RunResult(
+        config=yaml.safe_load((folder / "config.yaml").read_text("utf-8")),
+        manifest=Manifest(**manifest),
+        predictions={split: _read_predictions(_split_folder(folder, split)) for split in splits},
+        run_id=run_id,
+        **tables,
+    )
+
+
+def check_format(found: int, supported: int, what: str) -> None:
+    if found > supported:
+        raise StacklabError(
+            f"{what} cannot be opened: the format version is {found}, and this stacklab reads up to {supported}. "
+            "Upgrade to a newer stacklab."
+        )
+
+
+def _split_folder(folder: Path, split: str) -> Path:
+    # A split is named by a user's file, so its name must not be able to leave the folder.
+    return folder / "splits" / (quote(split, safe="") if split.strip(".") else split.replace(".", "%2E"))
+
+
+def _read_predictions(folder: Path) -> SplitPredictions:
+    return SplitPredictions(*(pd.read_parquet(folder / f"{name}.parquet") for name in _PARQUET_FILES))
+
+
+def _read_table(file: Path) -> pd.DataFrame:
+    table = pd.read_csv(
+        file,
+        dtype=dict.fromkeys(_TEXT_COLUMNS, "str"),
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+    )
+    for column in _TEXT_COLUMNS.intersection(table.columns):
+        table[column] = table[column].map(unguard).astype("str")
+    return table
