@@ -1,0 +1,85 @@
+"""The SQLite file of a local store: creating it safely, and mending its paths after a move."""
+
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from filelock import FileLock
+
+from stacklab.tracking.location import sqlite_uri
+
+_ROOT_TAG = "stacklab.artifact_root"
+_SECONDS_TO_WAIT_FOR_A_WRITER = 30
+# MLflow keeps absolute paths in these, and has no call that changes them.
+_PATH_COLUMNS = [
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+]
+
+
+def lock(database: Path) -> FileLock:
+    """Held for the few steps that two commands must not take at once. It is freed when its process dies."""
+    return FileLock(database.with_name(f"{database.name}.lock"))
+
+
+def exists(database: Path) -> bool:
+    # Plain SQLite tools leave an empty file behind when they are pointed at a missing one.
+    return database.is_file() and database.stat().st_size > 0
+
+
+def create(database: Path, artifact_root: str) -> None:
+    """Build the database under another name, because one whose creation was cut off never opens again."""
+    # Imported here because it takes a second, which a command that talks to a server need not spend.
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    database.parent.mkdir(parents=True, exist_ok=True)
+    with lock(database):
+        if exists(database):
+            return
+        with tempfile.TemporaryDirectory(prefix=".new-store-", dir=database.parent) as scratch:
+            draft = Path(scratch) / database.name
+            SqlAlchemyStore(sqlite_uri(draft), artifact_root).engine.dispose()
+            draft.replace(database)
+
+
+def follow_move(database: Path, artifact_root: str) -> None:
+    """Point the paths of a moved or copied store at its own folder.
+
+    The store remembers where it last was in a tag of the default experiment, which every MLflow database has.
+    """
+    with closing(sqlite3.connect(database, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER)) as connection, connection:
+        if _remembered_root(connection) == artifact_root:
+            return
+        connection.execute("BEGIN IMMEDIATE")
+        # Read again: another command may have mended the store while this one waited to write.
+        old_root = _remembered_root(connection)
+        if old_root not in (None, artifact_root):
+            _replace_root(connection, old_root, artifact_root)
+            # Whichever process had these runs open is not writing to this folder.
+            connection.execute(
+                "UPDATE runs SET status = 'KILLED' WHERE status = 'RUNNING' AND instr(artifact_uri, ? || '/') = 1",
+                [artifact_root],
+            )
+        connection.execute(
+            "INSERT OR REPLACE INTO experiment_tags (experiment_id, key, value) VALUES (0, ?, ?)",
+            [_ROOT_TAG, artifact_root],
+        )
+
+
+def _remembered_root(connection: sqlite3.Connection) -> str | None:
+    query = "SELECT value FROM experiment_tags WHERE experiment_id = 0 AND key = ?"
+    rows = connection.execute(query, [_ROOT_TAG]).fetchall()
+    return rows[0][0] if rows else None
+
+
+def _replace_root(connection: sqlite3.Connection, old: str | None, new: str) -> None:
+    for table, column in _PATH_COLUMNS:
+        connection.execute(
+            f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+            f"WHERE instr({column} || '/', :old || '/') = 1",
+            {"old": old, "new": new},
+        )

@@ -1,0 +1,86 @@
+"""A config as MLflow params and a result as MLflow metrics, under keys that MLflow accepts."""
+
+import hashlib
+import json
+import math
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from mlflow.entities import Metric, Param
+
+from stacklab.results.tables import RunResult
+from stacklab.stats.weights import learner_weights
+from stacklab.tracking.location import without_credentials
+
+LONGEST_NAME = 250
+_LONGEST_VALUE = 6000
+# Dots and slashes separate the parts of a key, so a part may hold neither.
+_UNSAFE_IN_KEY = re.compile(r"[^\w\- ]")
+
+Point = tuple[tuple[str, ...], float, int]
+"""The parts of a metric's key, its value and its step."""
+
+
+def config_params(config: dict[str, Any]) -> list[Param]:
+    return [Param(_key(path, "."), _param_value(value)) for path, value in _leaves(config)]
+
+
+def result_metrics(result: RunResult) -> list[Metric]:
+    now = int(time.time() * 1000)
+    weights = learner_weights(result)
+    points = [*_means(result, weights), *_series(result, weights)]
+    # MLflow stores infinity as the largest float, which would pass for a score.
+    return [Metric(_key(path, "/"), float(value), now, step) for path, value, step in points if math.isfinite(value)]
+
+
+def shortened(text: str, limit: int) -> str:
+    """Texts that differ only past the limit still differ."""
+    return text if len(text) <= limit else _with_digest(text, text, limit)
+
+
+def _leaves(config: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for name, value in config.items():
+        if isinstance(value, dict) and value:
+            yield from _leaves(value, (*path, str(name)))
+        else:
+            yield (*path, str(name)), value
+
+
+def _param_value(value: Any) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return shortened(without_credentials(text), _LONGEST_VALUE)
+
+
+def _means(result: RunResult, weights: pd.DataFrame) -> Iterator[Point]:
+    for method, metric, mean in result.summary[["method", "metric", "mean"]].itertuples(index=False):
+        yield (metric, method), mean, 0
+        if method == result.manifest.headline:
+            yield (metric,), mean, 0
+    for learner, mean in weights.groupby("learner")["weight"].mean().items():
+        yield ("weight", learner), mean, 0
+
+
+def _series(result: RunResult, weights: pd.DataFrame) -> Iterator[Point]:
+    step = {split: index for index, split in enumerate(result.splits["split"])}
+    for split, method, metric, value in result.scores[["split", "method", "metric", "value"]].itertuples(index=False):
+        if metric.startswith("test_"):
+            yield ("by_split", metric, method), value, step[split]
+    for split, learner, weight in weights[["split", "learner", "weight"]].itertuples(index=False):
+        yield ("by_split", "weight", learner), weight, step[split]
+
+
+def _key(parts: tuple[str, ...], separator: str) -> str:
+    return shortened(separator.join(map(_safe_part, parts)), LONGEST_NAME)
+
+
+def _safe_part(part: str) -> str:
+    safe = _UNSAFE_IN_KEY.sub("_", part)
+    return part if part and safe == part else _with_digest(safe, part, LONGEST_NAME)
+
+
+def _with_digest(text: str, original: str, limit: int) -> str:
+    suffix = "-" + hashlib.sha256(original.encode(errors="replace")).hexdigest()[:8]
+    return text[: limit - len(suffix)] + suffix

@@ -1,0 +1,102 @@
+"""Writing one run to the store."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mlflow import entities
+from mlflow.exceptions import MlflowException
+
+from stacklab.errors import describe
+from stacklab.results.files import FORMAT_VERSION
+from stacklab.results.tables import Manifest, RunResult
+from stacklab.tracking.entries import LONGEST_NAME, config_params, result_metrics, shortened
+from stacklab.tracking.experiments import ensure_experiment
+from stacklab.tracking.liveness import owner_tags
+from stacklab.tracking.location import without_credentials
+from stacklab.tracking.store import RUN_TAG, Store, explained
+
+if TYPE_CHECKING:
+    from stacklab.data.dataset import Dataset
+
+DATASET_TAG = "stacklab.dataset"
+METRIC_TAG = "stacklab.metric"
+ERROR_TAG = "stacklab.error"
+
+
+@dataclass(frozen=True)
+class Recording:
+    store: Store
+    run_id: str
+    artifact_uri: str
+
+    def log_result(self, result: RunResult, folder: Path, dataset: "Dataset") -> None:
+        """Log the metrics, the dataset, and every file in `folder`."""
+        with explained(self.store.location):
+            self.store.files(self.artifact_uri).log_artifacts(str(folder))
+            self.store.client.log_batch(
+                self.run_id, metrics=result_metrics(result), tags=_result_tags(result.manifest), synchronous=True
+            )
+            self._log_input(_dataset_input(dataset, result.manifest))
+
+    def _log_input(self, dataset: entities.DatasetInput) -> None:
+        try:
+            self.store.client.log_inputs(self.run_id, [dataset])
+        except MlflowException:
+            # Of two runs that add the same new dataset at once, one is refused. The second time, it finds it there.
+            self.store.client.log_inputs(self.run_id, [dataset])
+
+
+@contextmanager
+def recording(store: Store, experiment: str, name: str, config: dict[str, Any]) -> Iterator[Recording]:
+    """A run that is RUNNING inside the block, and then FINISHED, FAILED or, if it was interrupted, KILLED."""
+    tags = {RUN_TAG: str(FORMAT_VERSION), "mlflow.source.name": "stacklab", **owner_tags()}
+    with explained(store.location):
+        run_name = shortened(without_credentials(name), LONGEST_NAME)
+        run = store.client.create_run(ensure_experiment(store, experiment), tags=tags, run_name=run_name).info
+    try:
+        with explained(store.location):
+            store.client.log_batch(run.run_id, params=config_params(config), synchronous=True)
+        yield Recording(store, run.run_id, run.artifact_uri)
+    except BaseException as error:
+        _abandon(store, run.run_id, error)
+        raise
+    with explained(store.location):
+        store.client.set_terminated(run.run_id, "FINISHED")
+
+
+def _abandon(store: Store, run_id: str, error: BaseException) -> None:
+    # A full disk fails this too. The first error is the one to report, and a later command closes the run.
+    with suppress(MlflowException, OSError):
+        if isinstance(error, Exception):
+            store.client.set_terminated(run_id, "FAILED")
+            store.client.set_tag(run_id, ERROR_TAG, without_credentials(describe(error)), synchronous=True)
+        else:
+            store.client.set_terminated(run_id, "KILLED")
+
+
+def _result_tags(manifest: Manifest) -> list[entities.RunTag]:
+    tags = {
+        DATASET_TAG: manifest.dataset,
+        METRIC_TAG: f"test_{manifest.metric}",
+        "stacklab.headline": manifest.headline,
+        "mlflow.source.git.commit": manifest.git_commit,
+    }
+    return [entities.RunTag(key, value) for key, value in tags.items() if value]
+
+
+def _dataset_input(dataset: "Dataset", manifest: Manifest) -> entities.DatasetInput:
+    column_types = {"number": "double", "text": "string", "date": "datetime"}
+    columns = [{"name": name, "type": column_types[kind]} for name, kind in dataset.schema.inputs.items()]
+    described = entities.Dataset(
+        name=shortened(dataset.name, LONGEST_NAME),
+        digest=manifest.data_fingerprint,
+        source_type="local",
+        source=json.dumps({"uri": without_credentials(str(dataset.source))}),
+        schema=json.dumps({"mlflow_colspec": columns}),
+        profile=json.dumps({"num_rows": len(dataset.rows)}),
+    )
+    return entities.DatasetInput(described, [entities.InputTag("mlflow.data.context", "training")])
