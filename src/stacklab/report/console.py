@@ -1,0 +1,58 @@
+"""Printing text and tables so that no name is cut short or read as markup."""
+
+from collections.abc import Iterator
+
+import rich.box
+import rich.table
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from stacklab.report.table import Bold, Table, one_line
+
+_GAP = 3
+
+
+def print_line(console: Console, text: str, style: str = "") -> None:
+    # The terminal wraps long lines itself, and in a pipe a sentence then stays on one line.
+    console.print(Text(one_line(text), style=style), soft_wrap=True)
+
+
+def print_table(console: Console, table: Table) -> None:
+    """A table too wide for the console goes on below, with its names repeated."""
+    for position, part in enumerate(_parts_that_fit(table, console.width)):
+        if position:
+            console.print()
+        lines = console.render(_rich_table(part), console.options.update_width(max(_width(part), 1)))
+        console.print(Text.assemble(*((line.text, line.style or "") for line in lines)), soft_wrap=True, end="")
+
+
+def _parts_that_fit(table: Table, width: int) -> Iterator[Table]:
+    names = list(range(table.text_columns))
+    figures: list[int] = []
+    for column in range(table.text_columns, len(table.header)):
+        if figures and _width(table.with_columns([*names, *figures, column])) > width:
+            yield table.with_columns(names + figures)
+            figures = []
+        figures.append(column)
+    yield table.with_columns(names + figures)
+
+
+def _width(table: Table) -> int:
+    widths = [max(cell_len(one_line(cell)) for cell in column) for column in zip(*table.all_rows, strict=True)]
+    return sum(widths) + _GAP * (len(widths) - 1)
+
+
+def _rich_table(table: Table) -> rich.table.Table:
+    drawn = rich.table.Table(box=rich.box.SIMPLE, show_edge=False, pad_edge=False, show_footer=bool(table.footer))
+    for position, title in enumerate(table.header):
+        footer = _text(table.footer[position]) if table.footer else ""
+        is_name = position < table.text_columns
+        drawn.add_column(_text(title), footer, footer_style="", justify="left" if is_name else "right", no_wrap=True)
+    for row in table.rows:
+        drawn.add_row(*map(_text, row))
+    return drawn
+
+
+def _text(cell: str) -> Text:
+    return Text(one_line(cell), style="bold" if isinstance(cell, Bold) else "")

@@ -1,0 +1,34 @@
+"""A table of finished text, which the terminal, HTML, Markdown and LaTeX each lay out in their own way."""
+
+import unicodedata
+from dataclasses import dataclass
+
+
+class Bold(str):
+    """The text of a cell that stands out."""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int = 1
+    """The first columns hold names and align left. The others hold numbers."""
+    footer: list[str] | None = None
+
+    @property
+    def all_rows(self) -> list[list[str]]:
+        return [self.header, *self.rows, *([self.footer] if self.footer else [])]
+
+    def with_columns(self, positions: list[int]) -> "Table":
+        def pick(row: list[str]) -> list[str]:
+            return [row[position] for position in positions]
+
+        text_columns = sum(position < self.text_columns for position in positions)
+        footer = pick(self.footer) if self.footer else None
+        return Table(pick(self.header), [pick(row) for row in self.rows], text_columns, footer)
+
+
+def one_line(text: object) -> str:
+    """Line ends and other control characters would break a table or steer a terminal, so they become spaces."""
+    return "".join(" " if unicodedata.category(character) == "Cc" else character for character in str(text))

@@ -1,0 +1,36 @@
+"""What the terminal shows at the end of a run."""
+
+from rich.console import Console
+
+from stacklab.report.console import print_line, print_table
+from stacklab.report.run_tables import run_description, score_table
+from stacklab.results.tables import RunResult
+from stacklab.stats.numbers import counted
+from stacklab.stats.verdict import verdict
+from stacklab.stats.weights import mean_learner_weights
+
+_VERDICT_STYLES = {"better": "bold green", "worse": "bold red", "not shown": "bold"}
+
+
+def print_result(result: RunResult, console: Console) -> None:
+    print_line(console, f"{result.manifest.name}: {run_description(result)}", "bold")
+    console.print()
+    print_table(console, score_table(result))
+    console.print()
+    _print_weights(result, console)
+    _print_failures(result, console)
+    conclusion = verdict(result)
+    print_line(console, conclusion.sentence, _VERDICT_STYLES[conclusion.outcome])
+
+
+def _print_weights(result: RunResult, console: Console) -> None:
+    weights = mean_learner_weights(result)
+    if not weights.empty:
+        listed = ", ".join(f"{learner} {weight:z.3f}" for learner, weight in weights.items())
+        print_line(console, f"Mean weights in {result.manifest.headline}: {listed}")
+
+
+def _print_failures(result: RunResult, console: Console) -> None:
+    for learner, failures in result.failures.groupby("learner", sort=False):
+        extent = f"{failures['split'].nunique()} of {counted(len(result.splits), 'split')}"
+        print_line(console, f"{learner} failed on {extent}: {failures['message'].iloc[0]}", "yellow")

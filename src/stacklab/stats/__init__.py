@@ -1,0 +1,1 @@
+"""Summaries, paired tests and ranks, computed from the result tables alone."""

@@ -1,0 +1,39 @@
+"""Numbers as text, with as many digits as mean something."""
+
+import math
+from collections.abc import Iterable
+
+MISSING = "–"
+_PLAIN_RANGE = (1e-5, 1e9)
+
+
+def number(value: float, decimals: int | None = None, *, signed: bool = False) -> str:
+    """`value` with the given decimals, or else with three significant digits."""
+    if math.isnan(value):
+        return MISSING
+    sign = "+" if signed and value != 0 else ""
+    if decimals is None:
+        decimals = decimals_for([value], digits=3)
+    if abs(value) >= _PLAIN_RANGE[1] or (0 < abs(value) < _PLAIN_RANGE[0] and decimals > 7):
+        return f"{value:{sign}.2e}"
+    return f"{value:{sign}.{decimals}f}"
+
+
+def decimals_for(values: Iterable[float], digits: int = 4) -> int:
+    """One number of decimals for a whole column. It suits the median, so that one wild score cannot blunt the rest."""
+    sizes = sorted(abs(value) for value in values if math.isfinite(value) and value != 0)
+    return max(0, digits - 1 - math.floor(math.log10(sizes[(len(sizes) - 1) // 2]))) if sizes else 0
+
+
+def interval(low: float, high: float, decimals: int | None = None, *, signed: bool = False) -> str:
+    if math.isnan(low) or math.isnan(high):
+        return MISSING
+    return f"{number(low, decimals, signed=signed)} to {number(high, decimals, signed=signed)}"
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else number(value, 3)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
