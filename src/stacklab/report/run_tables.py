@@ -6,7 +6,7 @@ from stacklab.metrics import METRICS, metric_of, metrics_for
 from stacklab.report.table import Bold, Table
 from stacklab.results.tables import RunResult
 from stacklab.stats.numbers import MISSING, counted, decimals_for, interval, number, p_value
-from stacklab.stats.scores import on_test_rows
+from stacklab.stats.scores import on_test_rows, scores_by_split, tied
 
 
 def metric_label(metric: str) -> str:
@@ -79,19 +79,36 @@ def _coverage(covered: float, total: int) -> str:
     return f" ({covered:.0f} of {total})" if covered < total else ""
 
 
+def split_table(result: RunResult) -> Table:
+    """The run's test metric with a row per split. The best of each row is bold."""
+    metric = on_test_rows(result.manifest.metric)
+    scores = scores_by_split(result.scores, metric)[ranked_summary(result).index]
+    decimals = decimals_for(scores.mean())
+    rows = [[split, *best_in_bold(_numbers(row, decimals), row, metric)] for split, row in scores.iterrows()]
+    return Table(["split", *scores.columns], rows)
+
+
+def best_in_bold(texts: list[str], values: pd.Series, metric: str) -> list[str]:
+    best = values.max() if metric_of(metric).higher_is_better else values.min()
+    return [Bold(text) if tie else text for text, tie in zip(texts, tied(values.to_numpy(), best), strict=True)]
+
+
+def comparison_table(result: RunResult) -> Table:
+    comparisons = result.comparisons[result.comparisons["metric"] == on_test_rows(result.manifest.metric)]
+    return difference_table(comparisons, ["method", "baseline"])
+
+
 def difference_table(differences: pd.DataFrame, names: list[str]) -> Table:
     """Rows shaped like those of comparisons.csv, labelled by the columns `names`."""
     columns = {name: list(differences[name]) for name in names}
-    decimals = differences.groupby("metric")["mean_diff"].transform(decimals_for, digits=3)
-    if "dataset" in differences.columns:
-        decimals = differences.groupby("dataset")["mean_diff"].transform(decimals_for, digits=3)
+    same_units = "dataset" if "dataset" in differences.columns else "metric"
+    decimals = differences.groupby(same_units)["mean_diff"].transform(decimals_for, digits=3)
     rows = list(zip(differences.itertuples(), decimals.astype(int), strict=True))
     columns["difference"] = [number(row.mean_diff, places, signed=True) for row, places in rows]
     if differences["p_value"].notna().any():
         columns["95% interval"] = [interval(row.ci_low, row.ci_high, places, signed=True) for row, places in rows]
         columns["p"] = [p_value(value) for value in differences["p_value"]]
-        if "p_holm" in differences.columns:
-            columns["Holm p"] = [p_value(value) for value in differences["p_holm"]]
+        columns["Holm p"] = [p_value(value) for value in differences["p_holm"]]
     columns["W-T-L"] = [f"{row.wins}-{row.ties}-{row.losses}" for row, _ in rows]
     return _from_columns(columns, text_columns=len(names))
 
@@ -101,6 +118,20 @@ def failure_table(result: RunResult) -> Table:
     causes = result.failures.fillna({"message": MISSING}).groupby(["learner", "message"], sort=False)["split"].unique()
     rows = [[learner, message, ", ".join(splits)] for (learner, message), splits in causes.items()]
     return Table(["learner", "message", "splits"], rows, text_columns=3)
+
+
+def provenance_table(result: RunResult) -> Table:
+    manifest = result.manifest
+    work = f"{counted(manifest.member_fits, 'work unit')} computed and {manifest.cache_hits:,} read from the cache"
+    facts = {
+        "run": result.run_id,
+        "work": f"{work}, in {manifest.seconds:,.1f} s",
+        "data fingerprint": manifest.data_fingerprint,
+        "code fingerprint": manifest.code_fingerprint,
+        "git commit": manifest.git_commit,
+        "versions": ", ".join(f"{package} {version}" for package, version in manifest.versions.items()),
+    }
+    return Table(["fact", "value"], [[name, value] for name, value in facts.items() if value], text_columns=2)
 
 
 def _method_names(result: RunResult, methods: pd.Index) -> list[str]:

@@ -16,7 +16,7 @@ def number(value: float, decimals: int | None = None, *, signed: bool = False) -
         decimals = decimals_for([value], digits=3)
     if abs(value) >= _PLAIN_RANGE[1] or (0 < abs(value) < _PLAIN_RANGE[0] and decimals > 7):
         return f"{value:{sign}.2e}"
-    return f"{value:{sign}.{decimals}f}"
+    return f"{value:{sign or 'z'}.{decimals}f}"
 
 
 def decimals_for(values: Iterable[float], digits: int = 4) -> int:
@@ -29,6 +29,11 @@ def interval(low: float, high: float, decimals: int | None = None, *, signed: bo
     if math.isnan(low) or math.isnan(high):
         return MISSING
     return f"{number(low, decimals, signed=signed)} to {number(high, decimals, signed=signed)}"
+
+
+def with_interval(mean: float, low: float, high: float, decimals: int, *, signed: bool = False) -> str:
+    centre, start, end = (number(value, decimals, signed=signed) for value in (mean, low, high))
+    return centre if math.isnan(low) else f"{centre} [{start}, {end}]"
 
 
 def p_value(value: float) -> str:

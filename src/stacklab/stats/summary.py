@@ -7,7 +7,7 @@ import pandas as pd
 from stacklab.metrics import metric_of
 from stacklab.results.tables import COLUMNS
 from stacklab.stats.inference import estimate_mean, overlap_of
-from stacklab.stats.scores import method_kinds, scores_by_split
+from stacklab.stats.scores import method_kinds, ranks, scores_by_split
 
 
 def summarise(scores: pd.DataFrame, splits: pd.DataFrame, independent: bool) -> pd.DataFrame:
@@ -18,7 +18,7 @@ def summarise(scores: pd.DataFrame, splits: pd.DataFrame, independent: bool) -> 
 
 def _summary_rows(scores: pd.DataFrame, splits: pd.DataFrame, independent: bool, metric: str) -> Iterator[tuple]:
     table = scores_by_split(scores, metric)
-    mean_ranks = table.rank(axis="columns", ascending=not metric_of(metric).higher_is_better).mean()
+    mean_ranks = ranks(-table if metric_of(metric).higher_is_better else table).mean()
     kinds = method_kinds(scores)
     for method in table.columns:
         values = table[method].dropna()

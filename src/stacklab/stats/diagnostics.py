@@ -1,0 +1,104 @@
+"""What a run's predictions and trials show beyond their scores."""
+
+import numpy as np
+import pandas as pd
+
+from stacklab.metrics import METRICS
+from stacklab.results.tables import RunResult, prediction_columns
+from stacklab.stats.weights import member_weights
+
+_MOST_BINS = 10
+_SMALLEST_BIN = 20
+
+
+def pooled_test_predictions(result: RunResult, method: str) -> tuple[np.ndarray, np.ndarray]:
+    """Targets and the method's predictions over every split that has them, both of shape (rows, width)."""
+    classes = result.manifest.classes
+    columns = prediction_columns(method, classes)
+    tables = [split.test[["y", *columns]] for split in result.predictions.values() if columns[0] in split.test]
+    pooled = pd.concat(tables).dropna() if tables else pd.DataFrame(columns=["y", *columns])
+    return _targets(pooled, classes), pooled[columns].to_numpy(float)
+
+
+def _targets(table: pd.DataFrame, classes: list[str] | None) -> np.ndarray:
+    if classes is None:
+        return table[["y"]].to_numpy(float)
+    return (table["y"].astype(str).to_numpy()[:, None] == np.array(classes, dtype=object)).astype(float)
+
+
+def calibration(targets: np.ndarray, proba: np.ndarray) -> pd.DataFrame:
+    """Mean `predicted` probability and `observed` frequency, in bins of about equal count.
+
+    With two classes the probability is the second class's; with more, that of the class predicted.
+    """
+    rows = np.arange(len(proba))
+    chosen = np.ones_like(rows) if proba.shape[1] == 2 else proba.argmax(axis=1)
+    pairs = pd.DataFrame({"predicted": proba[rows, chosen], "observed": targets[rows, chosen]})
+    count = np.clip(len(pairs) // _SMALLEST_BIN, 2, _MOST_BINS)
+    # Equal probabilities share a bin; otherwise the order of the rows would decide the curve.
+    bins = (pairs["predicted"].rank(method="min") - 1) * count // len(pairs)
+    return pairs.groupby(bins.to_numpy()).mean()
+
+
+def confusion(targets: np.ndarray, proba: np.ndarray, classes: list[str]) -> pd.DataFrame:
+    """For each observed class, the share of its rows predicted as each class."""
+    counts = pd.DataFrame(targets.T @ np.eye(len(classes))[proba.argmax(axis=1)], index=classes, columns=classes)
+    return counts.div(counts.sum(axis="columns"), axis="index")
+
+
+def members_in_oof(result: RunResult, split: str) -> pd.DataFrame:
+    """The rows of members.csv whose predictions are in that split's out-of-fold matrix."""
+    members = result.members[result.members["split"] == split]
+    stored = set(result.predictions[split].oof.columns)
+    return members[[prediction_columns(name, result.manifest.classes)[0] in stored for name in members["member"]]]
+
+
+def residuals(result: RunResult, split: str) -> pd.DataFrame:
+    """Out-of-fold residuals with a column per member. For classes there is a row per data row and class."""
+    oof, classes = result.predictions[split].oof, result.manifest.classes
+    targets = _targets(oof, classes)
+    return pd.DataFrame(
+        {
+            member: (targets - oof[prediction_columns(member, classes)].to_numpy(float)).ravel()
+            for member in members_in_oof(result, split)["member"]
+        }
+    )
+
+
+def mean_residual_correlation(result: RunResult) -> pd.DataFrame:
+    """Each pair's correlation, averaged over the splits that have both members."""
+    correlations = pd.concat(residuals(result, split).corr() for split in result.predictions)
+    return correlations.groupby(level=0).mean().reindex(correlations.columns)
+
+
+def leading_residual_correlation(result: RunResult, split: str, count: int) -> pd.DataFrame:
+    """On one split, for `count` members: each learner's heaviest, then the heaviest of the rest, then the best."""
+    errors = residuals(result, split)
+    weights = member_weights(result).query("split == @split").set_index("member")["weight"].abs()
+    members = members_in_oof(result, split).set_index("member")
+    members = members.assign(weight=weights.reindex(members.index, fill_value=0), error=(errors**2).mean())
+    ranked = members.sort_values(["weight", "error"], ascending=[False, True])
+    leading = ranked["learner"].duplicated().sort_values(kind="stable").index[:count]
+    return errors[[member for member in errors.columns if member in leading]].corr()
+
+
+def tuning_progress(result: RunResult) -> dict[str, pd.DataFrame]:
+    """By learner, the best value so far, with a row per trial (from 1) and a column per study."""
+    trials = result.trials
+    values = trials["value"].astype(float).where(trials["state"] == "complete")
+    higher_is_better = METRICS[result.manifest.metric].higher_is_better
+    progress = {}
+    for learner, own in trials.assign(value=values).groupby("learner", sort=False):
+        own = own.sort_values("trial", kind="stable")
+        own = own.assign(trial=own.groupby(["split", "fold"]).cumcount() + 1)
+        studies = own.pivot(index="trial", columns=["split", "fold"], values="value")
+        best = (studies.cummax() if higher_is_better else studies.cummin()).ffill().dropna(how="all")
+        if not best.empty:
+            progress[str(learner)] = best
+    return progress
+
+
+def seconds_by_learner(result: RunResult) -> pd.DataFrame:
+    """A row per split and a column per learner, the slowest first."""
+    seconds = result.members.groupby(["split", "learner"], sort=False)["seconds"].sum().astype(float).unstack()
+    return seconds[seconds.mean().sort_values(ascending=False, kind="stable").index]
