@@ -1,1 +1,1 @@
-"""Datasets: built-in tables, simulations and the files that users bring."""
+"""From a file, a built-in table or a simulation to rows that a model can be fitted on."""

@@ -1,0 +1,2 @@
+# Median house value in 506 Boston census tracts (regression)
+builtin: boston

@@ -1,0 +1,3 @@
+# Your own CSV, TSV, Excel or Parquet file: give data.path and data.target
+path: ???
+target: ???

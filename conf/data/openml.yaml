@@ -1,0 +1,2 @@
+# A dataset from OpenML: give its number as data.id
+id: ???

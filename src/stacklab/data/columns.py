@@ -1,0 +1,190 @@
+"""Decides what a column holds, and reads it as numbers, dates or categories."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from stacklab.data.categories import category_texts, match_known, spell_truth_alike
+from stacklab.data.dates import first_doubtful, looks_like_date, parse_dates, shown_order
+from stacklab.data.numbers import SYMBOLS, first_ambiguous, parse_numbers, shown_decimal
+from stacklab.data.settings import DataSettings, DateOrder
+from stacklab.data.table import Column, Table
+from stacklab.errors import StacklabError, warn
+
+Kind = Literal["number", "text", "date"]
+
+SPREADSHEET_ERRORS = frozenset({"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"})
+NO_VALUE = SPREADSHEET_ERRORS | {"na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "\\n", "?"}
+GAP_MARKS = NO_VALUE | {"-", "--", "–", "—", ".", "..", "none", "missing"}
+"""Gaps among numbers and dates. Among text they may be categories, such as NA for Namibia."""
+
+_FEW = 20
+_RARE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What a column holds. Its faults are only recorded, since they do not matter if the column goes unused."""
+
+    column: Column
+    kind: Kind
+    values: pd.api.extensions.ExtensionArray | np.ndarray
+    """Floats, days since 1970 or `str`, with NaN for a gap."""
+    unit: str = ""
+    decimal: str = "."
+    date_order: DateOrder | None = None
+    strays: Sequence[int] = ()
+    """Positions of text in a column that is mostly numbers or dates."""
+    doubt: str = ""
+    """Why the values could be read in another way, and the key that settles it."""
+    may_guess: bool = True
+    """Whether the way taken is so much the likelier that a warning will do."""
+
+    @property
+    def gaps(self) -> np.ndarray:
+        return np.asarray(pd.isna(self.values))
+
+    def describe_strays(self) -> str:
+        more = f" and {len(self.strays) - 3:,} more" if len(self.strays) > 3 else ""
+        cited = ", ".join(map(self.column.cite, self.strays[:3]))
+        among = "dates" if self.kind == "date" else "numbers"
+        return f"Column '{self.column.name}' has text among its {among}: {cited}{more}."
+
+    def voice_doubt(self, *, strict: bool = False) -> None:
+        if self.doubt and (strict or not self.may_guess):
+            raise StacklabError(self.doubt)
+        if self.doubt:
+            warn(f"{self.doubt} It is read in the first way.")
+
+    def as_feature(self) -> "Reading":
+        """Tell the user of every fault, and leave gaps where a model could not use the value."""
+        self.voice_doubt()
+        name = self.column.name
+        if self.strays and self.kind == "text":
+            warn(f"{self.describe_strays()} It is read as categories; data.categorical=[{name}] confirms that.")
+        elif self.strays:
+            warn(
+                f"{self.describe_strays()} These are read as gaps. Mend them, list them in data.gap_marks, "
+                f"or set data.categorical=[{name}]."
+            )
+        # Trees work in float32, where anything larger is infinite too.
+        if self.kind == "number" and (infinite := np.abs(self.values) > np.finfo(np.float32).max).any():
+            warn(f"Column '{name}' has infinite values, such as {self.column.cite(infinite.argmax())}; read as gaps.")
+            return replace(self, values=np.where(infinite, np.nan, self.values))
+        return self
+
+
+class ColumnReader:
+    """Reads the columns of one table, so that those that show its decimal mark settle those that do not."""
+
+    def __init__(self, table: Table, settings: DataSettings) -> None:
+        self._table = table
+        self._settings = settings
+        self._own_marks = frozenset(mark.strip().lower() for mark in settings.gap_marks)
+
+    def infer(self, column: Column) -> Reading:
+        numbers = self.numbers(column)
+        if not numbers.strays and _is_symbol(numbers.unit):
+            return numbers
+        present = [cell for cell in self._blank(column, GAP_MARKS) if cell]
+        if _are_measurements(numbers, present):
+            return numbers
+        if 2 * sum(map(looks_like_date, present)) > len(present):
+            dates = self.dates(column)
+            if 2 * len(dates.strays) < len(present):
+                return dates
+        mostly_numbers = not numbers.unit and 2 * len(numbers.strays) < len(present)
+        return replace(self.text(column), strays=numbers.strays if mostly_numbers else ())
+
+    def numbers(self, column: Column) -> Reading:
+        cells = self._blank(column, GAP_MARKS)
+        decimal = self._decimal(column)
+        values, unit = parse_numbers(cells, decimal or ".")
+        reading = Reading(column, "number", values, unit, decimal or ".", strays=_unread(cells, values))
+        if decimal or (position := first_ambiguous(cells)) is None:
+            return reading
+        # Where the comma is a decimal mark, spreadsheets separate cells with something else.
+        point_is_usual = self._table.separator in (",", None)
+        if point_is_usual and "." in cells[position]:
+            return reading
+        doubt = (
+            f"Column '{column.name}' has {column.cite(position)}, and nothing shows whether its mark is for decimals "
+            "or thousands. Set data.decimal=point or data.decimal=comma."
+        )
+        return replace(reading, doubt=doubt, may_guess=point_is_usual)
+
+    def dates(self, column: Column, usual_order: DateOrder | None = None) -> Reading:
+        cells = self._blank(column, GAP_MARKS)
+        order = self._settings.date_order or shown_order(set(cells)) or usual_order
+        values = parse_dates(cells, order or "month_first")
+        reading = Reading(column, "date", values, date_order=order, strays=_unread(cells, values))
+        if order or (position := first_doubtful(cells)) is None:
+            return reading
+        doubt = (
+            f"Column '{column.name}' has {column.cite(position)}, and no date shows whether the month or the day "
+            "comes first. Set data.date_order=month_first or data.date_order=day_first."
+        )
+        return replace(reading, doubt=doubt)
+
+    def text(self, column: Column) -> Reading:
+        return Reading(column, "text", _text_array(spell_truth_alike(self.labels(column))))
+
+    def labels(self, column: Column, marks: frozenset[str] = SPREADSHEET_ERRORS) -> list[str]:
+        """The cells as categories, with an empty text for a gap. `marks` are the gaps if the others are text."""
+        codes = self.numbers(column)
+        among_numbers = not codes.strays and not codes.unit and not codes.gaps.all()
+        return category_texts(self._blank(column, GAP_MARKS if among_numbers else marks), codes.decimal)
+
+    def known_text(self, column: Column, known: Sequence[str]) -> Reading:
+        marks = GAP_MARKS - {text.lower() for text in known}
+        texts = match_known(self._blank(column, marks), known, self._decimal(column) or ".")
+        return Reading(column, "text", _text_array(texts))
+
+    def _blank(self, column: Column, marks: frozenset[str]) -> Sequence[str]:
+        marks |= self._own_marks
+        if marks.isdisjoint(map(str.lower, column.cells)):
+            return column.cells
+        return ["" if cell.lower() in marks else cell for cell in column.cells]
+
+    def _decimal(self, column: Column) -> str | None:
+        if column.stored_as_numbers:
+            return "."
+        return self._settings.decimal or shown_decimal(column.cells) or self._table_decimal
+
+    @cached_property
+    def _table_decimal(self) -> str | None:
+        """The mark on which all columns that show one agree."""
+        written = (column for column in self._table.columns if not column.stored_as_numbers)
+        marks = {shown_decimal(column.cells) for column in written} - {None}
+        return marks.pop() if len(marks) == 1 else None
+
+
+def _are_measurements(numbers: Reading, present: list[str]) -> bool:
+    """Whether numbers with some text or a unit are still numbers, rather than categories like 1, 2, 3+ or 4G, 5G."""
+    values = numbers.values[~numbers.gaps]
+    distinct, strays = len(np.unique(values)), len(numbers.strays)
+    if distinct > min(_FEW, len(present) / 2):
+        return strays <= len(values) or _are_few_words(numbers)
+    return _is_symbol(numbers.unit) and strays < len(values) and strays <= max(1, _RARE * len(present))
+
+
+def _are_few_words(numbers: Reading) -> bool:
+    """A phrase such as 'not measured' may fill most of a column of numbers."""
+    return len(Counter(numbers.column.cells[position] for position in numbers.strays)) <= _FEW
+
+
+def _is_symbol(unit: str) -> bool:
+    return not unit or unit[-1] in SYMBOLS
+
+
+def _unread(cells: Sequence[str], values: np.ndarray) -> list[int]:
+    return [position for position in np.flatnonzero(np.isnan(values)).tolist() if cells[position]]
+
+
+def _text_array(texts: list[str]) -> pd.api.extensions.ExtensionArray:
+    return pd.array([text or None for text in texts], dtype="str")

@@ -1,0 +1,28 @@
+"""A dataset, read and checked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stacklab.data.schema import Schema
+from stacklab.data.settings import DataSettings
+from stacklab.rows import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    rows: Rows
+    """The rows that have a target. Every feature is float64 or `str`, with NaN for a gap."""
+    row_numbers: np.ndarray
+    """The 0-based data row of each, counted before those with no target were dropped."""
+    total_rows: int
+    schema: Schema
+    source: str
+    """Where the table came from, in a few words."""
+    table_fingerprint: str
+    """Of the whole table and of what is scored on it, not of the choice of features: equal where scores pair up."""
+    description: str
+    """What was read, for the user to check."""
+    settings: DataSettings
+    """As given, with name, target and task settled."""

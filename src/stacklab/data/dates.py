@@ -1,0 +1,76 @@
+"""Dates as people write them, and the features made from them. A date is held as days since 1970."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from stacklab.data.settings import DateOrder
+
+_CLOCK = r"(?P<clock>(?:T|,? +)\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[AP]M)? ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?"
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_UNMISTAKABLE = re.compile(
+    rf"(?:[12]\d{{3}}(?:[-/.]\d\d?[-/.]\d\d?|-[01]\d|-?Q[1-4])"
+    rf"|(?:[a-z]{{3,9}}, )?(?:{_DAY}[- ]{_MONTH}[- ](?:\d\d){{1,2}}|{_MONTH}[- ](?:{_DAY},? )?\d{{4}})){_CLOCK}",
+    re.I,
+)
+# The lookahead keeps out version numbers such as 1.2.10.
+_YEAR_LAST = re.compile(
+    rf"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)"
+    rf"(?P<year>[12]\d{{3}}|\d\d){_CLOCK}",
+    re.I,
+)
+_FIRST_SHORT_YEAR = 69  # POSIX reads 69 as 1969 and 68 as 2068.
+_MICROSECONDS_A_DAY = 86_400_000_000
+
+
+def looks_like_date(cell: str) -> bool:
+    return bool(_UNMISTAKABLE.fullmatch(cell) or _YEAR_LAST.fullmatch(cell))
+
+
+def shown_order(cells: Iterable[str]) -> DateOrder | None:
+    """The order of day and month, if a date shows it: by a day above 12, or by dots, which only follow a day."""
+    dates = list(filter(None, map(_YEAR_LAST.fullmatch, cells)))
+    day_first = sum(int(date["first"]) > 12 for date in dates)
+    month_first = sum(int(date["second"]) > 12 for date in dates)
+    if month_first > day_first:
+        return "month_first"
+    return "day_first" if day_first or any(date["mark"] == "." for date in dates) else None
+
+
+def first_doubtful(cells: Iterable[str]) -> int | None:
+    """The position of the first cell like 01/02/2024, whose date depends on the order of day and month."""
+    dates = enumerate(map(_YEAR_LAST.fullmatch, cells))
+    return next((position for position, date in dates if date and int(date["first"]) != int(date["second"])), None)
+
+
+def parse_dates(cells: Sequence[str], order: DateOrder) -> np.ndarray:
+    """Days since 1970, in UTC where a cell names a zone. A cell that is no date gives NaN."""
+    positions, distinct = pd.factorize(np.array(cells, dtype=object))
+    spelled = [cell if _UNMISTAKABLE.fullmatch(cell) else _year_first(cell, order) for cell in distinct]
+    moments = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True).as_unit("us")
+    return np.where(moments.isna(), np.nan, moments.asi8 / _MICROSECONDS_A_DAY)[positions]
+
+
+def _year_first(cell: str, order: DateOrder) -> str | None:
+    if not (date := _YEAR_LAST.fullmatch(cell)):
+        return None
+    first, second, year = map(int, date.group("first", "second", "year"))
+    day, month = (first, second) if order == "day_first" else (second, first)
+    if year < 100:
+        year += 1900 if year >= _FIRST_SHORT_YEAR else 2000
+    return f"{year}-{month:02}-{day:02}{date['clock'] or ''}" if month <= 12 else None
+
+
+def date_features(name: str, days: np.ndarray, with_hour: bool) -> dict[str, np.ndarray]:
+    """The date itself, which carries a trend, and its places in the cycles of the calendar."""
+    moments = pd.to_datetime(np.floor(days), unit="D")
+    parts = {"month": moments.month, "day": moments.day, "weekday": moments.dayofweek + 1}
+    if with_hour:
+        parts["hour"] = np.round(days % 1 * 24, 6)
+    return {name: days} | {f"{name}.{part}": np.asarray(values, dtype=float) for part, values in parts.items()}

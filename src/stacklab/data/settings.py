@@ -1,0 +1,96 @@
+"""The `data.` keys."""
+
+import codecs
+from typing import Literal, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
+
+from stacklab.validation import Section
+
+DateOrder = Literal["day_first", "month_first"]
+
+TEXT_KEYS = frozenset(
+    {"name", "path", "id", "target", "groups", "time", "weight", "sheet", "encoding", "separator", "decimal"}
+)
+"""Keys whose value on the command line is literal text, whatever it looks like."""
+TEXT_LIST_KEYS = frozenset({"drop", "categorical", "gap_marks"})
+"""Keys whose value on the command line is a list of such texts."""
+
+# A shell makes these characters awkward to type.
+_CHARACTERS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "pipe": "|"}
+
+
+class DataSettings(Section):
+    name: str | None = None
+
+    builtin: str | None = None
+    simulation: str | None = None
+    path: str | None = None
+    id: str | None = None
+
+    target: str | None = None
+    task: Literal["regression", "classification"] | None = None
+    target_transform: Literal["log1p"] | None = None
+    drop: list[str] = Field(default_factory=list)
+    categorical: list[str] = Field(default_factory=list)
+    groups: str | None = None
+    time: str | None = None
+    weight: str | None = None
+
+    n_train: PositiveInt = 100
+    n_test: PositiveInt = 10_000
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    date_order: DateOrder | None = None
+    gap_marks: list[str] = Field(default_factory=list)
+
+    max_megabytes: PositiveFloat = 500
+    max_columns: PositiveInt = 25_000
+    max_classes: PositiveInt = 200
+    max_categories: PositiveInt = 20_000
+
+    @field_validator(*TEXT_LIST_KEYS, mode="before")
+    @classmethod
+    def _as_list(cls, value: object) -> object:
+        return [] if value is None else [value] if isinstance(value, str | int | float) else value
+
+    @field_validator("target_transform", mode="before")
+    @classmethod
+    def _none_by_name(cls, value: object) -> object:
+        return None if value == "none" else value
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            return None if name is None else codecs.lookup(name).name
+        except LookupError:
+            raise ValueError(f"'{name}' is not an encoding. Usual ones are utf-8, utf-16 and cp1252.") from None
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, given: str | None) -> str | None:
+        separator = given and _CHARACTERS.get(given, given)
+        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+            raise ValueError(f"'{given}' cannot separate cells. Give comma, semicolon, tab, space or one character.")
+        return separator
+
+    @field_validator("decimal")
+    @classmethod
+    def _point_or_comma(cls, given: str | None) -> str | None:
+        mark = given and _CHARACTERS.get(given, given)
+        if mark not in (None, ".", ","):
+            raise ValueError(f"'{given}' is not a decimal mark. Give point or comma.")
+        return mark
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        given = [key for key in ("path", "id", "builtin", "simulation") if getattr(self, key) is not None]
+        if len(given) > 1:
+            first, second = (f"data.{key}={getattr(self, key)}" for key in given[:2])
+            remedy = {"path": "Add data=file to read the file.", "id": "Add data=openml to fetch it."}
+            raise ValueError(f"{first} and {second} name two datasets. {remedy.get(given[0], 'Keep one.')}")
+        return self

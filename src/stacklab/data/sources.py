@@ -1,0 +1,84 @@
+"""Fetches the table that the settings name: a built-in one, a simulation, a file or one from OpenML."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from stacklab.data.files import read_table
+from stacklab.data.frames import table_from_frame
+from stacklab.data.grid import Landmarks
+from stacklab.data.settings import DataSettings
+from stacklab.data.simulations import simulate
+from stacklab.data.table import Table, check_width
+from stacklab.errors import StacklabError, describe, unknown_name
+from stacklab.paths import existing_file
+
+BUILTIN = Path(__file__).resolve().parent / "builtin"
+BUILTIN_TARGETS = {
+    "boston": "medv",
+    "ozone": "ozone",
+    "concrete": "compressive_strength",
+    "sonar": "Class",
+    "glass": "Type",
+    "vehicle": "Class",
+    "titanic": "survived",
+}
+
+
+class Source(NamedTuple):
+    table: Table
+    name: str
+    address: str
+    target: str
+    categorical: tuple[str, ...] = ()
+    """Columns that the source itself declares to be categories."""
+
+
+def open_source(settings: DataSettings, seed: int) -> Source:
+    if settings.path is not None:
+        return _file(settings.path, settings)
+    if settings.builtin is not None:
+        return _builtin(settings.builtin, settings)
+    if settings.simulation is not None:
+        name = settings.simulation
+        table = table_from_frame(simulate(name, settings.n_train + settings.n_test, seed), name)
+        return Source(table, name, f"simulation:{name}", settings.target or "y")
+    if settings.id is not None:
+        return _openml(settings.id, settings)
+    raise StacklabError("No dataset is named. Give data=boston, or data=file with data.path and data.target.")
+
+
+def _file(path: str, settings: DataSettings) -> Source:
+    file = existing_file(path, "data.path")
+    if settings.target is None:
+        raise StacklabError(f"data.target needs a value: the column of {file.name} to predict.")
+    table = read_table(file, Landmarks([settings.target]), settings)
+    name = (file.with_suffix("") if file.suffix.lower() == ".gz" else file).stem
+    return Source(table, name, str(file), settings.target)
+
+
+def _builtin(name: str, settings: DataSettings) -> Source:
+    if name not in BUILTIN_TARGETS:
+        raise unknown_name("data.builtin", name, BUILTIN_TARGETS)
+    table = read_table(BUILTIN / f"{name}.csv", Landmarks([BUILTIN_TARGETS[name]]), settings)
+    return Source(table, name, f"builtin:{name}", settings.target or BUILTIN_TARGETS[name])
+
+
+def _openml(identifier: str, settings: DataSettings) -> Source:
+    from sklearn.datasets import fetch_openml  # Slow to import, and no other source needs it.
+
+    origin = f"OpenML dataset {identifier}"
+    which = {"data_id": int(identifier)} if identifier.isdecimal() else {"name": identifier}
+    try:
+        fetched = fetch_openml(**which, as_frame=True)
+    except (OSError, ValueError) as error:
+        raise StacklabError(f"data.id: {origin} could not be fetched ({describe(error)}).") from None
+    check_width(origin, fetched.frame.shape[1], settings)
+    if settings.target is None and len(fetched.target_names) != 1:
+        raise StacklabError(f"{origin} has no single target of its own. Name one with data.target.")
+    return Source(
+        table_from_frame(fetched.frame, origin),
+        fetched.details["name"],
+        f"openml:{fetched.details['id']}",
+        settings.target or fetched.target_names[0],
+        tuple(fetched.frame.select_dtypes("category").columns),
+    )

@@ -1,0 +1,105 @@
+"""A table as text, before anything is decided about what its cells mean. Every format is brought to this form."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from stacklab.data.settings import DataSettings
+from stacklab.errors import StacklabError, suggestion
+
+UNNAMED = "Unnamed: "
+"""With its position, the name of a column that has none. pandas does the same, and saves it into files."""
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    cells: Sequence[str]
+    """Without spaces around them. An empty cell is a gap."""
+    lines: Sequence[int]
+    """Where the user finds each cell, counted from 1."""
+    line_word: str = "line"
+    stored_as_numbers: bool = False
+    """The file held real numbers, so the cells have a decimal point whatever the habits of its author."""
+
+    def cite(self, position: int) -> str:
+        cell = self.cells[position]
+        shown = repr(cell if len(cell) <= 40 else cell[:40] + "...") if cell else "an empty cell"
+        return f"{shown} in {self.line_word} {self.lines[position]}"
+
+    def take(self, positions: Sequence[int]) -> "Column":
+        return replace(self, cells=[self.cells[i] for i in positions], lines=[self.lines[i] for i in positions])
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    origin: str
+    """What messages call the table: usually its file's name."""
+    columns: Sequence[Column]
+    separator: str | None = None
+    notes: Sequence[str] = ()
+    """Choices made in reading, which the user should see."""
+
+    def __post_init__(self) -> None:
+        if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
+            raise StacklabError(f"{self.origin} has more than one column named '{repeated[0]}'. Rename all but one.")
+
+    def __len__(self) -> int:
+        return len(self.columns[0].cells) if self.columns else 0
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def take(self, positions: Sequence[int]) -> "Table":
+        if len(positions) == len(self):
+            return self
+        return replace(self, columns=[column.take(positions) for column in self.columns])
+
+    def column(self, name: str, key: str) -> Column:
+        """The column that the setting `key` names."""
+        if found := self.find([name]):
+            return found[name]
+        raise StacklabError(f"{key}: {self.origin} has no column '{name}'. {suggestion(name, self.names)}")
+
+    def find(self, names: Iterable[str]) -> dict[str, Column]:
+        """The column for each name that has one. An exact match wins; failing that, letter case is ignored."""
+        unclaimed = {column.name: column for column in self.columns}
+        exact = {name: unclaimed.pop(tidy_name(name), None) for name in dict.fromkeys(names)}
+        alike: dict[str, list[Column]] = {}
+        for column in unclaimed.values():
+            alike.setdefault(fold(column.name), []).append(column)
+        found = {name: column or self._only(name, alike.pop(fold(name), [])) for name, column in exact.items()}
+        return {name: column for name, column in found.items() if column}
+
+    def _only(self, name: str, candidates: list[Column]) -> Column | None:
+        if len(candidates) > 1:
+            options = " or ".join(f"'{column.name}'" for column in candidates)
+            raise StacklabError(f"In {self.origin}, '{name}' could be {options}. Match the letter case.")
+        return candidates[0] if candidates else None
+
+
+def tidy(text: str) -> str:
+    """One spelling for texts that look the same: macOS stores accents apart, and web pages use no-break spaces."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip("\ufeff\u200b\0 ")
+
+
+def tidy_name(name: str) -> str:
+    return " ".join(tidy(name).split())
+
+
+def fold(name: str) -> str:
+    return tidy_name(name).casefold()
+
+
+def check_width(origin: str, width: int, settings: DataSettings) -> None:
+    if width > settings.max_columns:
+        raise StacklabError(
+            f"{origin} has {width:,} columns, over the limit of {settings.max_columns:,}. Raise data.max_columns."
+        )
+
+
+def check_size(origin: str, size: int, settings: DataSettings) -> None:
+    if size > settings.max_megabytes * 1e6:
+        raise StacklabError(f"{origin} is over the limit of {settings.max_megabytes:g} MB. Raise data.max_megabytes.")

@@ -1,0 +1,127 @@
+"""The target column: which task it sets, and whether anything can be learned from it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from stacklab.data.columns import NO_VALUE, SPREADSHEET_ERRORS, ColumnReader, Reading
+from stacklab.data.settings import DataSettings
+from stacklab.data.table import Column
+from stacklab.errors import StacklabError, warn
+from stacklab.rows import Task
+
+FEWEST_ROWS = 10
+_MOST_NUMBERED_CLASSES = 10
+_FEWEST_ROWS_A_CLASS = 3
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    name: str
+    row_numbers: np.ndarray
+    """The rows that have a value."""
+    y: np.ndarray
+    classes: np.ndarray | None
+    reason: str
+    """Why the task was inferred to be what it is; empty if it was given."""
+
+
+def read_target(column: Column, reader: ColumnReader, settings: DataSettings, categorical: bool) -> Target:
+    reading = reader.infer(column)
+    task, reason = (settings.task, "") if settings.task else _infer_task(reading, settings, categorical)
+    if task == "regression":
+        row_numbers, y = _quantities(reading if reading.kind == "number" else reader.numbers(column), settings)
+        return Target(column.name, row_numbers, y, None, reason)
+    if settings.target_transform:
+        raise StacklabError(f"data.target_transform is for regression, but '{column.name}' is read as classes.")
+    if reading.strays and not categorical:
+        warn(f"{reading.describe_strays()} Each is read as a class; data.categorical=[{column.name}] confirms that.")
+    labels = reader.labels(column) if categorical else _labels_without_marks(column, reading, reader)
+    row_numbers = np.flatnonzero([bool(label) for label in labels])
+    classes, y = _classes(list(filter(None, labels)), column.name, settings)
+    return Target(column.name, row_numbers, y, classes, reason)
+
+
+def _infer_task(reading: Reading, settings: DataSettings, categorical: bool) -> tuple[Task, str]:
+    if categorical:
+        return "classification", "the target is categorical"
+    if reading.kind == "date":
+        raise StacklabError(f"The target '{reading.column.name}' holds dates. Give a column of numbers or classes.")
+    if reading.kind == "text":
+        return "classification", "the target is text"
+    _refuse_strays(reading)
+    if settings.target_transform:
+        return "regression", "the target is transformed"
+    values = reading.values[~reading.gaps]
+    distinct = np.unique(values)
+    few = len(distinct) <= min(_MOST_NUMBERED_CLASSES, len(values) / _FEWEST_ROWS_A_CLASS)
+    if few and not reading.unit and np.isfinite(distinct).all() and (distinct % 1 == 0).all():
+        return "classification", f"the target has only {len(distinct)} values, all whole"
+    return "regression", f"the target has {len(distinct):,} different numbers"
+
+
+def _refuse_strays(reading: Reading) -> None:
+    if reading.strays:
+        raise StacklabError(
+            f"{reading.describe_strays()} It is the target, so mend them, list them in data.gap_marks to drop their "
+            "rows, or set data.task=classification."
+        )
+
+
+def _quantities(reading: Reading, settings: DataSettings) -> tuple[np.ndarray, np.ndarray]:
+    column, values = reading.column, reading.values
+    _refuse_strays(reading)
+    reading.voice_doubt()
+    if (infinite := np.isinf(values)).any():
+        raise StacklabError(f"The target '{column.name}' is infinite: {column.cite(infinite.argmax())}.")
+    if settings.target_transform and (too_low := values <= -1).any():
+        cited = column.cite(too_low.argmax())
+        raise StacklabError(f"data.target_transform=log1p needs values above -1, but '{column.name}' has {cited}.")
+    y = values[~reading.gaps]
+    _refuse_too_little(y, column.name)
+    return np.flatnonzero(~reading.gaps), np.log1p(y) if settings.target_transform else y
+
+
+def _labels_without_marks(column: Column, reading: Reading, reader: ColumnReader) -> list[str]:
+    """In a target, NA is far more often R's gap than a class. It can be a class, so the user is told."""
+    labels = reader.labels(column, NO_VALUE)
+    marks = NO_VALUE - SPREADSHEET_ERRORS
+    if reading.kind == "text" and (
+        marked := [i for i in np.flatnonzero(~reading.gaps) if column.cells[i].lower() in marks]
+    ):
+        warn(
+            f"The target '{column.name}' has {column.cite(marked[0])}, which is read as a gap. "
+            f"If it is a class, set data.categorical=[{column.name}]; if not, data.gap_marks confirms it."
+        )
+    return labels
+
+
+def _classes(labels: list[str], name: str, settings: DataSettings) -> tuple[np.ndarray, np.ndarray]:
+    distinct = set(labels)
+    remedy = "If it is a quantity, write it as plain numbers and set data.task=regression."
+    if len(distinct) > settings.max_classes:
+        raise StacklabError(
+            f"The target '{name}' has {len(distinct):,} classes, over the limit of {settings.max_classes:,}. "
+            f"{remedy} Otherwise raise data.max_classes."
+        )
+    values = np.array(labels, dtype=str)
+    _refuse_too_little(values, name)
+    if len(distinct) == len(labels):
+        raise StacklabError(f"No two rows have the same class of '{name}', such as '{labels[0]}'. {remedy}")
+    spellings = Counter(label.casefold() for label in distinct)
+    if alike := sorted(label for label in distinct if spellings[label.casefold()] > 1):
+        warn(f"The target '{name}' has labels that differ only in letter case, and each is a class: {alike}.")
+    whole = all(map(_INTEGER.fullmatch, distinct))
+    return np.unique(values.astype(np.int64) if whole else values, return_inverse=True)
+
+
+def _refuse_too_little(values: np.ndarray, name: str) -> None:
+    if len(values) < FEWEST_ROWS:
+        raise StacklabError(
+            f"Too few rows: {len(values)} have a value of '{name}', and splitting them needs at least {FEWEST_ROWS}."
+        )
+    if (values == values[0]).all():
+        raise StacklabError(f"The target '{name}' is constant, always {values[0]}, so there is nothing to predict.")
