@@ -169,3 +169,16 @@ def _frame(rows, names, predictions, classes, **extra):
     columns = [column for name in names for column in prediction_columns(name, classes)]
     keys = pd.DataFrame({"row": np.arange(len(rows)), **extra, "y": y})
     return pd.concat([keys, pd.DataFrame(np.hstack(list(predictions)), columns=columns)], axis=1)
+
+
+def sweep_run(dataset="houses", level=3.0, *, config=None, baseline=3.5, n_splits=5, **changes):
+    """A run of a sweep whose headline scores about `level`. Runs with the same `baseline` share their baselines."""
+    luck = np.random.default_rng(0).normal(scale=0.05, size=n_splits)
+    own_luck = np.random.default_rng(round(level * 1000)).normal(scale=0.01, size=n_splits)
+    values = {
+        changes.pop("headline", "stack_nnls"): level * (1 + luck + own_luck),
+        "select_best": baseline * (1 + luck),
+        "average": 1.1 * baseline * (1 + luck),
+        "ridge": 1.2 * baseline * (1 + luck),
+    }
+    return result_with_scores(values, {"data": {"name": dataset}} | (config or {}), dataset=dataset, **changes)

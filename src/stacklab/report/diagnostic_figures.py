@@ -34,7 +34,7 @@ def correlation_figure(result: RunResult) -> Figure | None:
         # A numbered member is another trial on each split, so averaging by name would mix different models.
         split = next(iter(result.predictions))
         table = diagnostics.leading_residual_correlation(result, split, _MOST_CELLS_A_SIDE)
-        scope = f"on split {split}, for {len(table)} of the {count} members: each learner's heaviest, then the rest by weight"
+        scope = f"on split {split}, for {len(table)} of the {count} members, chosen by weight"
     if len(table) < 2:
         return None
     caption = f"Correlation of out-of-fold residuals, {scope}. A stack gains most from good members with pale cells."

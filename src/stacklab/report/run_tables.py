@@ -18,6 +18,11 @@ def direction(metric: str) -> str:
     return f"{'higher' if metric_of(metric).higher_is_better else 'lower'} is better"
 
 
+def gain_side(metric: str) -> str:
+    """The sign of a difference that favours its first method."""
+    return "positive" if metric_of(metric).higher_is_better else "negative"
+
+
 def run_description(result: RunResult) -> str:
     manifest, splits = result.manifest, result.splits
     task = manifest.task if manifest.classes is None else f"{len(manifest.classes)} classes"
@@ -64,7 +69,7 @@ def every_metric_table(result: RunResult) -> Table:
         summary = _summary_of(result, on_test_rows(metric.name)).reindex(ranked.index)
         decimals = decimals_for(summary["mean"])
         columns[f"test {metric.label}"] = [
-            mean_and_sd(row.mean, row.sd, decimals) + _coverage(row.n_splits, len(result.splits))
+            mean_and_sd(row.mean, row.sd, decimals) + coverage(row.n_splits, len(result.splits))
             for row in summary.itertuples()
         ]
     columns["mean rank"] = _numbers(ranked["mean_rank"], 1)
@@ -75,7 +80,7 @@ def mean_and_sd(mean: float, sd: float, decimals: int) -> str:
     return number(mean, decimals) if pd.isna(sd) else f"{number(mean, decimals)} ± {number(sd, decimals)}"
 
 
-def _coverage(covered: float, total: int) -> str:
+def coverage(covered: float, total: int) -> str:
     return f" ({covered:.0f} of {total})" if covered < total else ""
 
 

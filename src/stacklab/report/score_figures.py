@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from stacklab.metrics import metric_of
 from stacklab.report.drawing.marks import BLUE, GREEN, GREY, ORANGE
 from stacklab.report.drawing.row_chart import Row, RowGroup, row_chart
 from stacklab.report.html import Figure
-from stacklab.report.run_tables import direction, metric_label, ranked_summary
+from stacklab.report.run_tables import coverage, direction, gain_side, metric_label, ranked_summary
 from stacklab.results.tables import SELECT_BEST, RunResult
 from stacklab.stats.contributions import contributions
 from stacklab.stats.diagnostics import seconds_by_learner
@@ -30,7 +29,8 @@ def scores_figure(result: RunResult) -> Figure:
             method,
             scores[method],
             KIND_COLOURS[row["kind"]],
-            with_interval(row["mean"], row["ci_low"], row["ci_high"], decimals),
+            with_interval(row["mean"], row["ci_low"], row["ci_high"], decimals)
+            + coverage(row["n_splits"], len(result.splits)),
             (row["ci_low"], row["ci_high"]),
             bold=method == result.manifest.headline,
         )
@@ -87,10 +87,6 @@ def difference_group(
         for name, test in compared.items()
     ]
     return RowGroup(rows, axis_title, title, zero_line=True, crop_wild_values=True)
-
-
-def gain_side(metric: str) -> str:
-    return "positive" if metric_of(metric).higher_is_better else "negative"
 
 
 def weights_figure(result: RunResult) -> Figure | None:

@@ -6,10 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stacklab.report.drawing.marks import FAINT, GREY, SMALL_FONT_SIZE, Label, Line, Mark, Point, widest
+from stacklab.report.drawing.marks import (
+    FAINT,
+    GREY,
+    SMALL_FONT_SIZE,
+    Label,
+    Line,
+    Mark,
+    Point,
+    widest,
+    with_minus_signs,
+)
 
 _MARGIN = 0.04
-_PIXELS_PER_TICK = 48
+_PIXELS_PER_TICK = 60
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,7 @@ class Scale:
 
     def ticks(self) -> dict[float, str]:
         """Round values, with their text."""
-        rough = (self.high - self.low) / max(3, abs(self.end - self.start) / _PIXELS_PER_TICK)
+        rough = (self.high - self.low) / max(4, abs(self.end - self.start) / _PIXELS_PER_TICK)
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.8)
         step = max(step, 1) if self.whole_ticks else step
@@ -43,7 +53,7 @@ class Scale:
 def _tick_text(value: float, step: float) -> str:
     decimals = max(0, -math.floor(math.log10(step)))
     text = f"{value:.{decimals}f}" if 1e-5 <= step < 1e5 else f"{value:.4g}"
-    return text.replace("-", "−")
+    return with_minus_signs(text)
 
 
 def extent(values: Iterable[float]) -> tuple[float, float]:

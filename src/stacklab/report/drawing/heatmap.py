@@ -21,7 +21,7 @@ from stacklab.stats.numbers import number
 _LONGEST_NAME = 30
 _GRID_WIDTH = 600
 _LARGEST_CELL = 46
-_DARK = 0.7
+_DARK = 0.8
 
 
 def heatmap(table: pd.DataFrame, row_title: str = "", column_title: str = "", *, contrast: float = 1) -> Drawing:

@@ -14,6 +14,7 @@ GREEN = "#007a5a"
 INK = "#1f2428"
 GREY = "#66707a"
 FAINT = "#e3e6e9"
+STRIPE = "#f5f6f8"
 WHITE = "#ffffff"
 
 FONTS = ("Helvetica", "Arial", "Liberation Sans", "DejaVu Sans")
@@ -83,6 +84,10 @@ def shortened(name: str, longest: int = _LONGEST_NAME) -> str:
     """A long name loses its middle, since names of settings and members differ at their ends."""
     name = one_line(name)
     return name if len(name) <= longest else f"{name[: longest // 3]}…{name[longest // 3 + 1 - longest :]}"
+
+
+def with_minus_signs(numbers: str) -> str:
+    return numbers.replace("-", "−")
 
 
 def widest(texts: Iterable[str]) -> float:

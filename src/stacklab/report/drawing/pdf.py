@@ -17,8 +17,13 @@ _ALIGNMENT = {"start": "left", "middle": "center", "end": "right"}
 
 
 def write_pdf(drawing: Drawing, file: Path) -> None:
-    settings = {"pdf.fonttype": 42, "text.usetex": False, "text.parse_math": False, "font.family": _fonts(drawing)}
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
+    fonts = _fonts(drawing)
+    with (
+        matplotlib.rc_context(
+            {"pdf.fonttype": 42, "font.family": fonts, "text.usetex": False, "text.parse_math": False}
+        ),
+        warnings.catch_warnings(),
+    ):
         # A character that no installed font has is drawn as a box. The SVG keeps it.
         warnings.filterwarnings("ignore", message="Glyph .* missing from|Matplotlib currently does not support")
         figure = Figure(figsize=(drawing.width / _PIXELS_PER_INCH, drawing.height / _PIXELS_PER_INCH))

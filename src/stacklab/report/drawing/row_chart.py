@@ -7,7 +7,21 @@ import numpy as np
 import pandas as pd
 
 from stacklab.report.drawing.axes import Scale, extent, x_axis
-from stacklab.report.drawing.marks import INK, WHITE, Dots, Drawing, Label, Line, Mark, shortened, widest
+from stacklab.report.drawing.marks import (
+    INK,
+    STRIPE,
+    WHITE,
+    Area,
+    Dots,
+    Drawing,
+    Label,
+    Line,
+    Mark,
+    rectangle,
+    shortened,
+    widest,
+    with_minus_signs,
+)
 from stacklab.stats.numbers import number
 
 _WIDTH = 760
@@ -46,7 +60,7 @@ def row_chart(*groups: RowGroup) -> Drawing:
     """The groups one below another."""
     rows = [row for group in groups for row in group.rows]
     left = widest(shortened(row.name) for row in rows) + 16
-    text_width = widest(row.text for row in rows) + 12
+    text_width = widest(with_minus_signs(row.text) for row in rows) + 16
     right = max(_WIDTH - text_width, left + _NARROWEST_PLOT)
     marks: list[Mark] = []
     top = 4
@@ -54,7 +68,7 @@ def row_chart(*groups: RowGroup) -> Drawing:
         if group.title:
             marks.append(Label(left, top + 8, shortened(group.title), "start", bold=True))
             top += _TITLE_HEIGHT
-        marks += _group_marks(group, Scale(*_extent(group), left, right), top, right + text_width - 2)
+        marks += _group_marks(group, Scale(*_extent(group), left, right), top, right + text_width - 6)
         top += _ROW_HEIGHT * len(group.rows) + _AXIS_HEIGHT
     return Drawing(right + text_width, top - 6, marks)
 
@@ -69,13 +83,15 @@ def _extent(group: RowGroup) -> tuple[float, float]:
 
 def _group_marks(group: RowGroup, x: Scale, top: float, text_end: float) -> list[Mark]:
     bottom = top + _ROW_HEIGHT * len(group.rows)
-    marks = x_axis(x, top, bottom, group.axis_title)
+    stripes = [top + _ROW_HEIGHT * position for position in range(0, len(group.rows), 2)]
+    marks: list[Mark] = [Area(rectangle(0, y, text_end + 6, _ROW_HEIGHT), STRIPE) for y in stripes]
+    marks += x_axis(x, top, bottom, group.axis_title)
     if group.zero_line:
         marks.append(Line([(x(0), top), (x(0), bottom)], INK))
     for position, row in enumerate(group.rows):
         y = top + _ROW_HEIGHT * (position + 0.5)
         marks.append(Label(x.start - 10, y, shortened(row.name), "end", bold=row.bold))
-        marks.append(Label(text_end, y, row.text, "end", bold=row.bold))
+        marks.append(Label(text_end, y, with_minus_signs(row.text), "end", bold=row.bold))
         marks += _split_dots(row, x, y) + _mean_and_interval(row, x, y) + _off_scale_arrows(row, x, y)
     return marks
 
@@ -85,7 +101,7 @@ def _split_dots(row: Row, x: Scale, y: float) -> list[Mark]:
     # Each split keeps its own height in every row, so that equal values do not hide one another.
     return [
         Dots([(x(value), y + offset)], row.colour, 2.3, 0.35, f"{row.name}, split {split}: {number(value)}")
-        for (split, value), offset in zip(values.items(), np.linspace(-7, 7, len(values)), strict=True)
+        for (split, value), offset in zip(values.items(), np.linspace(-6, 6, len(values)), strict=True)
         if len(values) > 1 and x.low <= value <= x.high
     ]
 

@@ -1,0 +1,88 @@
+"""A comparison of runs as files: a page to read, and tables and figures for a paper."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from stacklab.errors import StacklabError
+from stacklab.report import study_figures, study_notes, study_tables
+from stacklab.report.drawing.pdf import write_pdf
+from stacklab.report.drawing.svg import to_svg
+from stacklab.report.html import Figure, render
+from stacklab.report.markup import to_latex, to_markdown
+from stacklab.report.table import Table
+from stacklab.results.spreadsheet import write_csv
+from stacklab.stats.study import Study
+
+PAGE = "comparison.html"
+_MOST_COLUMNS = 6
+
+
+def write_study(study: Study, folder: Path) -> list[Path]:
+    """Write every file that has something to show, and return their paths, the page first."""
+    tables = {
+        "table": study_tables.main_table(study),
+        "paired": study_tables.paired_table(study) if study.paired else None,
+        "wilcoxon": study_tables.wilcoxon_table(study.ranking) if study.ranking else None,
+    }
+    figures = {
+        "scores": study_figures.scores_figure(study),
+        "differences": study_figures.differences_figure(study),
+        "critical_difference": study_figures.critical_difference_figure(study),
+    }
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        return [
+            _write_text(folder / PAGE, _page(study, tables, figures)),
+            *_write_numbers(study, folder),
+            *(file for name, table in tables.items() if table for file in _write_table(table, folder / name)),
+            *(file for name, figure in figures.items() if figure for file in _write_figure(figure, folder / name)),
+        ]
+    except OSError as error:
+        raise StacklabError(f"Cannot write the comparison to '{folder}': {error.strerror}.") from error
+
+
+def _page(study: Study, tables: dict[str, Table | None], figures: dict[str, Figure | None]) -> str:
+    fits_the_page = len(study.columns) <= max(_MOST_COLUMNS, len(study.metrics))
+    return render(
+        "study.html",
+        description=study_notes.description(study),
+        notes=study_notes.notes(study),
+        findings=study_notes.ranking_sentences(study.ranking) if study.ranking else [],
+        main_table=tables["table"] if fits_the_page else study_tables.table_by_configuration(study),
+        tables=tables,
+        figures=figures,
+        runs=study_tables.runs_table(study),
+    )
+
+
+def _write_numbers(study: Study, folder: Path) -> Iterator[Path]:
+    main = study_tables.main_table(study)
+    tables = {
+        "table": pd.DataFrame(main.all_rows[1:], columns=main.header),
+        "cells": study_tables.cell_numbers(study),
+        "paired": study.comparisons,
+    }
+    if study.ranking:
+        tables["ranks"] = study.ranking.mean_ranks.rename_axis("configuration").reset_index(name="mean_rank")
+        tables["wilcoxon"] = study.ranking.wilcoxon
+    for name, table in tables.items():
+        write_csv(table, folder / f"{name}.csv")
+        yield folder / f"{name}.csv"
+
+
+def _write_table(table: Table, stem: Path) -> Iterator[Path]:
+    yield _write_text(stem.with_suffix(".md"), to_markdown(table))
+    yield _write_text(stem.with_suffix(".tex"), to_latex(table))
+
+
+def _write_figure(figure: Figure, stem: Path) -> Iterator[Path]:
+    yield _write_text(stem.with_suffix(".svg"), to_svg(figure.drawing))
+    write_pdf(figure.drawing, stem.with_suffix(".pdf"))
+    yield stem.with_suffix(".pdf")
+
+
+def _write_text(file: Path, text: str) -> Path:
+    file.write_text(text, "utf-8")
+    return file

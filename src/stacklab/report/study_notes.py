@@ -1,0 +1,100 @@
+"""What a reader must know before trusting a comparison of runs."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+from stacklab.stats.inference import ALPHA
+from stacklab.stats.numbers import counted, number, p_value
+from stacklab.stats.ranking import Ranking
+from stacklab.stats.settings import unnamed_differences
+from stacklab.stats.study import Study
+
+
+def description(study: Study) -> str:
+    runs = sum(len(configuration.runs) for configuration in study.configurations)
+    configurations, datasets = len(study.configurations), len(study.metrics)
+    return f"{counted(runs, 'run')}: {counted(configurations, 'configuration')} on {counted(datasets, 'dataset')}"
+
+
+def notes(study: Study) -> list[str]:
+    kinds = (_repeats, _namesakes, _unpaired, _missing_cells, _unranked, _hidden_differences, _winners_curse)
+    return [note for kind in kinds for note in kind(study)]
+
+
+def ranking_sentences(ranking: Ranking) -> list[str]:
+    count, tests = len(ranking.datasets), len(ranking.wilcoxon)
+    sentences = []
+    if not math.isnan(ranking.friedman_p):
+        finding = "the ranks differ" if ranking.friedman_p < ALPHA else "no difference in ranks is shown"
+        statistic = f"chi-squared {number(ranking.friedman_statistic, 2)}, p {p_value(ranking.friedman_p)}"
+        sentences.append(f"Friedman's test over {count} datasets: {finding} ({statistic}).")
+    if ranking.smallest_possible_p * tests >= ALPHA:
+        needed = math.floor(1 + math.log2(tests / ALPHA)) + 1
+        sentences.append(
+            f"With {count} datasets Wilcoxon's p cannot fall below {ranking.smallest_possible_p:.3g}, which rules out "
+            f"any finding after Holm's adjustment for {counted(tests, 'test')}. That needs at least {needed} datasets."
+        )
+    return sentences
+
+
+def _repeats(study: Study) -> Iterator[str]:
+    if replaced := len(study.results) - sum(len(configuration.runs) for configuration in study.configurations):
+        yield f"Of repeated runs only the newest is used, which leaves out {counted(replaced, 'older run')}."
+
+
+def _namesakes(study: Study) -> Iterator[str]:
+    tables = defaultdict(set)
+    for result in study.results:
+        tables[result.manifest.dataset].add(result.manifest.table_fingerprint)
+    for name, fingerprints in tables.items():
+        if len(fingerprints) > 1:
+            yield (
+                f"The runs on {name} saw {len(fingerprints)} versions of the data or target, so they are not paired "
+                "across versions. Each version counts as a dataset, though they may not be independent."
+            )
+
+
+def _unpaired(study: Study) -> Iterator[str]:
+    datasets = defaultdict(list)
+    for pair in study.pairs:
+        if not pair.shares_every_split:
+            datasets[pair.method, pair.baseline, pair.difference.n_splits].append(pair.dataset)
+    for (method, baseline, shared), names in datasets.items():
+        subject = f"On {', '.join(names)}, {method} and {baseline}"
+        if shared:
+            yield f"{subject} are paired on only the {counted(shared, 'split')} that both have."
+        else:
+            yield f"{subject} are not paired: their splits hold different rows, so their means differ by chance too."
+
+
+def _missing_cells(study: Study) -> Iterator[str]:
+    for configuration, column in zip(study.configurations, study.columns, strict=False):
+        if not_run := [dataset for dataset in study.metrics if dataset not in configuration.runs]:
+            yield f"{column.name} has no run on {', '.join(not_run)}."
+        if unscored := [dataset for dataset in configuration.runs if dataset not in column.cells]:
+            yield f"{column.name} has no score for this method and metric on {', '.join(unscored)}."
+
+
+def _unranked(study: Study) -> Iterator[str]:
+    if study.ranking is None:
+        if len(study.metrics) > 1:
+            yield "There are no ranks, because no two datasets have two columns in common."
+        return
+    left_out = [dataset for dataset in study.metrics if dataset not in study.ranking.datasets]
+    left_out += [column.name for column in study.columns if column.name not in study.ranking.mean_ranks.index]
+    if left_out:
+        yield f"Ranks need a table with no missing cell, so they leave out {', '.join(left_out)}."
+
+
+def _hidden_differences(study: Study) -> Iterator[str]:
+    runs = [run for configuration in study.configurations for run in configuration.runs.values()]
+    if keys := unnamed_differences(runs, (configuration.settings for configuration in study.configurations)):
+        yield f"Within a configuration, these settings differ from one dataset to another: {', '.join(keys)}."
+    if len({run.manifest.code_fingerprint for run in runs}) > 1:
+        yield "The runs were made by different versions of the code, which may explain part of a difference."
+
+
+def _winners_curse(study: Study) -> Iterator[str]:
+    if len(study.configurations) > 1:
+        yield "Picking the winner by its test score flatters it. Confirm it on data that played no part in the choice."

@@ -1,0 +1,126 @@
+"""Runs laid out as datasets by configurations."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from stacklab.metrics import Metric
+from stacklab.results.tables import RunResult
+from stacklab.stats.scores import method_scores, on_test_rows, tied
+from stacklab.stats.settings import Settings, as_overrides, dataset_settings, distinguishing_settings
+
+
+@dataclass(frozen=True)
+class Configuration:
+    name: str
+    settings: Settings
+    runs: dict[str, RunResult]
+    """By dataset, the newest run."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One method's test scores in one run."""
+
+    run: RunResult
+    method: str
+    scores: pd.Series
+
+    def scores_on_splits_of(self, other: "Cell") -> pd.Series:
+        """The scores of the splits that hold the same rows in both runs."""
+        ours, theirs = self.run.manifest.split_fingerprints, other.run.manifest.split_fingerprints
+        shared = [split for split in self.scores.index if ours[split] == theirs.get(split)]
+        return self.scores[self.scores.index.isin(shared)]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    is_baseline: bool
+    cells: dict[str, Cell]
+    """By dataset. A missing cell has no entry."""
+
+
+def name_datasets(results: Sequence[RunResult]) -> dict[str, str]:
+    """By table fingerprint, a name that no other table has."""
+    first_runs: dict[str, RunResult] = {}
+    for result in results:
+        first_runs.setdefault(result.manifest.table_fingerprint, result)
+    names = {}
+    for table, result in first_runs.items():
+        namesakes = {key: run for key, run in first_runs.items() if run.manifest.dataset == result.manifest.dataset}
+        details = dict(zip(namesakes, map(as_overrides, dataset_settings(list(namesakes.values()))), strict=True))
+        detail = details[table] if Counter(details.values())[details[table]] == 1 else table[:8]
+        names[table] = f"{result.manifest.dataset} ({detail})" if detail else result.manifest.dataset
+    return names
+
+
+def find_configurations(
+    results: Sequence[RunResult], datasets: dict[str, str], method: str | None
+) -> list[Configuration]:
+    """In the order in which they were first run."""
+    headlines = {result.manifest.headline for result in results}
+    unnamed = method or (headlines.pop() if len(headlines) == 1 else "stack")
+    named = distinguishing_settings(results)
+    configurations: dict[str, Configuration] = {}
+    for result, settings in zip(results, named, strict=True):
+        name = as_overrides(settings) or ("default" if any(named) else unnamed)
+        configuration = configurations.setdefault(name, Configuration(name, settings, {}))
+        configuration.runs[datasets[result.manifest.table_fingerprint]] = result
+    return list(configurations.values())
+
+
+def cell_of(run: RunResult, method: str, metric: Metric) -> Cell | None:
+    scores = method_scores(run.scores, method, on_test_rows(metric.name))
+    return None if scores.empty else Cell(run, method, scores)
+
+
+def cells_of(configuration: Configuration, method: str | None, metrics: dict[str, Metric]) -> dict[str, Cell]:
+    """The scores of `method`, or else of each run's headline, on the datasets where there are any."""
+    return {
+        dataset: cell
+        for dataset, run in configuration.runs.items()
+        if (cell := cell_of(run, method or run.manifest.headline, metrics[dataset]))
+    }
+
+
+def baseline_columns(configurations: list[Configuration], method: str, metrics: dict[str, Metric]) -> list[Column]:
+    """One column for all the configurations that agree on this baseline, as those of a meta-learner sweep do."""
+    groups: list[tuple[list[Configuration], dict[str, Cell]]] = []
+    for configuration in configurations:
+        cells = cells_of(configuration, method, metrics)
+        if cells and (group := next((group for group in groups if _agree(group[1], cells)), None)):
+            group[0].append(configuration)
+            group[1].update(cells)
+        elif cells:
+            groups.append(([configuration], cells))
+    names = _group_names([sharers for sharers, _ in groups])
+    return [
+        Column(method if len(groups) == 1 else f"{method} ({name})", True, cells)
+        for name, (_, cells) in zip(names, groups, strict=True)
+    ]
+
+
+def _same_scores(first: Cell, second: Cell) -> bool:
+    shared = first.scores_on_splits_of(second).reindex(second.scores.index)
+    return len(first.scores) == len(shared) and bool(np.all(tied(shared.to_numpy(), second.scores.to_numpy())))
+
+
+def _agree(first: dict[str, Cell], second: dict[str, Cell]) -> bool:
+    return all(_same_scores(first[dataset], second[dataset]) for dataset in first.keys() & second.keys())
+
+
+def _group_names(groups: list[list[Configuration]]) -> list[str]:
+    """The settings that a group's configurations have in common, if those tell the groups apart."""
+    names = [
+        as_overrides({key: value for key, value in first.settings.items() if _all_have(rest, key, value)})
+        for first, *rest in groups
+    ]
+    return names if all(names) and len(set(names)) == len(names) else [group[0].name for group in groups]
+
+
+def _all_have(configurations: list[Configuration], key: str, value: str) -> bool:
+    return all(configuration.settings.get(key) == value for configuration in configurations)

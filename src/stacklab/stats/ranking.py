@@ -1,0 +1,103 @@
+"""Methods compared over several datasets, after Demšar (2006)."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from stacklab.stats.inference import ALPHA, holm
+from stacklab.stats.scores import ranks, tied
+
+# A perfect score has no logarithm. Wilcoxon's test uses only the order of the ratios, so any tiny floor will do.
+_SMALLEST_LOSS = 1e-300
+
+
+@dataclass(frozen=True)
+class Ranking:
+    datasets: list[str]
+    mean_ranks: pd.Series
+    """By method, the best first."""
+    friedman_statistic: float
+    friedman_p: float
+    """NaN for two methods, where the test does not apply."""
+    critical_difference: float
+    """Nemenyi's: the gap between two mean ranks that is significant at 5%."""
+    wilcoxon: pd.DataFrame
+    """`method, baseline, loss_ratio, p_value, p_holm, wins, ties, losses`, with the ratios' geometric mean."""
+
+    @property
+    def smallest_possible_p(self) -> float:
+        """Wilcoxon's, when one method wins on every dataset."""
+        return 2.0 ** (1 - len(self.datasets))
+
+    @property
+    def groups(self) -> list[list[str]]:
+        """The longest runs of neighbours in rank that the tests cannot tell apart."""
+        if self.friedman_p >= ALPHA:
+            return [list(self.mean_ranks.index)]
+        groups: list[list[str]] = []
+        for rank in self.mean_ranks:
+            group = list(self.mean_ranks.index[self.mean_ranks.between(rank, rank + self.critical_difference)])
+            if len(group) > 1 and not (groups and groups[-1][-1] == group[-1]):
+                groups.append(group)
+        return groups
+
+
+def rank_methods(losses: pd.DataFrame, baseline: str | None = None) -> Ranking | None:
+    """Rank the columns of `losses`, which has a row per dataset. None unless two datasets share two methods."""
+    complete = _largest_complete_block(losses)
+    n_datasets, n_methods = complete.shape
+    if n_datasets < 2 or n_methods < 2:
+        return None
+    ranked = ranks(complete)
+    mean_ranks = ranked.mean().sort_values(kind="stable")
+    if baseline in complete.columns:
+        pairs = [(method, baseline) for method in mean_ranks.index if method != baseline]
+    else:
+        pairs = list(itertools.combinations(mean_ranks.index, 2))
+    wilcoxon = pd.DataFrame(
+        {"method": method, "baseline": other, **_wilcoxon(complete[method].to_numpy(), complete[other].to_numpy())}
+        for method, other in pairs
+    )
+    wilcoxon.insert(4, "p_holm", holm(wilcoxon["p_value"].to_numpy()))
+    statistic, p_value = _friedman(ranked)
+    return Ranking(list(complete.index), mean_ranks, statistic, p_value, _nemenyi(n_methods, n_datasets), wilcoxon)
+
+
+def _largest_complete_block(losses: pd.DataFrame) -> pd.DataFrame:
+    """The most methods that two datasets share, on every dataset that has them all."""
+    present = losses.notna().to_numpy()
+    shared = [first & second for first, second in itertools.combinations(present, 2)]
+    blocks = [losses.loc[:, columns].dropna() for columns in np.unique(shared, axis=0)]
+    return max(blocks, key=lambda block: block.shape[::-1], default=losses)
+
+
+def _friedman(ranked: pd.DataFrame) -> tuple[float, float]:
+    if ranked.shape[1] < 3:
+        return math.nan, math.nan
+    if np.ptp(ranked.to_numpy()) == 0:
+        return 0.0, 1.0
+    test = stats.friedmanchisquare(*ranked.to_numpy().T)
+    return float(test.statistic), float(test.pvalue)
+
+
+def _nemenyi(n_methods: int, n_datasets: int) -> float:
+    quantile = stats.studentized_range.ppf(1 - ALPHA, n_methods, np.inf) / math.sqrt(2)
+    return float(quantile * math.sqrt(n_methods * (n_methods + 1) / (6 * n_datasets)))
+
+
+def _wilcoxon(method: np.ndarray, baseline: np.ndarray) -> dict[str, float]:
+    log_ratios = np.log(method.clip(min=_SMALLEST_LOSS)) - np.log(baseline.clip(min=_SMALLEST_LOSS))
+    log_ratios[tied(method, baseline)] = 0
+    untied = log_ratios[log_ratios != 0]
+    one_side_perfect = (np.minimum(method, baseline)[log_ratios != 0] <= 0).any()
+    return {
+        "loss_ratio": math.nan if one_side_perfect else math.exp(log_ratios.mean()),
+        "p_value": float(stats.wilcoxon(untied).pvalue) if len(untied) > 1 else 1.0,
+        "wins": int((log_ratios < 0).sum()),
+        "ties": int((log_ratios == 0).sum()),
+        "losses": int((log_ratios > 0).sum()),
+    }

@@ -1,0 +1,117 @@
+"""Telling runs apart by the settings in which they differ."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from stacklab.results.tables import RunResult
+
+Settings = dict[str, str]
+"""Values as text, by the dotted key that would be typed to set them."""
+
+# These say where a run's inputs and outputs are, or how it was computed. None can change a result.
+_WITHOUT_EFFECT = (
+    *("name", "output", "tracking", "n_jobs", "cache", "executor", "experiment"),
+    *("data.name", "data.path", "data.id"),
+)
+# These say how a dataset is scored, and each dataset may have its own.
+_OF_THE_DATASET = ("data", "splits", "seed", "metric")
+_DEFINITIONS = ("learner", "meta_learner")
+
+
+@dataclass(frozen=True)
+class _Run:
+    table: str
+    task: str
+    settings: Settings
+
+    def definition_of(self, key: str) -> object:
+        """What brings `key` with it: a learner's being in use, or the kind of block that has the key."""
+        block, *rest = key.split(".")
+        if block in _DEFINITIONS:
+            return any(_is_under(other, [f"{block}.{rest[0]}"]) for other in self.settings)
+        return self.settings.get(block) if rest else None
+
+
+def distinguishing_settings(results: Sequence[RunResult]) -> list[Settings]:
+    """For each run, the settings that name its configuration, whichever dataset it is on."""
+    runs = [_run(result) for result in results]
+    by_table = {run.table: _varying([other for other in runs if other.table == run.table]) for run in runs}
+    within_a_table = {key for keys in by_table.values() for key in keys if not _is_under(key, ["data"])}
+    # Tasks have different defaults and definitions, so only runs of one task show what the user varied.
+    within_a_task = {
+        key
+        for task in {run.task for run in runs}
+        for key in _varying([run for run in runs if run.task == task])
+        if not _is_under(key, _OF_THE_DATASET) and not _follows_time(key, runs)
+    }
+    return [_pick(run.settings, by_table[run.table] | within_a_table | within_a_task) for run in runs]
+
+
+def dataset_settings(results: Sequence[RunResult]) -> list[Settings]:
+    """For runs on different tables that have one name, the settings that may explain the difference."""
+    runs = [_run(result) for result in results]
+    keys = {key for key in _varying(runs) if _is_under(key, _OF_THE_DATASET)}
+    return [_pick(run.settings, keys) for run in runs]
+
+
+def unnamed_differences(results: Sequence[RunResult], named: Iterable[Settings]) -> list[str]:
+    """Keys that differ from one dataset to another, though no configuration's name shows it."""
+    shown = {key for settings in named for key in settings}
+    keys = _varying([_run(result) for result in results]) - shown
+    return sorted(key for key in keys if not _is_under(key, ["data", "metric", *_DEFINITIONS]))
+
+
+def as_overrides(settings: Settings) -> str:
+    return " ".join(f"{key}={value}" for key, value in settings.items())
+
+
+def _run(result: RunResult) -> _Run:
+    settings = {key: value for key, value in _flattened(result.config) if not _is_under(key, _WITHOUT_EFFECT)}
+    return _Run(result.manifest.table_fingerprint, result.manifest.task, settings)
+
+
+def _flattened(block: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in block.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{name}.")
+        elif name == "kind" and prefix.count(".") == 1:
+            yield prefix[:-1], _as_typed(value)
+        elif name == "meta" and isinstance(value, list) and len(value) == 1:
+            yield name, _as_typed(value[0])
+        else:
+            yield f"{prefix}{name}", _as_typed(value)
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(_as_typed, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "null" if value is None else str(value)
+
+
+def _varying(runs: list[_Run]) -> set[str]:
+    return {key for key in {key for run in runs for key in run.settings} if _varies(key, runs)}
+
+
+def _varies(key: str, runs: list[_Run]) -> bool:
+    """A key's absence counts only where the same definition has that key in another run."""
+    having = [run for run in runs if key in run.settings]
+    if len({run.settings[key] for run in having}) > 1:
+        return True
+    lacking = {run.definition_of(key) for run in runs if key not in run.settings}
+    return bool(lacking) and any(run.definition_of(key) in lacking for run in having)
+
+
+def _follows_time(key: str, runs: list[_Run]) -> bool:
+    """A dataset with a time column brings its own kind of folds."""
+    return key == "folds" and len({run.settings.get(key) for run in runs} - {"time"}) == 1
+
+
+def _is_under(key: str, blocks: Iterable[str]) -> bool:
+    return any(key == block or key.startswith(f"{block}.") for block in blocks)
+
+
+def _pick(settings: Settings, keys: set[str]) -> Settings:
+    return {key: settings[key] for key in sorted(keys) if key in settings}
