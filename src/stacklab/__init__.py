@@ -1,1 +1,25 @@
 """A research harness for model stacking."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that the command's help needs no scikit-learn and the estimators no MLflow.
+_HOMES = {
+    "StackClassifier": "stacklab.stacking.estimators",
+    "StackRegressor": "stacklab.stacking.estimators",
+    "TunedEstimator": "stacklab.tuning.estimator",
+    "run": "stacklab.workflow.api",
+    "StacklabError": "stacklab.errors",
+    "StacklabWarning": "stacklab.errors",
+}
+__all__ = ["StackClassifier", "StackRegressor", "StacklabError", "StacklabWarning", "TunedEstimator", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'stacklab' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

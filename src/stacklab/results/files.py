@@ -1,6 +1,7 @@
 """Writing a result to a folder and reading it back."""
 
 import json
+import shutil
 from dataclasses import asdict, fields
 from pathlib import Path
 from urllib.parse import quote
@@ -47,6 +48,19 @@ def read_result(folder: Path, run_id: str = "", *, with_predictions: bool = True
         run_id=run_id,
         **tables,
     )
+
+
+def copy_result(source: Path, destination: Path) -> None:
+    """Replaces any result that is there, whose splits would otherwise pass for this one's. Other files stay."""
+    for marker in list(destination.glob("splits/*/test_members.parquet")):
+        for name in _PARQUET_FILES:
+            marker.with_stem(name).unlink(missing_ok=True)
+        if not any(marker.parent.iterdir()):
+            marker.parent.rmdir()
+    for file in (path for path in source.rglob("*") if path.is_file()):
+        copy = destination / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
 
 
 def check_format(found: int, supported: int, what: str) -> None:

@@ -53,6 +53,8 @@ class Manifest:
     cache_hits: int
     seconds: float
     warnings: list[str]
+    working_folder: str = ""
+    """Where the config's relative paths started."""
 
 
 @dataclass(frozen=True)

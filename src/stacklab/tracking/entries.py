@@ -55,10 +55,12 @@ def _param_value(value: Any) -> str:
 
 
 def _means(result: RunResult, weights: pd.DataFrame) -> Iterator[Point]:
-    for method, metric, mean in result.summary[["method", "metric", "mean"]].itertuples(index=False):
+    means = result.summary[["method", "metric", "mean"]]
+    # The headline's come first, because the UI's compare view plots the first metric of a run.
+    for _, metric, mean in means[means["method"] == result.manifest.headline].itertuples(index=False):
+        yield (metric,), mean, 0
+    for method, metric, mean in means.itertuples(index=False):
         yield (metric, method), mean, 0
-        if method == result.manifest.headline:
-            yield (metric,), mean, 0
     for learner, mean in weights.groupby("learner")["weight"].mean().items():
         yield ("weight", learner), mean, 0
 

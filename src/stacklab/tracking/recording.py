@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mlflow import entities
 from mlflow.exceptions import MlflowException
 
+from stacklab.data.dataset import Dataset
 from stacklab.errors import describe
 from stacklab.results.files import FORMAT_VERSION
 from stacklab.results.tables import Manifest, RunResult
@@ -18,9 +19,6 @@ from stacklab.tracking.experiments import ensure_experiment
 from stacklab.tracking.liveness import owner_tags
 from stacklab.tracking.location import without_credentials
 from stacklab.tracking.store import RUN_TAG, Store, explained
-
-if TYPE_CHECKING:
-    from stacklab.data.dataset import Dataset
 
 DATASET_TAG = "stacklab.dataset"
 METRIC_TAG = "stacklab.metric"
@@ -33,7 +31,7 @@ class Recording:
     run_id: str
     artifact_uri: str
 
-    def log_result(self, result: RunResult, folder: Path, dataset: "Dataset") -> None:
+    def log_result(self, result: RunResult, folder: Path, dataset: Dataset) -> None:
         """Log the metrics, the dataset, and every file in `folder`."""
         with explained(self.store.location):
             self.store.files(self.artifact_uri).log_artifacts(str(folder))
@@ -88,14 +86,14 @@ def _result_tags(manifest: Manifest) -> list[entities.RunTag]:
     return [entities.RunTag(key, value) for key, value in tags.items() if value]
 
 
-def _dataset_input(dataset: "Dataset", manifest: Manifest) -> entities.DatasetInput:
+def _dataset_input(dataset: Dataset, manifest: Manifest) -> entities.DatasetInput:
     column_types = {"number": "double", "text": "string", "date": "datetime"}
     columns = [{"name": name, "type": column_types[kind]} for name, kind in dataset.schema.inputs.items()]
     described = entities.Dataset(
         name=shortened(dataset.name, LONGEST_NAME),
         digest=manifest.data_fingerprint,
         source_type="local",
-        source=json.dumps({"uri": without_credentials(str(dataset.source))}),
+        source=json.dumps({"uri": without_credentials(dataset.source)}),
         schema=json.dumps({"mlflow_colspec": columns}),
         profile=json.dumps({"num_rows": len(dataset.rows)}),
     )

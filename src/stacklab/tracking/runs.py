@@ -48,6 +48,12 @@ def list_runs(store: Store, experiment: str | None = None) -> list[RunInfo]:
         return [_describe(run, names[run.info.experiment_id]) for run in store.search_runs(experiments)][::-1]
 
 
+def describe_run(store: Store, run_id: str) -> RunInfo:
+    with explained(store.location):
+        run = store.client.get_run(run_id)
+        return _describe(run, store.client.get_experiment(run.info.experiment_id).name)
+
+
 def find_run(store: Store, reference: str) -> str:
     """The id of the run meant by an id, `latest`, a name or a unique start of an id, tried in that order."""
     if _RUN_ID.fullmatch(reference) and (run_id := _newest(store, f"attributes.run_id = '{reference}'")):

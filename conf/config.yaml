@@ -1,0 +1,27 @@
+# The defaults of a run. Every file in learner/ and meta_learner/ is added under that key, by its name.
+defaults:
+  - _self_
+  - data: boston
+  - splits: random
+  - folds: kfold
+  - tuning: nested
+  - executor: local
+  - experiment@_global_: null
+
+learners: [ridge, knn, svm, random_forest, xgboost]
+layers: []
+meta: null # nnls for regression, greedy for classification
+member_output: proba
+test_predictions: refit
+passthrough: false
+metric: null # rmse for regression, log_loss for classification
+
+seed: 0
+n_jobs: null # all cores
+cache: true
+
+name: null # made from the overrides
+output: null
+tracking:
+  uri: null # MLFLOW_TRACKING_URI, or else mlruns in the working folder
+  experiment: stacklab

@@ -1,0 +1,3 @@
+# A Dask cluster; with no address, a local one
+kind: dask
+address: null

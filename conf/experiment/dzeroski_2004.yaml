@@ -1,0 +1,10 @@
+# @package _global_
+# Džeroski and Ženko 2004: a tree, neighbours and naive Bayes under model trees and under mlr
+defaults:
+  - override /data: vehicle
+  - override /tuning: none
+
+learners: [tree, knn, naive_bayes]
+meta: [model_tree, mlr]
+metric: accuracy
+folds: {k: 10}

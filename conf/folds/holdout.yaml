@@ -1,0 +1,3 @@
+# Members are fitted on one part and predict the other (blending)
+kind: holdout
+test_size: 0.3

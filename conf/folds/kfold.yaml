@@ -1,0 +1,4 @@
+# K shuffled folds; repeats are averaged per row
+kind: kfold
+k: 5
+repeats: 1

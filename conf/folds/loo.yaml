@@ -1,0 +1,2 @@
+# Each row, or each group, left out in turn
+kind: loo

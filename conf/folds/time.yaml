@@ -1,0 +1,3 @@
+# Forward chaining over k blocks
+kind: time
+k: 5

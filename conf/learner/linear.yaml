@@ -1,0 +1,4 @@
+# Least squares, or logistic regression with next to no penalty
+regression: {_target_: sklearn.linear_model.LinearRegression}
+classification: {_target_: sklearn.linear_model.LogisticRegression, C: 10000.0, max_iter: 1000}
+preprocess: scaled

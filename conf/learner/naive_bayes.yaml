@@ -1,0 +1,5 @@
+# Gaussian naive Bayes
+classification: {_target_: sklearn.naive_bayes.GaussianNB}
+preprocess: scaled
+space:
+  var_smoothing: {low: 1.0e-9, high: 1.0, log: true}

@@ -1,0 +1,4 @@
+# Best-subset regression, with a member for each size
+regression: {_target_: stacklab.learners.estimators.subsets.BestSubsets}
+preprocess: ordinal
+score_members: true

@@ -1,0 +1,3 @@
+# Forward selection with replacement on the run's metric (Caruana)
+method: greedy
+steps: 100

@@ -1,0 +1,2 @@
+# A non-negative regression for each class
+method: mlr

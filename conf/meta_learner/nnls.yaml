@@ -1,0 +1,3 @@
+# Least squares with weights of at least 0 (Breiman)
+method: nnls
+intercept: false

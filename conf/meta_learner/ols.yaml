@@ -1,0 +1,3 @@
+# Least squares with no constraint
+method: ols
+intercept: false

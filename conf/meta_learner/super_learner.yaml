@@ -1,0 +1,2 @@
+# nnls, rescaled to sum to 1
+method: super_learner

@@ -1,0 +1,3 @@
+# A file with a line per data row and a column of train and test per split
+kind: file
+path: ???

@@ -1,0 +1,3 @@
+# New draws of a simulation
+kind: fresh
+n: 10

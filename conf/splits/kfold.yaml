@@ -1,0 +1,3 @@
+# Each of n folds is the test set in turn
+kind: kfold
+n: 10

@@ -1,0 +1,2 @@
+# The split of Boston in Aldo Solari's exercises
+kind: solari

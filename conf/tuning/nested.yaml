@@ -1,0 +1,4 @@
+# A study inside every fold, and one more for the refit
+kind: nested
+trials: 20
+inner_folds: 3

@@ -1,0 +1,2 @@
+# The parameters in each learner's definition
+kind: none

@@ -1,0 +1,4 @@
+# One study per learner, on the stacking folds
+kind: shared
+trials: 20
+keep: best

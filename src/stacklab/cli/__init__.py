@@ -1,0 +1,1 @@
+"""The `stacklab` command, with a file for each of its subcommands."""

@@ -1,0 +1,105 @@
+"""Predict the rows of a file with a run's model, which `stacklab fit` makes.
+
+The columns may be in any order, and extra ones are ignored. For a competition's submission file:
+
+    stacklab predict latest test.csv --keep Id --as SalePrice -o submission.csv
+"""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stacklab.cli.console import err
+from stacklab.errors import StacklabError, unknown_name
+from stacklab.paths import existing_file
+from stacklab.tracking.location import locate
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from stacklab.data.settings import DataSettings
+
+_READING_KEYS = [
+    *("data.sheet", "data.encoding", "data.separator", "data.decimal", "data.date_order", "data.gap_marks"),
+    *("data.max_megabytes", "data.max_columns"),
+]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a run id, a unique start of one, a run name, or `latest`")
+    parser.add_argument("file", metavar="FILE", help="the new rows: CSV, TSV, Excel or Parquet")
+    parser.add_argument(
+        "settings", nargs="*", default=[], metavar="KEY=VALUE", help=f"how to read FILE: {', '.join(_READING_KEYS)}"
+    )
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="a CSV file; by default standard output")
+    parser.add_argument("--keep", action="append", default=[], metavar="COLUMN", help="copy this column; repeatable")
+    parser.add_argument("--as", dest="name", default="prediction", metavar="NAME", help="rename the prediction column")
+    parser.add_argument("--interval", type=float, metavar="LEVEL", help="add conformal intervals, such as 0.9 for 90%%")
+    parser.add_argument("--no-proba", action="store_true", help="leave out the class probabilities")
+
+
+def main(args: argparse.Namespace) -> int:
+    from stacklab.data.load import read_new_rows
+    from stacklab.tracking.models import load_model
+    from stacklab.tracking.runs import find_run
+    from stacklab.tracking.stack_model import PREDICTION
+    from stacklab.tracking.store import open_store
+
+    file = existing_file(args.file, "FILE")
+    output = _checked_output(args.output, file)
+    options = _reading_options(args.settings)
+    store = open_store(locate(args.tracking_uri), create=False)
+    model = load_model(store, find_run(store, args.run))
+    features, kept = read_new_rows(file, model.schema, args.keep, options)
+    answers = model.predict_features(features, args.interval)
+    if args.no_proba:
+        answers = answers.drop(columns=model.probability_columns)
+    _write(_side_by_side(kept, answers.rename(columns={PREDICTION: args.name})), output)
+    return 0
+
+
+def _checked_output(output: Path | None, file: Path) -> Path | None:
+    if output is None:
+        return None
+    output = output.expanduser()
+    if output.is_dir():
+        raise StacklabError(f"-o: '{output}' is a folder, not a file.")
+    if output.exists() and output.samefile(file):
+        raise StacklabError(f"-o: '{output}' is the file of new rows, which would be overwritten. Name another.")
+    if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
+        raise StacklabError(f"-o: predictions are written as CSV, so name the file '{output.with_suffix('.csv')}'.")
+    return output
+
+
+def _reading_options(settings: list[str]) -> "DataSettings":
+    from stacklab.data.settings import TEXT_LIST_KEYS, DataSettings
+
+    values: dict[str, object] = {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise StacklabError(f"'{setting}' is not of the form KEY=VALUE. For several columns, repeat --keep.")
+        if key not in _READING_KEYS:
+            raise unknown_name("key for reading new rows", key, _READING_KEYS)
+        name = key.removeprefix("data.")
+        values[name] = [item.strip() for item in value.strip("[]").split(",")] if name in TEXT_LIST_KEYS else value
+    return DataSettings.parse(values, "data")
+
+
+def _side_by_side(kept: "pd.DataFrame", answers: "pd.DataFrame") -> "pd.DataFrame":
+    names = [*kept.columns, *answers.columns]
+    if repeated := [name for name in answers.columns if names.count(name) > 1]:
+        raise StacklabError(f"The output would have two columns named '{repeated[0]}'. Change --keep or --as.")
+    return kept.reset_index(drop=True).join(answers)
+
+
+def _write(table: "pd.DataFrame", output: Path | None) -> None:
+    from stacklab.results.spreadsheet import write_csv
+
+    if output is None:
+        write_csv(table, sys.stdout)
+        return
+    output.parent.mkdir(parents=True, exist_ok=True)
+    write_csv(table, output)
+    err.print(f"Wrote {len(table):,} predictions to {output}", soft_wrap=True)

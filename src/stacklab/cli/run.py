@@ -1,0 +1,73 @@
+"""Evaluate a configuration over its splits, log it to MLflow, and print the verdict.
+
+With -m, do so for every combination of the values listed, and end with a comparison.
+`stacklab --help` shows the overrides.
+"""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from stacklab.cli.console import err, out
+from stacklab.errors import describe
+from stacklab.tracking.location import without_credentials
+from stacklab.workflow.arguments import add_job_arguments
+
+if TYPE_CHECKING:
+    from stacklab.results.tables import RunResult
+    from stacklab.workflow.jobs import Job
+    from stacklab.workflow.running import Resources
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_job_arguments(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    from stacklab.workflow.jobs import Request, prepare_jobs
+    from stacklab.workflow.running import Resources
+
+    jobs = prepare_jobs(Request(args.overrides, args.multirun, args.config_dir, args.tracking_uri))
+    for description in dict.fromkeys(job.experiment.dataset.description for job in jobs):
+        out.print(description)
+    with Resources() as resources:
+        if args.multirun:
+            status = _sweep(jobs, resources)
+        else:
+            run_and_print(jobs[0], resources)
+            status = 0
+    out.print(f"\nOpen the results: {jobs[0].location.ui_hint}")
+    return status
+
+
+def run_and_print(job: "Job", resources: "Resources") -> "RunResult":
+    from stacklab.report.terminal import print_result
+    from stacklab.workflow.progress import ProgressBar
+    from stacklab.workflow.running import run_job
+
+    with ProgressBar(err) as progress:
+        result = run_job(job, resources, progress)
+    out.print()
+    print_result(result, out)
+    manifest = result.manifest
+    out.print(f"Run {result.run_id[:8]}: {manifest.member_fits} work units fitted, {manifest.cache_hits} from the cache.")
+    return result
+
+
+def _sweep(jobs: "list[Job]", resources: "Resources") -> int:
+    from stacklab.report.study_terminal import print_study
+    from stacklab.stats.study import build_study
+
+    results, failed = [], []
+    for number, job in enumerate(jobs, start=1):
+        err.print(f"\nJob {number} of {len(jobs)}: {job.name}")
+        try:
+            results.append(run_and_print(job, resources))
+        except Exception as error:  # One job's fault must not cost the others.
+            failed.append(f"  {job.name}: {without_credentials(describe(error))}")
+            err.print(f"Error:{failed[-1][1:]}", style="red")
+    if len(results) > 1:
+        out.print()
+        print_study(build_study(results), out)
+    if failed:
+        out.print("\n".join(["", f"{len(failed)} of {len(jobs)} jobs failed:", *failed]))
+    return 1 if failed else 0

@@ -1,0 +1,104 @@
+"""Reading the command line's overrides, and expanding a sweep."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Glob, Override as HydraOverride
+from hydra.errors import HydraException
+
+from stacklab.data.settings import TEXT_KEYS, TEXT_LIST_KEYS
+from stacklab.errors import StacklabError
+from stacklab.learners.catalog import config_files
+
+GROUPS = ("experiment", "data", "splits", "folds", "tuning", "executor")
+
+# Hydra's grammar refuses much that a path or a column's name may hold, so these values bypass it.
+_TEXT = {"name", "output", "tracking.uri", "tracking.experiment", "splits.path", "executor.address"}
+_TEXT |= {f"data.{key}" for key in TEXT_KEYS}
+_TEXT_LISTS = {f"data.{key}" for key in TEXT_LIST_KEYS}
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_ITEM = re.compile(rf"\s*({_QUOTED}|\[(?:{_QUOTED}|[^\]])*\]|[^,]*?)\s*(?:,|\Z)", re.DOTALL)
+_FOLDER_OF_NAMES = {"meta": "meta_learner", "learners": "learner"} | {group: group for group in GROUPS}
+
+
+@dataclass(frozen=True)
+class Override:
+    key: str
+    value: Any
+    """Text in it may hold `${...}` interpolations; what the user meant literally is escaped."""
+    text: str
+    """As it would be typed."""
+    deletes: bool = False
+
+
+def expand(arguments: Sequence[str], *, sweep: bool, user_folder: Path | None) -> list[list[Override]]:
+    """The overrides of each job."""
+    return [list(job) for job in itertools.product(*(_options(text, sweep, user_folder) for text in arguments))]
+
+
+def escape(value: Any) -> Any:
+    """So that OmegaConf reads no interpolation in any text within."""
+    if isinstance(value, dict):
+        return {key: escape(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [escape(item) for item in value]
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+
+
+def _options(text: str, sweep: bool, user_folder: Path | None) -> list[Override]:
+    key, equals, raw = text.lstrip("+").partition("=")
+    if equals and key in _TEXT | _TEXT_LISTS:
+        read = _text_list if key in _TEXT_LISTS else _text
+        return [Override(key, escape(read(item)), f"{key}={item}") for item in (_items(raw) if sweep else [raw])]
+    parsed = _parse(text)
+    if parsed.is_delete():
+        return [Override(parsed.key_or_group, None, text, deletes=True)]
+    if not parsed.is_sweep_override():
+        return [Override(parsed.key_or_group, parsed.value(), text.lstrip("+"))]
+    if not sweep:
+        raise StacklabError(f"'{text}' has several values. Add -m to sweep over them, or write a list: {key}=[{raw}].")
+    return [option for value in _swept(parsed, user_folder) for option in _options(f"{key}={value}", False, None)]
+
+
+def _swept(parsed: HydraOverride, user_folder: Path | None) -> list[str]:
+    pattern = parsed.value()
+    if isinstance(pattern, Glob) and parsed.key_or_group in _FOLDER_OF_NAMES:
+        values = pattern.filter(list(config_files(_FOLDER_OF_NAMES[parsed.key_or_group], user_folder)))
+    elif parsed.is_discrete_sweep() and not isinstance(pattern, Glob):
+        values = list(parsed.sweep_string_iterator())
+    else:
+        raise StacklabError(f"Cannot sweep over '{parsed.input_line}'. List the values, or use range(start,stop).")
+    if not values:
+        raise StacklabError(f"'{parsed.input_line}' gives no values to sweep over.")
+    return values
+
+
+def _parse(text: str) -> HydraOverride:
+    try:
+        return OverridesParser.create().parse_overrides([text])[0]
+    except HydraException as error:
+        cause = str(error).splitlines()[0]
+        raise StacklabError(
+            f"Cannot read '{text}': {cause}. An override is KEY=VALUE; quote a value that holds special characters."
+        ) from None
+
+
+def _items(raw: str) -> list[str]:
+    """Split at the commas that stand outside quotes and brackets."""
+    return [item for item in _ITEM.findall(raw) if item] or [""]
+
+
+def _text(raw: str) -> str | None:
+    if re.fullmatch(_QUOTED, raw, re.DOTALL):
+        return raw[1:-1].replace(f"\\{raw[0]}", raw[0])
+    return None if raw in ("null", "") else raw
+
+
+def _text_list(raw: str) -> list[str]:
+    items = _items(raw[1:-1]) if raw.startswith("[") and raw.endswith("]") else [raw]
+    return [text for text in map(_text, items) if text is not None]

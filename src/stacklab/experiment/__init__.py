@@ -1,0 +1,1 @@
+"""The runner: from settings to result tables."""

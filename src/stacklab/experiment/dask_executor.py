@@ -1,0 +1,96 @@
+"""Work units on a Dask cluster. Workers need stacklab installed, but no shared disk and no MLflow."""
+
+import logging
+import os
+import uuid
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import cloudpickle
+from distributed import Client, KilledWorker, as_completed
+from joblib import effective_n_jobs
+
+from stacklab.errors import StacklabError, describe
+from stacklab.experiment.code import fitting_digest, user_modules
+from stacklab.experiment.executors import worker_keeps_dying
+from stacklab.experiment.worker import work
+from stacklab.rows import Rows
+from stacklab.stacking.units import Unit, UnitResult
+
+_CONNECT_SECONDS = 10
+
+
+class DaskExecutor:
+    def __init__(self, address: str | None, n_jobs: int | None) -> None:
+        self.address, self.n_jobs = address, n_jobs
+        self._client: Any = None
+        self._sent: dict[str, Any] = {}
+
+    def run(self, units: list[Unit], started: Callable[[], None]) -> Iterator[tuple[int, UnitResult]]:
+        client = self._connect()
+        # Rows that the last batch sent stay on the cluster if this one needs them too.
+        needed = {rows.fingerprint: rows for unit in units for rows in (unit.rows, unit.test) if rows is not None}
+        self._sent = {key: self._sent.get(key) or _send(client, rows) for key, rows in needed.items()}
+        futures = {self._submit(number, unit): unit for number, unit in enumerate(units)}
+        started()
+        try:
+            for future in as_completed(futures):
+                try:
+                    yield future.result()
+                except KilledWorker:
+                    raise worker_keeps_dying(futures[future]) from None
+        finally:
+            client.cancel(list(futures))
+
+    def close(self) -> None:
+        if self._client is not None:
+            self._sent.clear()
+            self._client.close()
+
+    def _connect(self) -> Any:
+        if self._client is None:
+            logging.getLogger("distributed").setLevel(logging.ERROR)
+            try:
+                self._client = Client(**self._client_options(), set_as_default=False, timeout=_CONNECT_SECONDS)
+            except (OSError, ValueError) as error:
+                raise StacklabError(f"Cannot reach the Dask scheduler at {self.address}: {describe(error)}") from None
+        return self._client
+
+    def _client_options(self) -> dict[str, Any]:
+        if self.address is not None:
+            return {"address": self.address}
+        workers = effective_n_jobs(self.n_jobs or -1)
+        return {"n_workers": workers, "threads_per_worker": 1, "dashboard_address": None, "silence_logs": logging.ERROR}
+
+    def _submit(self, number: int, unit: Unit) -> Any:
+        rows, test = self._sent[unit.rows.fingerprint], unit.test and self._sent[unit.test.fingerprint]
+        light = _pickled(replace(unit, rows=unit.rows.take(unit.rows.y[:0].astype(int)), test=None))
+        key = f"{unit.learner.name}-{uuid.uuid4().hex}"
+        return self._client.submit(_work_remotely, number, light, rows, test, fitting_digest(), key=key)
+
+
+def _send(client: Any, rows: Rows) -> Any:
+    """As a task, not by `scatter`: the scheduler can then hand the rows out again if their worker dies."""
+    return client.submit(cloudpickle.loads, cloudpickle.dumps(rows), key=f"rows-{rows.fingerprint}-{os.getpid()}")
+
+
+def _pickled(unit: Unit) -> bytes:
+    """With the user's own modules inside, since the workers do not have them."""
+    modules = user_modules(unit.learner.targets)
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(unit)
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _work_remotely(number: int, light: bytes, rows: Rows, test: Rows | None, code: str) -> tuple[int, UnitResult]:
+    if code != fitting_digest():
+        raise StacklabError(
+            "A Dask worker has other versions of Python, stacklab or its libraries than this machine, so its results "
+            "could differ. Install the same versions there."
+        )
+    return work(number, replace(cloudpickle.loads(light), rows=rows, test=test))

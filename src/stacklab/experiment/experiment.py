@@ -1,0 +1,106 @@
+"""An experiment: settings turned into data, splits and learners, and checked before anything is fitted."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from stacklab.data.dataset import Dataset
+from stacklab.data.traps import warn_about_duplicates
+from stacklab.errors import StacklabError
+from stacklab.experiment.settings import Settings
+from stacklab.experiment.splits import Split, make_splits
+from stacklab.learners.catalog import look_up
+from stacklab.metrics import Metric, choose_metric
+from stacklab.stacking.design import Design, build_layers, check_design, check_folds
+from stacklab.stacking.members import Procedure, Sample
+from stacklab.stacking.meta.base import MetaLearner
+from stacklab.stacking.meta.definition import build_meta, check_meta, default_meta
+from stacklab.stacking.meta.estimator import AnyEstimator
+from stacklab.stacking.units import Tuning
+
+STACK_PREFIX = "stack_"
+
+
+@dataclass(frozen=True)
+class Experiment:
+    settings: Settings
+    dataset: Dataset
+    splits: list[Split]
+    design: Design
+    metas: dict[str, MetaLearner]
+    """By name. The first is the headline."""
+
+    @property
+    def metric(self) -> Metric:
+        return self.design.procedure.metric
+
+    @property
+    def headline(self) -> str:
+        return STACK_PREFIX + next(iter(self.metas))
+
+    @property
+    def targets(self) -> list[Any]:
+        """Every class and function that the config names."""
+        learners = [learner for layer in self.design.layers for learner in layer]
+        learners += [meta.learner for meta in self.metas.values() if isinstance(meta, AnyEstimator)]
+        return [target for learner in learners for target in learner.targets]
+
+    def samples(self) -> list[Sample]:
+        return [split.sample(self.settings.folds, self.settings.seed) for split in self.splits]
+
+    def config(self) -> dict[str, Any]:
+        """What was used: defaults settled, and no key or definition that had no effect."""
+        settings, metas = self.settings, list(self.metas)
+        learners = dict.fromkeys(name for layer in (settings.learners, *settings.layers) for name in layer)
+        return settings.model_dump() | {
+            "data": self.dataset.settings.model_dump(exclude_defaults=True),
+            "meta": metas if len(metas) > 1 else metas[0],
+            "metric": self.metric.name,
+            **{group: choice.used for group, choice in settings.choices.items()},
+            "learner": {name: look_up(name, settings.learner, "learner") for name in learners},
+            "meta_learner": {name: look_up(name, settings.meta_learner, "meta-learner") for name in metas},
+        }
+
+
+def prepare(settings: Settings, dataset: Dataset) -> Experiment:
+    task = dataset.rows.task
+    _check_time(settings, dataset)
+    # Keys that this kind of tuning ignores stay out, so that they cannot miss the cache. `keep` is checked below.
+    tuning = Tuning(**{"keep": settings.tuning.keep} | settings.tuning.used)
+    procedure = Procedure(tuning, choose_metric(settings.metric, task), settings.test_predictions, settings.member_output)
+    layers = build_layers([settings.learners, *settings.layers], settings.learner, task)
+    design = Design(layers, procedure, settings.passthrough)
+    splits = make_splits(dataset, settings.splits, settings.seed)
+    experiment = Experiment(settings, dataset, splits, design, _build_metas(settings, dataset))
+
+    samples = experiment.samples()
+    check_design(design, max((sample.rows for sample in samples), key=len))
+    for sample in samples:
+        check_folds(design, sample.folds)
+    if settings.splits.kind != "fresh":
+        warn_about_duplicates(dataset.rows, [(split.train, split.test) for split in splits])
+    return experiment
+
+
+def _build_metas(settings: Settings, dataset: Dataset) -> dict[str, MetaLearner]:
+    task = dataset.rows.task
+    names = settings.meta or [default_meta(task, settings.passthrough)]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise StacklabError(f"meta lists '{repeated[0]}' twice.")
+    metas = {name: build_meta(name, look_up(name, settings.meta_learner, "meta-learner"), task) for name in names}
+    for name, meta in metas.items():
+        check_meta(name, meta, dataset.rows, settings.passthrough)
+    return metas
+
+
+def _check_time(settings: Settings, dataset: Dataset) -> None:
+    kinds = {"splits": settings.splits.kind, "folds": settings.folds.kind}
+    in_order = {"splits": ("time", "file"), "folds": ("time", "holdout")}
+    for group, kind in kinds.items():
+        if dataset.rows.time is None and kind == "time":
+            raise StacklabError(f"{group}=time needs data.time: the column that puts the rows in order.")
+        if dataset.rows.time is not None and kind not in in_order[group]:
+            raise StacklabError(
+                f"{group}={kind} would train on the future, since data.time is set. "
+                f"Use {group}={in_order[group][0]} or {group}={in_order[group][1]}, or leave data.time out."
+            )

@@ -1,0 +1,121 @@
+"""The typed settings of a run. Their defaults are in conf/."""
+
+from importlib.util import find_spec
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field, PositiveInt, field_validator, model_validator
+
+from stacklab.data.settings import DataSettings
+from stacklab.validation import Section
+
+
+class Choice(Section):
+    """A config group. It accepts the keys of all its kinds, since an experiment may set some that a command undoes."""
+
+    KEYS_BY_KIND: ClassVar[dict[str, tuple[str, ...]]]
+    kind: str
+
+    @property
+    def used(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("kind", *self.KEYS_BY_KIND[self.kind])}
+
+
+class SplitSettings(Choice):
+    KEYS_BY_KIND: ClassVar = {
+        "random": ("n", "test_size"),
+        "kfold": ("n",),
+        "time": ("n", "test_size"),
+        "fresh": ("n",),
+        "solari": (),
+        "file": ("path",),
+    }
+    kind: Literal["random", "kfold", "time", "fresh", "solari", "file"]
+    n: PositiveInt = 10
+    test_size: float = Field(default=0.3, gt=0, lt=1)
+    path: str | None = None
+
+
+class FoldSettings(Choice):
+    KEYS_BY_KIND: ClassVar = {
+        "kfold": ("k", "repeats"),
+        "loo": (),
+        "in_sample": (),
+        "holdout": ("test_size",),
+        "time": ("k",),
+    }
+    kind: Literal["kfold", "loo", "in_sample", "holdout", "time"]
+    k: int = Field(default=5, ge=2)
+    repeats: PositiveInt = 1
+    test_size: float = Field(default=0.3, gt=0, lt=1)
+
+
+class TuningSettings(Choice):
+    KEYS_BY_KIND: ClassVar = {"nested": ("trials", "inner_folds"), "shared": ("trials", "keep"), "none": ()}
+    kind: Literal["nested", "shared", "none"]
+    trials: PositiveInt = 20
+    inner_folds: int = Field(default=3, ge=2)
+    keep: Literal["best", "all"] = "best"
+
+
+class ExecutorSettings(Choice):
+    KEYS_BY_KIND: ClassVar = {"local": (), "dask": ("address",)}
+    kind: Literal["local", "dask"]
+    address: str | None = None
+
+    @model_validator(mode="after")
+    def _installed(self) -> Self:
+        if self.kind == "dask" and find_spec("distributed") is None:
+            raise ValueError("Dask is not installed. Install stacklab with its extra, as stacklab[dask].")
+        return self
+
+
+class TrackingSettings(Section):
+    uri: str | None = None
+    experiment: str = Field(min_length=1)
+
+
+class Settings(Section):
+    experiment: str | None = None
+    name: str | None = None
+    data: DataSettings
+    learners: list[str] = Field(min_length=1)
+    layers: list[list[str]]
+    meta: list[str] | None = Field(min_length=1)
+    member_output: Literal["proba", "label"]
+    test_predictions: Literal["refit", "fold_average"]
+    passthrough: bool
+    metric: str | None
+    seed: int
+    splits: SplitSettings
+    folds: FoldSettings
+    tuning: TuningSettings
+    n_jobs: int | None
+    cache: bool
+    executor: ExecutorSettings
+    tracking: TrackingSettings
+    output: str | None
+    learner: dict[str, Any]
+    meta_learner: dict[str, Any]
+
+    @field_validator("learners", "meta", mode="before")
+    @classmethod
+    def _one_or_many(cls, names: object) -> object:
+        return [names] if isinstance(names, str) else names
+
+    @field_validator("layers", mode="before")
+    @classmethod
+    def _lists_of_names(cls, layers: object) -> object:
+        if not isinstance(layers, list) or not all(isinstance(layer, list) and layer for layer in layers):
+            raise ValueError("give a list of learner lists, such as [[ridge,xgboost]].")
+        return layers
+
+    @field_validator("n_jobs")
+    @classmethod
+    def _some_cores(cls, n_jobs: int | None) -> int | None:
+        if n_jobs == 0:
+            raise ValueError("give the number of cores to use, or -1 for all.")
+        return n_jobs
+
+    @property
+    def choices(self) -> dict[str, Choice]:
+        return {"splits": self.splits, "folds": self.folds, "tuning": self.tuning, "executor": self.executor}

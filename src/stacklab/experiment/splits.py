@@ -1,0 +1,112 @@
+"""The outer train/test splits of a run, and the folds inside each."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stacklab import folds
+from stacklab.data.dataset import Dataset
+from stacklab.data.load import load_dataset
+from stacklab.data.splits_file import SOLARI_SPLITS, read_splits
+from stacklab.errors import StacklabError, warn
+from stacklab.experiment.settings import FoldSettings, SplitSettings
+from stacklab.rows import Rows
+from stacklab.seeds import derive_seed
+from stacklab.stacking.members import Sample
+
+_SOLARI_ROWS = 506
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    name: str
+    dataset: Dataset
+    """The run's dataset, or a fresh draw of it."""
+    train: np.ndarray
+    test: np.ndarray
+
+    @property
+    def fingerprint(self) -> str:
+        sides = (self.dataset.row_numbers[side].tolist() for side in (self.train, self.test))
+        return hashlib.sha256(repr((self.dataset.table_fingerprint, *sides)).encode()).hexdigest()[:16]
+
+    def sample(self, settings: FoldSettings, seed: int) -> Sample:
+        """What the learners get. The test rows' targets are not in it."""
+        test = Rows(self.dataset.rows.take(self.test).X, np.zeros(len(self.test)))
+        return make_sample(self.dataset.rows.take(self.train), test, settings, derive_seed(seed, self.name))
+
+
+def make_sample(rows: Rows, test: Rows | None, settings: FoldSettings, seed: int) -> Sample:
+    try:
+        return Sample(rows, _make_folds(rows, settings, seed), test, seed)
+    except StacklabError as error:
+        remedy = " Lower folds.k." if "k" in settings.used and "Cannot make" in str(error) else ""
+        raise StacklabError(f"folds={settings.kind}: {error}{remedy}") from None
+
+
+def make_splits(dataset: Dataset, settings: SplitSettings, seed: int) -> list[Split]:
+    if settings.kind in ("solari", "file"):
+        return _given_splits(dataset, settings)
+    if settings.kind == "fresh":
+        return [_fresh_split(dataset, str(number), seed) for number in range(settings.n)]
+    try:
+        partitions = _partitions(dataset.rows, settings, seed)
+    except StacklabError as error:
+        raise StacklabError(f"splits={settings.kind} with splits.n={settings.n}: {error}") from None
+    return [Split(str(number), dataset, *partition) for number, partition in enumerate(partitions)]
+
+
+def _partitions(rows: Rows, settings: SplitSettings, seed: int) -> list[folds.Fold]:
+    if settings.kind == "time":
+        return folds.forward_chain(rows, settings.n, settings.test_size)
+    if settings.kind == "random":
+        return [folds.holdout(rows, settings.test_size, derive_seed(seed, "split", n)) for n in range(settings.n)]
+    if settings.n < 2:
+        raise StacklabError("K-fold needs two splits or more.")
+    return folds.kfold(rows, settings.n, derive_seed(seed, "split"))
+
+
+def _make_folds(rows: Rows, settings: FoldSettings, seed: int) -> list[folds.Fold]:
+    match settings.kind:
+        case "loo":
+            return folds.leave_one_out(rows)
+        case "in_sample":
+            return folds.in_sample(rows)
+        case "holdout":
+            return [folds.holdout(rows, settings.test_size, derive_seed(seed, "folds"))]
+        case "time":
+            return folds.forward_chain(rows, settings.k)
+    seeds = [derive_seed(seed, "folds", repeat) for repeat in range(settings.repeats)]
+    return [fold for repeat_seed in seeds for fold in folds.kfold(rows, settings.k, repeat_seed)]
+
+
+def _fresh_split(dataset: Dataset, name: str, seed: int) -> Split:
+    if dataset.settings.simulation is None:
+        raise StacklabError(f"splits=fresh draws new rows, so it needs a simulation such as sim_1, not {dataset.name}.")
+    draw = load_dataset(dataset.settings, derive_seed(seed, "draw", name))
+    train, test = np.split(np.arange(len(draw.rows)), [dataset.settings.n_train])
+    return Split(name, draw, train, test)
+
+
+def _given_splits(dataset: Dataset, settings: SplitSettings) -> list[Split]:
+    if settings.kind == "solari" and dataset.total_rows != _SOLARI_ROWS:
+        raise StacklabError(f"splits=solari is a split of Boston's {_SOLARI_ROWS} rows, and does not fit {dataset.name}.")
+    path = SOLARI_SPLITS if settings.kind == "solari" else settings.path
+    if path is None:
+        raise StacklabError("splits=file needs splits.path: a file with a column of train and test for each split.")
+    splits = []
+    for name, is_test in read_splits(path, dataset.total_rows).items():
+        is_test = is_test[dataset.row_numbers]
+        splits.append(Split(name, dataset, np.flatnonzero(~is_test), np.flatnonzero(is_test)))
+        _check_given(splits[-1], replace(dataset.rows, X=None))
+    return splits
+
+
+def _check_given(split: Split, rows: Rows) -> None:
+    if not len(split.train) or not len(split.test):
+        raise StacklabError(f"Split '{split.name}' has no training rows or no test rows that have a target.")
+    if rows.groups is not None and np.isin(rows.groups[split.test], rows.groups[split.train]).any():
+        warn(f"Split '{split.name}' has a group on both sides. It is used as given, so its scores may be optimistic.")
+    if rows.time is not None and rows.time[split.train].max() > rows.time[split.test].min():
+        warn(f"Split '{split.name}' trains on rows later than some test rows. It is used as given.")

@@ -1,0 +1,1 @@
+"""Learners: an estimator with its preprocessing and search space, behind one narrow interface."""

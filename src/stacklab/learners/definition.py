@@ -1,0 +1,118 @@
+"""From a learner's YAML definition to a Learner for one task."""
+
+from dataclasses import replace
+from typing import Any
+
+from pydantic import Field, PositiveInt
+
+from stacklab.errors import StacklabError, describe, unknown_name
+from stacklab.learners.blueprint import TARGET, Call, check_arguments, parameters_of, parse_calls
+from stacklab.learners.catalog import merged
+from stacklab.learners.encoding import Preprocess
+from stacklab.learners.fast import FAST_PATHS
+from stacklab.learners.learner import Learner
+from stacklab.learners.space import Dimension, Params
+from stacklab.learners.targets import TargetScale, gives_scores
+from stacklab.rows import Task
+from stacklab.validation import Section
+
+
+
+class Options(Section):
+    """The keys that may stand at the top of a definition, or in one task's block."""
+
+    preprocess: Preprocess = "scaled"
+    params: Params = Field(default_factory=dict)
+    space: dict[str, Dimension | None] = Field(default_factory=dict)
+    start: list[Params] = Field(default_factory=list)
+    trials: PositiveInt | None = None
+    target_scale: TargetScale = "as_is"
+    calibrate: bool = False
+    fast_path: str | None = None
+    score_members: bool = False
+
+
+class ByTask(Section):
+    regression: dict[str, Any] | None = None
+    classification: dict[str, Any] | None = None
+
+
+class Large(ByTask):
+    """What to fit instead on many rows. It gets those of the learner's parameters that it has."""
+
+    above_rows: PositiveInt
+
+
+class Definition(Options, ByTask):
+    large: Large | None = None
+
+
+def build_learner(name: str, definition: dict[str, Any], task: Task) -> Learner:
+    where = f"learner.{name}"
+    parsed = Definition.parse(definition, where)
+    block = _block_for(parsed, task, where)
+    common = {key: value for key, value in definition.items() if key in Options.model_fields}
+    own = {key: block.pop(key) for key in Options.model_fields if key in block}
+    options = Options.parse(merged(common, own), where)
+    if options.fast_path is not None and options.fast_path not in FAST_PATHS:
+        raise unknown_name(f"{where}.fast_path", options.fast_path, FAST_PATHS)
+    learner = _learner(name, block, options, task)
+    if parsed.large is None:
+        return learner
+    approximation = _learner(name, *_narrowed(_block_for(parsed.large, task, f"{where}.large"), options), task)
+    return replace(learner, large=(parsed.large.above_rows, approximation))
+
+
+def check_values(call: Call, configurations: list[Params], where: str) -> None:
+    """Build the estimator, and refuse parameters that it would reject in every one of the configurations."""
+    causes = []
+    for params in configurations:
+        try:
+            estimator = call.build(params)
+            if hasattr(estimator, "_parameter_constraints"):
+                estimator._validate_params()
+        except Exception as error:  # A user's constructor can raise anything.
+            causes.append(describe(error))
+            continue
+        if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+            raise StacklabError(f"{where}: {type(estimator).__name__} is no estimator: it needs fit and predict.")
+        return
+    raise StacklabError(f"{where}: {causes[0]}")
+
+
+def _block_for(blocks: ByTask, task: Task, where: str) -> dict[str, Any]:
+    block = getattr(blocks, task)
+    if block is None:
+        served = [other for other in ByTask.model_fields if getattr(blocks, other) is not None]
+        cause = f"is for {served[0]} only" if served else f"has no `{task}: {{{TARGET}: ...}}` block"
+        raise StacklabError(f"{where} {cause}, and this is {task}.")
+    if TARGET not in block:
+        raise StacklabError(f"{where}.{task} needs a {TARGET}, such as sklearn.linear_model.Ridge.")
+    return dict(block)
+
+
+def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> Learner:
+    call = parse_calls(block | options.params)
+    space = {key: values for key, values in options.space.items() if values is not None and key not in options.params}
+    check_arguments(call, [*call.arguments, *space], f"learner.{name}")
+    tried = [{key: value} for key, values in space.items() for value in values.extremes]
+    check_values(call, [{}, *tried], f"learner.{name}")
+    return Learner(
+        name=name,
+        blueprint=call,
+        space=space,
+        fixed=options.params,
+        preprocess=options.preprocess,
+        target_scale=options.target_scale,
+        calibrate=task == "classification" and (options.calibrate or gives_scores(call.build({}))),
+        start=options.start,
+        trials=options.trials,
+        fast_path=options.fast_path,
+        score_members=options.score_members,
+    )
+
+
+def _narrowed(block: dict[str, Any], options: Options) -> tuple[dict[str, Any], Options]:
+    known, _ = parameters_of(parse_calls(block).target)
+    params, space = ({key: value for key, value in part.items() if key in known} for part in (options.params, options.space))
+    return block, options.model_copy(update={"params": params, "space": space})

@@ -1,0 +1,108 @@
+"""Scoring parameters on prepared folds. This is the plain path, for any estimator; `fast/` has subclasses."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from stacklab.folds import Fold
+from stacklab.learners.blueprint import seeded
+from stacklab.learners.learner import Learner, Prepared
+from stacklab.learners.routing import fit_estimator
+from stacklab.learners.space import Params, Space
+from stacklab.learners.targets import ClassTarget, gives_scores
+from stacklab.metrics import Metric
+from stacklab.rows import Features, Rows, take_features
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What a study is about."""
+
+    learner: Learner
+    rows: Rows
+    folds: list[Fold]
+    metric: Metric
+    seed: int
+    exact: bool = True
+    """False where trials only have to be ranked, so that an estimate of their loss will do."""
+    test: pd.DataFrame | None = None
+    """More rows for every fold's model to predict."""
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedFold:
+    fit: Prepared
+    query: Features
+    """The held-out rows, then any test rows, encoded."""
+    n_held: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A trial so far. Outputs have the shape (rows, members, width), and are not yet calibrated."""
+
+    params: Params
+    rows: Rows
+    held: np.ndarray
+    tests: list[np.ndarray]
+    """One per fold."""
+
+
+class Evaluator:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.learner = problem.learner
+
+    @classmethod
+    def applies_to(cls, problem: Problem) -> bool:
+        return True
+
+    @property
+    def space(self) -> Space:
+        """What the sampler has to choose. A subclass leaves out what it can settle by itself."""
+        return self.learner.space
+
+    @property
+    def steps(self) -> int:
+        return len(self.problem.folds)
+
+    def evaluate(self, params: Params) -> Iterator[Outcome]:
+        """An outcome after each step, so that a poor trial can be given up."""
+        outputs = []
+        for fold in self.folds:
+            outputs.append(self.predict(fold, params))
+            yield self.outcome(params, outputs)
+
+    def predict(self, fold: PreparedFold, params: Params) -> np.ndarray:
+        target = fold.fit.target
+        if isinstance(target, ClassTarget) and len(target.present) == 1:
+            certain = np.ones((fold.query.shape[0], 1))
+            return target.decode_scores(certain) if gives_scores(self.learner.sample) else target.decode(certain)
+        estimator = seeded(self.learner.blueprint.build(params), self.problem.seed)
+        fit_estimator(estimator, fold.fit.rows, target.encode(fold.fit.rows.y, estimator))
+        return target.output(estimator, fold.query)
+
+    def outcome(self, params: Params, outputs: list[np.ndarray]) -> Outcome:
+        """From the outputs on the leading folds' queries."""
+        pairs = list(zip(self.folds, outputs, strict=False))
+        held = np.concatenate([output[: fold.n_held] for fold, output in pairs])
+        rows = self._held_rows.take(np.arange(len(held)))
+        return Outcome(params, rows, held, [output[fold.n_held :] for fold, output in pairs])
+
+    @cached_property
+    def folds(self) -> list[PreparedFold]:
+        return [self._prepare(fit, held) for fit, held in self.problem.folds]
+
+    @cached_property
+    def _held_rows(self) -> Rows:
+        return self.problem.rows.with_features(None).take(np.concatenate([held for _, held in self.problem.folds]))
+
+    def _prepare(self, fit: np.ndarray, held: np.ndarray) -> PreparedFold:
+        prepared = self.learner.prepare(self.problem.rows.take(fit))
+        query = take_features(self.problem.rows.X, held)
+        if self.problem.test is not None:
+            query = pd.concat([query, self.problem.test])
+        return PreparedFold(prepared, prepared.encoder.transform(query), len(held))

@@ -1,0 +1,17 @@
+"""Fast paths: evaluators that share work between the trials of one kind of estimator."""
+
+import pkgutil
+
+from stacklab.learners.evaluation import Evaluator, Problem
+
+# By name, so that a worker imports only the libraries that it needs.
+FAST_PATHS: dict[str, str] = {}
+
+
+def evaluator_for(problem: Problem) -> Evaluator:
+    """The learner's fast path if it covers these rows and parameters, else the plain one."""
+    if problem.learner.fast_path is not None:
+        fast = pkgutil.resolve_name(f"{__name__}.{FAST_PATHS[problem.learner.fast_path]}")
+        if fast.applies_to(problem):
+            return fast(problem)
+    return Evaluator(problem)

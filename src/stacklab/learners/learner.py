@@ -1,0 +1,108 @@
+"""A learner: prepare a fold's rows once, then fit any number of configurations on them."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.dummy import DummyClassifier
+
+from stacklab.learners.blueprint import Blueprint, parse_calls, seeded, targets_in
+from stacklab.learners.calibration import Calibration
+from stacklab.learners.encoding import Encoder, Preprocess
+from stacklab.learners.routing import fit_estimator, fit_keyword
+from stacklab.learners.space import Params, Space
+from stacklab.learners.targets import ClassTarget, NumericTarget, Target, TargetScale, gives_scores
+from stacklab.rows import Features, Rows
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """What tuning decides."""
+
+    params: Params = field(default_factory=dict)
+    calibration: Calibration | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """Fitting rows with their features encoded, and what was learned on the way."""
+
+    rows: Rows
+    encoder: Encoder
+    target: Target
+
+
+@dataclass(frozen=True)
+class Model:
+    """One fit of a learner."""
+
+    encoder: Encoder
+    target: Target
+    estimator: Any
+    calibration: Calibration | None
+
+    def predict(self, X: Features) -> np.ndarray:
+        """Of shape (rows, members, width)."""
+        return self.predict_encoded(self.encoder.transform(X))
+
+    def predict_encoded(self, X: Features) -> np.ndarray:
+        output = self.target.output(self.estimator, X)
+        if self.calibration is not None:
+            return self.calibration.apply(output)
+        if isinstance(self.target, ClassTarget) and gives_scores(self.estimator):
+            # A class that the fit never saw ranks below the others.
+            lowest = np.min(output, axis=-1, keepdims=True, initial=0.0, where=np.isfinite(output))
+            return np.where(np.isneginf(output), lowest - 1, output)
+        return output
+
+
+@dataclass(frozen=True)
+class Learner:
+    name: str
+    blueprint: Blueprint
+    space: Space = field(default_factory=dict)
+    fixed: Params = field(default_factory=dict)
+    """Parameters that the user took out of the search. The blueprint has them too; these are for the record."""
+    preprocess: Preprocess = "none"
+    target_scale: TargetScale = "as_is"
+    calibrate: bool = False
+    start: list[Params] = field(default_factory=list)
+    """Configurations that a study tries first."""
+    trials: int | None = None
+    """The most trials worth spending on this learner."""
+    fast_path: str | None = None
+    score_members: bool = False
+    """Whether each of its members is a method in the results."""
+    large: "tuple[int, Learner] | None" = None
+    """Above this many training rows, the approximation to use instead."""
+
+    @cached_property
+    def sample(self) -> Any:
+        """An unfitted estimator to ask questions of."""
+        return self.blueprint.build({})
+
+    @property
+    def targets(self) -> list[Any]:
+        """The classes and functions that its definition names."""
+        choices = [parse_calls(dimension.choices) for dimension in self.space.values()]
+        return list(targets_in([self.blueprint, choices]))
+
+    @property
+    def takes_weights(self) -> bool:
+        return fit_keyword(self.sample, "sample_weight") is not None
+
+    def for_rows(self, count: int) -> "Learner":
+        return replace(self.large[1], name=self.name) if self.large is not None and count > self.large[0] else self
+
+    def prepare(self, rows: Rows) -> Prepared:
+        encoder = Encoder(self.preprocess)
+        target = NumericTarget(rows, self.target_scale) if rows.classes is None else ClassTarget(rows)
+        return Prepared(replace(rows, X=encoder.fit_transform(rows)), encoder, target)
+
+    def fit(self, prepared: Prepared, configuration: Configuration, seed: int) -> Model:
+        estimator = seeded(self.blueprint.build(configuration.params), seed)
+        if isinstance(prepared.target, ClassTarget) and len(prepared.target.present) == 1:
+            estimator, configuration = DummyClassifier(), Configuration()  # Most classifiers refuse a single class.
+        fit_estimator(estimator, prepared.rows, prepared.target.encode(prepared.rows.y, estimator))
+        return Model(prepared.encoder, prepared.target, estimator, configuration.calibration)

@@ -1,0 +1,40 @@
+"""Getting weights, groups and times to the `fit` that can use them."""
+
+import inspect
+from functools import cache
+from typing import Any
+
+from sklearn import config_context
+from sklearn.pipeline import Pipeline
+
+from stacklab.rows import Rows
+
+
+def fit_estimator(estimator: Any, rows: Rows, y: Any) -> Any:
+    given = {"sample_weight": rows.weight, "groups": rows.groups, "time": rows.time}
+    keywords = {fit_keyword(estimator, name): value for name, value in given.items() if value is not None}
+    with config_context(enable_metadata_routing=False):
+        estimator.fit(rows.X, y, **{keyword: value for keyword, value in keywords.items() if keyword})
+    return estimator
+
+
+def fit_keyword(estimator: Any, name: str) -> str | None:
+    """The keyword of `estimator.fit` that carries `name`, or None if it takes none."""
+    if isinstance(estimator, Pipeline):
+        step, last = estimator.steps[-1]
+        keyword = fit_keyword(last, name)
+        return keyword and f"{step}__{keyword}"
+    parameters = _fit_parameters(type(estimator))
+    if name in parameters:
+        return name
+    if inspect.Parameter.VAR_KEYWORD not in parameters.values():
+        return None
+    if name == "groups" and hasattr(estimator, "cv"):  # A search hands them to its splitter.
+        return name
+    wrapped = getattr(estimator, "estimator", getattr(estimator, "regressor", None))
+    return None if wrapped is None else fit_keyword(wrapped, name)
+
+
+@cache
+def _fit_parameters(kind: Any) -> dict[str, Any]:
+    return {name: parameter.kind for name, parameter in inspect.signature(kind.fit).parameters.items()}

@@ -1,0 +1,1 @@
+"""The two stages of a stack: fitting members out of fold, and combining them."""

@@ -1,0 +1,60 @@
+"""Fitting a meta-learner on a layer's members, and cross-validating it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stacklab.folds import first_repeat, is_in_sample, restrict
+from stacklab.learners.encoding import Encoder
+from stacklab.metrics import Metric
+from stacklab.rows import Features, take_features
+from stacklab.seeds import derive_seed
+from stacklab.stacking.layers import Tower
+from stacklab.stacking.meta.base import Blend, Matrix, MetaLearner, Weight
+
+
+@dataclass(frozen=True)
+class Combiner:
+    """A fitted meta-learner, with the encoding of any features that pass through."""
+
+    blend: Blend
+    members: list[str]
+    encoder: Encoder | None
+
+    def predict(self, Z: np.ndarray, X: Features) -> np.ndarray:
+        return self.blend.predict(Z, np.empty((len(Z), 0)) if self.encoder is None else self.encoder.transform(X))
+
+    def weights(self) -> list[Weight]:
+        features = [] if self.encoder is None else self.encoder.names
+        distinct = [f"{name} (feature)" if name in self.members else name for name in features]
+        return self.blend.weights(self.members, distinct)
+
+
+def matrix_of(tower: Tower, depth: int, metric: Metric, *, passthrough: bool = False) -> Matrix:
+    """One layer's out-of-fold matrix, over the rows that the whole tower predicts."""
+    sample, members = tower.sample, tower.layers[depth].members
+    rows = sample.rows if passthrough else sample.rows.with_features(None)
+    return Matrix(
+        Z=tower.oof(depth),
+        rows=rows.take(tower.predicted),
+        members=[member.name for member in members],
+        learners=[member.learner for member in members],
+        folds=[] if is_in_sample(sample.folds) else restrict(first_repeat(sample.folds), tower.predicted),
+        metric=metric,
+        seed=derive_seed(sample.seed, "meta"),
+    )
+
+
+def fit_combiner(meta: MetaLearner, matrix: Matrix) -> Combiner:
+    encoder = None if matrix.rows.X is None or meta.passthrough is None else Encoder(meta.passthrough)
+    features = np.empty((len(matrix.rows), 0)) if encoder is None else encoder.fit_transform(matrix.rows)
+    return Combiner(meta.fit(replace(matrix, rows=matrix.rows.with_features(features))), matrix.members, encoder)
+
+
+def cross_validate(meta: MetaLearner, matrix: Matrix) -> np.ndarray:
+    """Each row's prediction by a meta-learner that was fitted without it; NaN for rows that no fold holds out."""
+    predictions = np.full((len(matrix.rows), matrix.rows.width), np.nan)
+    for fit, held in matrix.folds_for(quick=meta.quick):
+        combiner = fit_combiner(meta, matrix.take(fit))
+        predictions[held] = combiner.predict(matrix.Z[held], take_features(matrix.rows.X, held))
+    return predictions

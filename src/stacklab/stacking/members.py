@@ -1,0 +1,154 @@
+"""The first stage: which units a layer of learners needs, and the matrix that their results make."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from stacklab.errors import StacklabError
+from stacklab.folds import Fold, is_in_sample
+from stacklab.learners.learner import Learner, Model
+from stacklab.learners.space import Params
+from stacklab.metrics import Metric
+from stacklab.rows import Features, Rows
+from stacklab.seeds import derive_seed
+from stacklab.stacking.units import REFIT, SHARED, Tuning, Unit, UnitResult, predict_members
+
+
+class EveryMemberFailedError(StacklabError, TypeError):
+    """It is both kinds of error that scikit-learn raises for bad input, since it stands in for the members' own."""
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """How members are fitted, whichever they are."""
+
+    tuning: Tuning
+    metric: Metric
+    test_predictions: Literal["refit", "fold_average"] = "refit"
+    member_output: Literal["proba", "label"] = "proba"
+    keep_models: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The rows of one split, as a layer of learners gets them."""
+
+    rows: Rows
+    folds: list[Fold]
+    test: Rows | None
+    seed: int
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    learner: str
+    params: Params
+    seconds: float
+
+
+@dataclass(frozen=True)
+class FittedLayer:
+    """The models that give a layer's members for new rows."""
+
+    fits: list[list[list[Model]]]
+    """By learner, then by final fit (one refit, or one per fold), then by configuration."""
+    member_output: str
+
+    def predict(self, X: Features) -> np.ndarray:
+        by_learner = [np.mean([predict_members(models, X) for models in fits], axis=0) for fits in self.fits]
+        return _as_output(np.concatenate(by_learner, axis=1), self.member_output)
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """A layer's members. Predictions have the shape (rows, members, width)."""
+
+    members: list[Member]
+    predicted: np.ndarray
+    """The positions of the training rows that some fold predicts; `oof` has these rows."""
+    oof: np.ndarray
+    test: np.ndarray | None
+    fitted: FittedLayer
+
+
+def plan_units(learners: Iterable[Learner], sample: Sample, procedure: Procedure) -> list[Unit]:
+    sized = [learner.for_rows(len(sample.rows)) for learner in learners]
+    return [unit for learner in sized for unit in _units_of(learner, sample, procedure)]
+
+
+def assemble(done: list[tuple[Unit, UnitResult]], procedure: Procedure) -> Layer:
+    """The layer that the planned units make. A learner that failed in any of its units is left out."""
+    by_learner: dict[str, list[tuple[Unit, UnitResult]]] = {}
+    for unit, result in done:
+        by_learner.setdefault(unit.learner.name, []).append((unit, result))
+    sound = [_one_learner(parts, procedure) for parts in by_learner.values() if not failures(parts)]
+    if not sound:
+        first = failures(done)[0]
+        cause = f"'{first['learner']}' in fold {first['fold']}: {first['message']}"
+        raise EveryMemberFailedError(f"Every learner failed. The first was {cause}")
+    tests = [layer.test for layer in sound if layer.test is not None]
+    return Layer(
+        members=[member for layer in sound for member in layer.members],
+        predicted=sound[0].predicted,
+        oof=np.concatenate([layer.oof for layer in sound], axis=1),
+        test=np.concatenate(tests, axis=1) if tests else None,
+        fitted=FittedLayer([fits for layer in sound for fits in layer.fitted.fits], procedure.member_output),
+    )
+
+
+def failures(done: list[tuple[Unit, UnitResult]]) -> list[dict[str, Any]]:
+    failed = [(unit, result.failure) for unit, result in done if result.failure is not None]
+    return [{"learner": unit.learner.name, "fold": unit.label, "message": message} for unit, message in failed]
+
+
+def _units_of(learner: Learner, sample: Sample, procedure: Procedure) -> list[Unit]:
+    def unit(label: str, folds: list[Fold], final: Literal["refit", "folds"] | None) -> Unit:
+        seed = derive_seed(sample.seed, label, learner.name)
+        test = sample.test if final else None
+        return Unit(learner, label, sample.rows, folds, test, final, procedure.tuning, procedure.metric, seed)
+
+    # In sample, the one fold's model is the refit.
+    refits = procedure.test_predictions == "refit" and not is_in_sample(sample.folds)
+    if procedure.tuning.kind == "shared":
+        units = [unit(SHARED, sample.folds, "refit" if refits else "folds")]
+    else:
+        units = [unit(str(number), [fold], None if refits else "folds") for number, fold in enumerate(sample.folds)]
+        units += [unit(REFIT, [], "refit")] if refits else []
+    return [replace(unit, keep_models=True) for unit in units] if procedure.keep_models else units
+
+
+def _one_learner(parts: list[tuple[Unit, UnitResult]], procedure: Procedure) -> Layer:
+    positions = np.concatenate([held for unit, _ in parts for _, held in unit.folds])
+    held = np.concatenate([result.held for _, result in parts if result.held is not None])
+    predicted, row, times_predicted = np.unique(positions, return_inverse=True, return_counts=True)
+    oof = np.zeros((len(predicted), *held.shape[1:]))
+    np.add.at(oof, row, held)
+    tests = [result.test for _, result in parts if result.test is not None]
+    return Layer(
+        members=_members(parts, count=held.shape[1]),
+        predicted=predicted,
+        oof=_as_output(oof / times_predicted[:, None, None], procedure.member_output),
+        test=_as_output(np.mean(tests, axis=0), procedure.member_output) if tests else None,
+        fitted=FittedLayer([[models for _, result in parts for models in result.models]], procedure.member_output),
+    )
+
+
+def _members(parts: list[tuple[Unit, UnitResult]], count: int) -> list[Member]:
+    learner = parts[0][0].learner.name
+    finals = [result for unit, result in parts if unit.final]
+    params = finals[0].params
+    if any(result.params != params for result in finals):
+        params = [{"by_fold": [result.params[0] for result in finals]}]
+    numbers = finals[0].trial_numbers
+    if numbers is None or len(numbers) != count:
+        numbers = list(range(1, count + 1)) if count > 1 else None
+    names = [learner] if numbers is None else [f"{learner}_{number}" for number in numbers]
+    seconds = sum(result.seconds for _, result in parts) / count
+    return [Member(name, learner, params[index * len(params) // count], seconds) for index, name in enumerate(names)]
+
+
+def _as_output(predictions: np.ndarray, member_output: str) -> np.ndarray:
+    return np.eye(predictions.shape[-1])[predictions.argmax(axis=-1)] if member_output == "label" else predictions

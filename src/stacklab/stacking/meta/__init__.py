@@ -1,0 +1,1 @@
+"""The second stage: meta-learners, which combine the members."""

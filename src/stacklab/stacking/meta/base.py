@@ -1,0 +1,123 @@
+"""What a meta-learner is given, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+
+from stacklab.errors import StacklabError
+from stacklab.folds import Fold, inner_folds, restrict
+from stacklab.learners.encoding import Preprocess
+from stacklab.metrics import Metric
+from stacklab.results.tables import INTERCEPT
+from stacklab.rows import Rows, Task
+from stacklab.validation import Section
+
+NEW_FOLDS = 10
+_MOST_FOLDS_IF_SLOW = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """The out-of-fold matrix, with all that a meta-learner may use."""
+
+    Z: np.ndarray
+    """Of shape (rows, members, width)."""
+    rows: Rows
+    """Their features are those that pass through. A meta-learner gets them encoded, with no columns if none do."""
+    members: list[str]
+    learners: list[str]
+    """The learner of each member."""
+    folds: list[Fold]
+    """The folds that made Z, over its rows. Empty if there are none to use."""
+    metric: Metric
+    seed: int
+
+    @property
+    def weight(self) -> np.ndarray:
+        """The rows' weights, summing to 1."""
+        weight = np.ones(len(self.rows)) if self.rows.weight is None else self.rows.weight
+        return weight / weight.sum()
+
+    def take(self, positions: np.ndarray) -> "Matrix":
+        folds = restrict(self.folds, positions) if len(self.folds) <= _MOST_FOLDS_IF_SLOW else []
+        return replace(self, Z=self.Z[positions], rows=self.rows.take(positions), folds=folds)
+
+    def only(self, keep: Callable[[str], bool]) -> "Matrix":
+        """With the members of some learners alone."""
+        kept = [index for index, learner in enumerate(self.learners) if keep(learner)]
+        members, learners = [self.members[index] for index in kept], [self.learners[index] for index in kept]
+        return replace(self, Z=self.Z[:, kept], members=members, learners=learners)
+
+    def folds_for(self, *, quick: bool) -> list[Fold]:
+        """The folds that made Z; new ones if there are none, or too many for slow work. Empty if none can be made."""
+        if self.folds and (quick or len(self.folds) <= _MOST_FOLDS_IF_SLOW):
+            return self.folds
+        try:
+            return inner_folds(self.rows, NEW_FOLDS, self.seed)
+        except StacklabError:  # One group, or one time.
+            return []
+
+
+class Weight(NamedTuple):
+    member: str
+    value: float
+    label: str | None = None
+    """The class, where weights differ by class."""
+
+
+class Blend(Protocol):
+    """A fitted meta-learner."""
+
+    def predict(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """Of shape (rows, width)."""
+
+    def weights(self, members: list[str], features: list[str]) -> list[Weight]:
+        """Empty if it is not linear."""
+
+
+class MetaLearner(Section):
+    """Its fields are the keys of its YAML definition."""
+
+    tasks: ClassVar[tuple[Task, ...]] = ("regression", "classification")
+    passthrough: ClassVar[Preprocess | None] = "scaled"
+    """How it wants the original features, or None if it has no use for them."""
+    quick: ClassVar[bool] = False
+    """True if it can be refitted for every row of leave-one-out."""
+
+    def fit(self, matrix: Matrix) -> Blend:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class WeightedSum:
+    """One weight per member, then one per feature that passes through."""
+
+    coefficients: np.ndarray
+    intercept: float | None = None
+
+    def predict(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
+        of_members, of_features = np.split(self.coefficients, [Z.shape[1]])
+        prediction = np.einsum("nmw,m->nw", Z, of_members) + (self.intercept or 0.0)
+        return prediction + (features @ of_features)[:, None] if len(of_features) else prediction
+
+    def weights(self, members: list[str], features: list[str]) -> list[Weight]:
+        weights = [Weight(*pair) for pair in zip(members + features, self.coefficients.tolist(), strict=True)]
+        return weights if self.intercept is None else [*weights, Weight(INTERCEPT, self.intercept)]
+
+
+def choose_on_folds(matrix: Matrix, options: Sequence[Any], fit_all: Callable[[Matrix], Sequence[Blend]]) -> int:
+    """The position of the option with the least cross-validated loss; the first wins a tie.
+
+    `fit_all` gives a blend per option, so that it can share work between them.
+    """
+    folds = matrix.folds_for(quick=False)
+    if len(options) == 1 or not folds:
+        return len(options) // 2
+    predictions = [
+        np.stack([blend.predict(matrix.Z[held], matrix.rows.X[held]) for blend in fit_all(matrix.take(fit))])
+        for fit, held in folds
+    ]
+    held_rows = matrix.rows.take(np.concatenate([held for _, held in folds]))
+    return int(matrix.metric.loss(held_rows, np.concatenate(predictions, axis=1)).argmin())

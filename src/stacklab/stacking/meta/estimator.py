@@ -1,0 +1,43 @@
+"""Any scikit-learn estimator as the second level."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.special import softmax
+
+from stacklab.learners.learner import Configuration, Learner, Model
+from stacklab.learners.targets import gives_scores
+from stacklab.results.tables import INTERCEPT
+from stacklab.stacking.layers import as_columns
+from stacklab.stacking.meta.base import Matrix, MetaLearner, Weight
+
+
+@dataclass(frozen=True)
+class EstimatorBlend:
+    model: Model
+
+    def predict(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
+        output = self.model.predict(np.hstack([as_columns(Z), features]))[:, 0]
+        return softmax(output, axis=1) if output.shape[1] > 1 and gives_scores(self.model.estimator) else output
+
+    def weights(self, members: list[str], features: list[str]) -> list[Weight]:
+        """Those of a linear model that has one coefficient per member."""
+        estimator, names = self.model.estimator, [*members, *features, INTERCEPT]
+        values = np.r_[np.ravel(getattr(estimator, "coef_", [])), np.ravel(getattr(estimator, "intercept_", 0.0))]
+        is_linear = getattr(estimator, "coef_", None) is not None and len(values) == len(names)
+        return [Weight(*pair) for pair in zip(names, values.tolist(), strict=True)] if is_linear else []
+
+
+class AnyEstimator(MetaLearner):
+    passthrough: ClassVar = "one_hot"
+
+    blueprint: Any
+
+    @property
+    def learner(self) -> Learner:
+        return Learner("the meta-learner", self.blueprint)
+
+    def fit(self, matrix: Matrix) -> EstimatorBlend:
+        rows = matrix.rows.with_features(np.hstack([as_columns(matrix.Z), matrix.rows.X]))
+        return EstimatorBlend(self.learner.fit(self.learner.prepare(rows), Configuration(), matrix.seed))

@@ -1,0 +1,59 @@
+"""Least squares on the members, free or constrained."""
+
+from typing import ClassVar
+
+import numpy as np
+from scipy.optimize import nnls
+
+from stacklab.stacking.meta.base import Matrix, MetaLearner, WeightedSum
+
+
+class OrdinaryLeastSquares(MetaLearner):
+    tasks: ClassVar = ("regression",)
+    quick: ClassVar = True
+
+    intercept: bool = False
+
+    def fit(self, matrix: Matrix) -> WeightedSum:
+        columns, y, weight = np.hstack([matrix.Z[:, :, 0], matrix.rows.X]), matrix.rows.y, matrix.weight
+        centre, mean = (weight @ columns, weight @ y) if self.intercept else (np.zeros(columns.shape[1]), 0.0)
+        coefficients = self._solve(columns - centre, y - mean, weight, matrix.Z.shape[1])
+        return WeightedSum(coefficients, float(mean - centre @ coefficients) if self.intercept else None)
+
+    def _solve(self, columns: np.ndarray, y: np.ndarray, weight: np.ndarray, members: int) -> np.ndarray:
+        root = np.sqrt(weight)
+        # Members that differ by rounding alone count as one; else their weights would be huge and opposite.
+        return np.linalg.lstsq(columns * root[:, None], y * root, rcond=1e-11)[0]
+
+
+class NonNegativeLeastSquares(OrdinaryLeastSquares):
+    def _solve(self, columns: np.ndarray, y: np.ndarray, weight: np.ndarray, members: int) -> np.ndarray:
+        return solve_non_negative(columns, y, weight, members)
+
+
+class SuperLearner(MetaLearner):
+    tasks: ClassVar = ("regression",)
+    passthrough: ClassVar = None
+    quick: ClassVar = True
+
+    def fit(self, matrix: Matrix) -> WeightedSum:
+        weights = NonNegativeLeastSquares().fit(matrix).coefficients
+        # With no member worth any weight, there is nothing to rescale and no reason to prefer one.
+        return WeightedSum(weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights)))
+
+
+def solve_non_negative(columns: np.ndarray, y: np.ndarray, weight: np.ndarray, members: int) -> np.ndarray:
+    """Weighted least squares in which the first `members` coefficients are at least 0 and the rest are free."""
+    root = np.sqrt(weight)
+    both_signs = with_both_signs(columns, members) * root[:, None]
+    return rejoin_signs(nnls(both_signs, y * root, maxiter=50 * both_signs.shape[1])[0], members)
+
+
+def with_both_signs(columns: np.ndarray, members: int) -> np.ndarray:
+    """Each feature again with its sign turned, so that a non-negative solver can give it any coefficient."""
+    return np.hstack([columns, -columns[:, members:]])
+
+
+def rejoin_signs(coefficients: np.ndarray, members: int) -> np.ndarray:
+    positive, negative = np.split(coefficients[members:], 2)
+    return np.concatenate([coefficients[:members], positive - negative])

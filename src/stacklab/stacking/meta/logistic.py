@@ -1,0 +1,63 @@
+"""Logistic regression on the members' class probabilities."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import PositiveFloat
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+
+from stacklab.learners.targets import ClassTarget
+from stacklab.results.tables import INTERCEPT
+from stacklab.stacking.layers import as_columns
+from stacklab.stacking.meta.base import Matrix, MetaLearner, Weight, choose_on_folds
+
+_GRID = (0.03, 0.2, 1.0, 5.0, 30.0)
+
+
+@dataclass(frozen=True)
+class LogisticBlend:
+    target: ClassTarget
+    coefficients: np.ndarray
+    """A row per class present, with the intercept last. Of two classes, the first one's row is all zero."""
+
+    def predict(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
+        logits = np.hstack([as_columns(Z), features, np.ones((len(Z), 1))]) @ self.coefficients.T
+        return self.target.decode(softmax(logits, axis=1))[:, 0]
+
+    def weights(self, members: list[str], features: list[str]) -> list[Weight]:
+        labels = [str(label) for label in self.target.classes]
+        if len(labels) == 2:
+            return [Weight(*pair) for pair in zip([*members, *features, INTERCEPT], self.coefficients[-1], strict=True)]
+        names = [*(f"{member}:{label}" for member in members for label in labels), *features, INTERCEPT]
+        return [
+            Weight(name, value, labels[position])
+            for position, row in zip(self.target.present, self.coefficients, strict=True)
+            for name, value in zip(names, row, strict=True)
+        ]
+
+
+class Logistic(MetaLearner):
+    tasks: ClassVar = ("classification",)
+
+    penalty: Literal["l1", "l2"] = "l2"
+    C: PositiveFloat | None = None
+
+    def fit(self, matrix: Matrix) -> LogisticBlend:
+        grid = _GRID if self.C is None else (self.C,)
+        best = choose_on_folds(matrix, grid, lambda part: self._path(part, grid, tolerance=1e-3))
+        return self._path(matrix, (grid[best],), tolerance=1e-6)[0]
+
+    def _path(self, matrix: Matrix, grid: tuple[float, ...], tolerance: float) -> list[LogisticBlend]:
+        target, columns = ClassTarget(matrix.rows), np.hstack([as_columns(matrix.Z), matrix.rows.X])
+        if len(target.present) == 1:
+            return [LogisticBlend(target, np.zeros((1, columns.shape[1] + 1)))] * len(grid)
+        solver = {"l1_ratio": 1.0, "solver": "saga", "tol": tolerance * 10} if self.penalty == "l1" else {}
+        model = LogisticRegression(tol=tolerance, max_iter=2000, warm_start=True, random_state=matrix.seed)
+        blends = []
+        for C in grid:
+            model.set_params(C=C, **solver).fit(columns, matrix.rows.y, sample_weight=matrix.rows.weight)
+            rows = np.column_stack([model.coef_, model.intercept_])
+            blends.append(LogisticBlend(target, np.vstack([np.zeros_like(rows), rows]) if len(rows) == 1 else rows))
+        return blends

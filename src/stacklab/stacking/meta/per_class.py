@@ -1,0 +1,118 @@
+"""One regression per class on the members' probabilities of that class, normalised to sum to 1."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveFloat
+from sklearn.tree import DecisionTreeRegressor
+
+from stacklab.stacking.layers import as_columns
+from stacklab.stacking.meta.base import Matrix, MetaLearner, Weight, choose_on_folds
+from stacklab.stacking.meta.least_squares import solve_non_negative
+
+_FLOOR = 1e-4
+"""A regression that may go negative has no say on how unlikely a class is."""
+
+
+@dataclass(frozen=True)
+class PerClassSums:
+    labels: list[str]
+    coefficients: np.ndarray
+    """A row per class: a weight per member, then one per feature."""
+
+    def responses(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
+        return np.column_stack([_inputs(Z, features, c) @ row for c, row in enumerate(self.coefficients)])
+
+    def predict(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
+        responses = self.responses(Z, features)
+        return _normalised(np.maximum(responses, _FLOOR) if features.shape[1] else responses)
+
+    def weights(self, members: list[str], features: list[str]) -> list[Weight]:
+        return [
+            Weight(name, value, label)
+            for label, row in zip(self.labels, self.coefficients.tolist(), strict=True)
+            for name, value in zip(members + features, row, strict=True)
+        ]
+
+
+class MultiResponse(MetaLearner):
+    """Multi-response linear regression with non-negative weights (Ting and Witten 1999)."""
+
+    tasks: ClassVar = ("classification",)
+    quick: ClassVar = True
+
+    def fit(self, matrix: Matrix) -> PerClassSums:
+        assert matrix.rows.classes is not None
+        coefficients = [
+            solve_non_negative(_inputs(matrix.Z, matrix.rows.X, c), indicator, matrix.weight, len(matrix.members))
+            for c, indicator in enumerate(matrix.rows.targets.T)
+        ]
+        return PerClassSums([str(label) for label in matrix.rows.classes], np.array(coefficients))
+
+
+@dataclass(frozen=True)
+class ModelTrees:
+    root: PerClassSums
+    trees: list[DecisionTreeRegressor]
+    """One per class, or none where the root's model was best."""
+    corrections: list[np.ndarray]
+    """For each tree, a row per node: how its linear model differs from the root's, with the intercept last."""
+
+    def predict(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
+        responses = self.root.responses(Z, features)
+        for c, (tree, correction) in enumerate(zip(self.trees, self.corrections, strict=True)):
+            leaves = tree.apply(np.hstack([as_columns(Z), features]))
+            responses[:, c] += (_with_ones(_inputs(Z, features, c)) * correction[leaves]).sum(axis=1)
+        return _normalised(np.clip(responses, _FLOOR, 1))
+
+    def weights(self, members: list[str], features: list[str]) -> list[Weight]:
+        return []
+
+
+class ModelTree(MetaLearner):
+    """Per class, a tree over all the probabilities with a linear model in each leaf (after Džeroski and Ženko 2004).
+
+    Leaves shrink towards the root's model, in place of M5's smoothing; the depth is chosen on the stacking folds.
+    """
+
+    tasks: ClassVar = ("classification",)
+
+    max_depth: NonNegativeInt = 2
+    shrinkage: PositiveFloat = 3.0
+
+    def fit(self, matrix: Matrix) -> ModelTrees:
+        depths = range(self.max_depth + 1)
+        best = choose_on_folds(matrix, depths, lambda part: [self._grow(part, depth) for depth in depths])
+        return self._grow(matrix, depths[best])
+
+    def _grow(self, matrix: Matrix, depth: int) -> ModelTrees:
+        root, features = MultiResponse().fit(matrix), matrix.rows.X
+        weight = np.ones(len(matrix.rows)) if matrix.rows.weight is None else matrix.rows.weight
+        residuals = matrix.rows.targets - root.responses(matrix.Z, features)
+        columns = np.hstack([as_columns(matrix.Z), features])
+        trees, corrections = [], []
+        for c in range(matrix.rows.width if depth else 0):
+            tree = DecisionTreeRegressor(max_depth=depth, min_weight_fraction_leaf=0.05, random_state=matrix.seed)
+            trees.append(tree.fit(columns, matrix.rows.targets[:, c], sample_weight=weight))
+            inputs, leaves = _with_ones(_inputs(matrix.Z, features, c)), tree.apply(columns)
+            nodes = range(tree.tree_.node_count)
+            corrections.append(np.array([self._ridge(inputs, residuals[:, c], weight * (leaves == n)) for n in nodes]))
+        return ModelTrees(root, trees, corrections)
+
+    def _ridge(self, inputs: np.ndarray, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        weighted = inputs.T * weight
+        return np.linalg.solve(weighted @ inputs + self.shrinkage * np.eye(inputs.shape[1]), weighted @ y)
+
+
+def _inputs(Z: np.ndarray, features: np.ndarray, c: int) -> np.ndarray:
+    return np.hstack([Z[:, :, c], features])
+
+
+def _with_ones(columns: np.ndarray) -> np.ndarray:
+    return np.column_stack([columns, np.ones(len(columns))])
+
+
+def _normalised(responses: np.ndarray) -> np.ndarray:
+    responses = np.where(responses.any(axis=1, keepdims=True), responses, 1.0)
+    return responses / responses.sum(axis=1, keepdims=True)

@@ -1,0 +1,121 @@
+"""A model's files in MLflow's pyfunc layout, with skops in place of pickle.
+
+Saved models name this module as their loader, so it keeps its name.
+"""
+
+import json
+import sys
+import tempfile
+import zipfile
+from importlib.metadata import packages_distributions, version
+from pathlib import Path
+
+import mlflow.pyfunc
+import numpy as np
+import skops.io
+from mlflow import types
+from mlflow.models import Model, ModelSignature, infer_signature
+from mlflow.types.schema import AnyType
+
+from stacklab.data.schema import Schema
+from stacklab.errors import StacklabError, describe
+from stacklab.results.files import check_format
+from stacklab.tracking.stack_model import INTERVAL_COLUMNS, PREDICTION, StackModel
+
+MODEL_FORMAT_VERSION = 1
+
+_DESCRIPTION = "model.json"
+_SCHEMA = "schema.json"
+_STACK = "stack.skops"
+_ALWAYS_NEEDED = {"stacklab", "mlflow", "numpy", "pandas", "scipy", "sklearn", "skops"}
+
+
+def save_model(model: StackModel, folder: Path, code_files: list[Path], run_id: str) -> None:
+    """Write an MLflow model into `folder`, which must be new or empty."""
+    with tempfile.TemporaryDirectory() as scratch:
+        data = Path(scratch) / "stack"
+        trusted_types = _write_data(model, data)
+        mlflow.pyfunc.save_model(
+            str(folder),
+            loader_module=__name__,
+            data_path=str(data),
+            code_paths=[str(path) for path in code_files] or None,
+            mlflow_model=Model(run_id=run_id),
+            signature=_signature(model),
+            pip_requirements=_requirements(trusted_types, code_files),
+            metadata={"format_version": MODEL_FORMAT_VERSION, "inputs": dict(model.schema.inputs)},
+        )
+
+
+def read_model(folder: Path) -> StackModel:
+    """As `mlflow.pyfunc.load_model` does, this puts the code that the model carries first on Python's path."""
+    flavor = Model.load(folder / "MLmodel").flavors[mlflow.pyfunc.FLAVOR_NAME]
+    if code := flavor.get(mlflow.pyfunc.CODE):
+        sys.path.insert(0, str(folder / code))
+    return _load_pyfunc(str(folder / flavor[mlflow.pyfunc.DATA]))
+
+
+def _load_pyfunc(data_path: str) -> StackModel:
+    """MLflow calls the function of this name in a model's loader module."""
+    data = Path(data_path)
+    description = json.loads((data / _DESCRIPTION).read_text("utf-8"))
+    check_format(description["format_version"], MODEL_FORMAT_VERSION, "The model")
+    try:
+        stack, residuals = skops.io.load(data / _STACK, trusted=description["trusted_types"])
+    except Exception as error:
+        raise StacklabError(
+            f"The model cannot be opened: {describe(error)}. Install the versions in its requirements.txt, "
+            "or fit it again with `stacklab fit`."
+        ) from error
+    return StackModel(stack, Schema.from_json((data / _SCHEMA).read_text("utf-8")), residuals)
+
+
+def _write_data(model: StackModel, data: Path) -> list[str]:
+    data.mkdir()
+    trusted_types = _write_stack(model, data / _STACK)
+    (data / _SCHEMA).write_text(model.schema.to_json(), "utf-8")
+    description = {"format_version": MODEL_FORMAT_VERSION, "trusted_types": trusted_types}
+    (data / _DESCRIPTION).write_text(json.dumps(description, indent=2), "utf-8")
+    return trusted_types
+
+
+def _write_stack(model: StackModel, file: Path) -> list[str]:
+    """Returns the types in the file that skops loads only when it is told to trust them."""
+    try:
+        skops.io.dump([model.stack, model.residuals], file, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+        trusted_types = skops.io.get_untrusted_types(file=file)
+        # skops writes some things that it cannot read back, such as a lambda. Better to hear of it now.
+        skops.io.load(file, trusted=trusted_types)
+    except OSError:
+        raise
+    except Exception as error:
+        raise StacklabError(
+            f"The stack cannot be saved with skops: {describe(error)}. A fitted estimator may hold arrays, plain "
+            "values, other estimators, and classes or functions defined at the top of a module."
+        ) from error
+    return trusted_types
+
+
+def _signature(model: StackModel) -> ModelSignature:
+    # Inputs are named but not typed. MLflow refuses whole numbers for `double` and gaps for `long`, so no one type
+    # accepts every slice of the training file. The model's own schema checks and converts the values.
+    inputs = types.Schema([types.ColSpec(AnyType(), name) for name in model.schema.inputs])
+    interval = types.ParamSchema([types.ParamSpec("interval", "double", default=None)])
+    return ModelSignature(inputs, types.Schema(_output_columns(model)), interval)
+
+
+def _output_columns(model: StackModel) -> list[types.ColSpec]:
+    if model.stack.classes is None:
+        ends = [types.ColSpec("double", name, required=False) for name in INTERVAL_COLUMNS]
+        return [types.ColSpec("double", PREDICTION), *ends]
+    label_type = infer_signature(np.asarray(model.stack.classes).tolist()[0]).inputs.input_types()[0]
+    probabilities = [types.ColSpec("double", name) for name in model.probability_columns]
+    return [types.ColSpec(label_type, PREDICTION), *probabilities]
+
+
+def _requirements(type_names: list[str], code_files: list[Path]) -> list[str]:
+    """Named from the saved types, because MLflow's own inference starts a process and takes seconds."""
+    modules = (_ALWAYS_NEEDED | {name.partition(".")[0] for name in type_names}) - {path.stem for path in code_files}
+    providers = packages_distributions() | {"stacklab": ["stacklab"], "mlflow": ["mlflow"]}
+    packages = {package for module in modules for package in providers.get(module, [])}
+    return [f"{package}=={version(package)}" for package in sorted(packages)]

@@ -1,0 +1,69 @@
+"""Adding a fitted stack to its run as an MLflow model, and getting it back."""
+
+import atexit
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, Run
+from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
+
+from stacklab.data.schema import Schema
+from stacklab.errors import StacklabError
+from stacklab.tracking.model_files import read_model, save_model
+from stacklab.tracking.runs import label
+from stacklab.tracking.stack_model import Stack, StackModel
+from stacklab.tracking.store import Store, explained
+
+MODEL_NAME = "model"
+
+
+def log_model(
+    store: Store, run_id: str, stack: Stack, schema: Schema, residuals: np.ndarray | None, code_files: list[Path]
+) -> str:
+    """Returns the new model's URI. The run's status and metrics stay as they are, and so do its earlier models."""
+    with tempfile.TemporaryDirectory() as scratch, explained(store.location):
+        folder = Path(scratch) / MODEL_NAME
+        save_model(StackModel(stack, schema, residuals), folder, code_files, run_id)
+        return _upload(store, store.client.get_run(run_id), folder).model_uri
+
+
+def load_model(store: Store, run_id: str) -> StackModel:
+    """The run's newest model."""
+    with explained(store.location):
+        run = store.client.get_run(run_id)
+        model = _newest_model(store, run)
+        if model is None:
+            raise StacklabError(f"The run {label(run)} has no model yet. Fit one with `stacklab fit {run_id[:8]}`.")
+        return read_model(_local_folder(store, model))
+
+
+def _upload(store: Store, run: Run, folder: Path) -> LoggedModel:
+    model = store.client.create_logged_model(run.info.experiment_id, MODEL_NAME, source_run_id=run.info.run_id)
+    try:
+        store.files(model.artifact_location).log_artifacts(str(folder))
+    except BaseException:
+        # `runs:/<id>/model` means the newest model, whole or not.
+        store.client.delete_logged_model(model.model_id)
+        raise
+    store.client.finalize_logged_model(model.model_id, LoggedModelStatus.READY)
+    store.client.log_outputs(run.info.run_id, [LoggedModelOutput(model.model_id, step=0)])
+    return model
+
+
+def _newest_model(store: Store, run: Run) -> LoggedModel | None:
+    condition = f"source_run_id = '{run.info.run_id}' AND name = '{MODEL_NAME}'"
+    models = store.client.search_logged_models([run.info.experiment_id], condition)
+    ready = [model for model in models if model.status == LoggedModelStatus.READY]
+    return max(ready, key=lambda model: model.creation_timestamp, default=None)
+
+
+def _local_folder(store: Store, model: LoggedModel) -> Path:
+    files = store.files(model.artifact_location)
+    if isinstance(files, LocalArtifactRepository):
+        return Path(files.artifact_dir)
+    # Kept until the process ends, since the model's own code may import more of itself as it predicts.
+    folder = tempfile.mkdtemp(prefix="stacklab-model-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(files.download_artifacts("", folder))

@@ -1,0 +1,78 @@
+"""MLflow's web UI on a store, and the link to its runs table."""
+
+import json
+import os
+import socket
+import warnings
+from collections.abc import Callable
+from itertools import islice
+
+import uvicorn
+from mlflow.entities import Run
+from mlflow.exceptions import MlflowException
+
+from stacklab.errors import StacklabError
+from stacklab.results.tables import SELECT_BEST
+from stacklab.tracking.location import Location
+from stacklab.tracking.recording import METRIC_TAG
+from stacklab.tracking.store import Store, explained
+
+HOST = "127.0.0.1"
+
+_SECONDS_FOR_OPEN_REQUESTS = 2
+_RECENT_RUNS = 100
+_VIEW = "stacklab"
+
+
+def runs_page(store: Store) -> str:
+    """What follows a server's address in a link to the runs table of the experiment that was used last."""
+    with explained(store.location):
+        recent = list(islice(store.search_runs(store.experiments()), _RECENT_RUNS))
+    if not recent:
+        return "/#/experiments?workflowType=machine_learning"
+    experiment_id = recent[0].info.experiment_id
+    page = f"/#/experiments/{experiment_id}/runs?workflowType=machine_learning"
+    view = _view_with_scores([run for run in recent if run.info.experiment_id == experiment_id])
+    try:
+        store.client.set_experiment_tag(experiment_id, f"mlflow.sharedViewState.{_VIEW}", view)
+    except MlflowException:
+        return page  # A store that may only be read still has the plain table.
+    return f"{page}&viewStateShareKey={_VIEW}"
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((HOST, port))
+    except (OSError, OverflowError) as error:
+        cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else "no such port"
+        raise StacklabError(f"Cannot serve on port {port}: {cause}. Choose another with --port.") from error
+
+
+def serve(location: Location, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+    """Serve until a signal comes.
+
+    `mlflow ui` starts a tree of processes that can outlive it. Served from this one, the UI ends however it ends.
+    """
+    from mlflow.server import constants
+
+    os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = location.uri
+    os.environ[constants.REGISTRY_STORE_URI_ENV_VAR] = location.uri
+    os.environ[constants.ARTIFACT_ROOT_ENV_VAR] = location.artifact_root or location.folder.as_uri()
+    os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    config = uvicorn.Config(
+        "mlflow.server.fastapi_app:app", log_level="critical", timeout_graceful_shutdown=_SECONDS_FOR_OPEN_REQUESTS
+    )
+    with warnings.catch_warnings(action="ignore"):  # Deprecations inside MLflow are nothing a user can act on.
+        config.load()
+    # The socket is listening already, so a browser that comes at once only waits a moment.
+    on_ready()
+    uvicorn.Server(config).run(sockets=[listener])
+
+
+def _view_with_scores(runs: list[Run]) -> str:
+    """A saved view of the runs table. MLflow's default view shows no metric."""
+    metrics = sorted({run.data.tags[METRIC_TAG] for run in runs if METRIC_TAG in run.data.tags})
+    scores = [f"metrics.`{key}`" for metric in metrics for key in (metric, f"{metric}/{SELECT_BEST}")]
+    dataset = "attributes.`Dataset`"
+    state = {"selectedColumns": [dataset, *scores], "columnWidths": {dataset: 140}}
+    return json.dumps({"name": "Scores", "createdAt": runs[0].info.start_time, "state": json.dumps(state)})

@@ -1,0 +1,1 @@
+"""Optuna studies over a learner's search space."""

@@ -1,0 +1,1 @@
+"""What the commands and `run()` do: compose, run, log and report."""

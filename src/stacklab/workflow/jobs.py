@@ -1,0 +1,127 @@
+"""Turning a command's overrides into jobs, every one of them checked before the first starts."""
+
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stacklab.config.compose import compose
+from stacklab.config.overrides import Override, expand
+from stacklab.data.dataset import Dataset
+from stacklab.data.load import load_dataset
+from stacklab.errors import StacklabError, StacklabWarning, warn
+from stacklab.experiment.code import forget_edited_modules
+from stacklab.experiment.experiment import Experiment, prepare
+from stacklab.experiment.settings import Settings
+from stacklab.tracking.location import Location, locate, without_credentials
+
+_NOT_IN_NAMES = ("name", "output", "tracking", "n_jobs", "cache", "executor")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for."""
+
+    overrides: Sequence[str]
+    sweep: bool = False
+    config_dir: str | None = None
+    tracking_uri: str | None = None
+    logged: dict[str, Any] | None = None
+    """A run's config, to start from in place of the files."""
+
+
+@dataclass(frozen=True)
+class Job:
+    experiment: Experiment
+    location: Location
+    output: Path | None
+    notices: list[str]
+    """The warnings about its data and settings."""
+
+    @property
+    def name(self) -> str:
+        return str(self.experiment.settings.name)
+
+
+def prepare_jobs(request: Request) -> list[Job]:
+    user_folder = _user_folder(request.config_dir)
+    allow_imports_from(Path.cwd())
+    forget_edited_modules()
+    expanded = expand(request.overrides, sweep=request.sweep, user_folder=user_folder)
+    datasets: dict[str, tuple[Dataset, list[str]]] = {}
+    jobs = []
+    for number, overrides in enumerate(expanded):
+        try:
+            with _collected_warnings() as notices:
+                settings = compose(overrides, user_folder, request.logged)
+                dataset = _dataset(settings, datasets)
+                experiment = prepare(_named(settings, overrides, dataset), dataset)
+        except StacklabError as error:
+            where = f"In the job {_typed(overrides)}: " if len(expanded) > 1 else ""
+            raise StacklabError(f"{where}{error}") from error
+        output = _output_folder(settings.output, str(number) if request.sweep else "")
+        jobs.append(Job(experiment, locate(settings.tracking.uri or request.tracking_uri), output, notices))
+    for notice in dict.fromkeys(notice for job in jobs for notice in job.notices):
+        warn(notice)
+    return jobs
+
+
+def allow_imports_from(folder: Path) -> None:
+    """A console script leaves the working folder off the path. It goes last, so that no file there hides a library."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def _user_folder(config_dir: str | None) -> Path | None:
+    if config_dir is not None and not Path(config_dir).expanduser().is_dir():
+        raise StacklabError(f"--config-dir: there is no folder '{config_dir}'.")
+    return None if config_dir is None else Path(config_dir).expanduser().resolve()
+
+
+def _dataset(settings: Settings, loaded: dict[str, tuple[Dataset, list[str]]]) -> Dataset:
+    """Jobs that share their data share one copy of it, and each gets its warnings."""
+    key = repr((settings.data, settings.data.simulation and settings.seed))
+    if key not in loaded:
+        with _collected_warnings() as notices:
+            dataset = load_dataset(settings.data, settings.seed)
+        loaded[key] = (dataset, notices)
+    for notice in loaded[key][1]:
+        warn(notice)
+    return loaded[key][0]
+
+
+def _named(settings: Settings, overrides: list[Override], dataset: Dataset) -> Settings:
+    telling = [override for override in overrides if override.key.partition(".")[0] not in _NOT_IN_NAMES]
+    if settings.data.path is not None:  # The dataset's name says it in fewer words.
+        telling = [override for override in telling if override.key not in ("data", "data.path", "data.target")]
+        name = f"{dataset.name} {_typed(telling)}".strip()
+    else:
+        name = _typed(telling) or dataset.name
+    uri = settings.tracking.uri and without_credentials(settings.tracking.uri)
+    tracking = settings.tracking.model_copy(update={"uri": uri})
+    return settings.model_copy(update={"name": settings.name or name, "tracking": tracking})
+
+
+def _typed(overrides: list[Override]) -> str:
+    return without_credentials(" ".join(override.text for override in overrides))
+
+
+def _output_folder(output: str | None, subfolder: str) -> Path | None:
+    if output is None:
+        return None
+    folder = Path(output).expanduser() / subfolder
+    if not next(path for path in (folder, *folder.parents) if path.exists()).is_dir():
+        raise StacklabError(f"output: '{output}' must be a folder, but a file is in its way.")
+    return folder
+
+
+@contextmanager
+def _collected_warnings() -> Iterator[list[str]]:
+    """The list holds stacklab's distinct warnings once the block has ended."""
+    notices: list[str] = []
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield notices
+    notices += dict.fromkeys(str(item.message) for item in caught or [] if item.category is StacklabWarning)

@@ -1,0 +1,104 @@
+"""Running one job and logging it."""
+
+import tempfile
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from stacklab.experiment.cache import Cache
+from stacklab.experiment.executors import Executor, LocalExecutor
+from stacklab.experiment.fitting import Fitter, Progress
+from stacklab.experiment.runner import run_experiment
+from stacklab.experiment.settings import Settings
+from stacklab.results.files import REPORT, copy_result, write_result
+from stacklab.results.tables import RunResult
+from stacklab.tracking.location import Location
+from stacklab.workflow.jobs import Job
+
+if TYPE_CHECKING:
+    from stacklab.tracking.recording import Recording
+    from stacklab.tracking.store import Store
+
+
+class Resources(ExitStack):
+    """The workers and stores that the jobs of one command share."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._executors: dict[str, Executor] = {}
+        self._stores: dict[Location, Store] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def executor(self, settings: Settings) -> Executor:
+        key = repr((settings.executor, settings.n_jobs))
+        if key not in self._executors:
+            self._executors[key] = _new_executor(settings)
+            self.callback(self._executors[key].close)
+        return self._executors[key]
+
+    def store(self, location: Location) -> "Store":
+        from stacklab.tracking.store import open_store
+
+        if location not in self._stores:
+            self._stores[location] = open_store(location)
+        return self._stores[location]
+
+
+class _RunStarter:
+    """Passes progress on, and starts the MLflow run once the workers are busy: importing MLflow takes seconds."""
+
+    def __init__(self, job: Job, resources: Resources, stack: ExitStack, progress: Progress) -> None:
+        self._job, self._resources, self._stack, self._progress = job, resources, stack, progress
+        self._recording: Recording | None = None
+
+    def expect(self, units: int) -> None:
+        self._progress.expect(units)
+        self.start()
+
+    def advance(self) -> None:
+        self._progress.advance()
+
+    def start(self) -> "Recording":
+        from stacklab.tracking.recording import recording
+
+        if self._recording is None:
+            experiment, store = self._job.experiment, self._resources.store(self._job.location)
+            run = recording(store, experiment.settings.tracking.experiment, self._job.name, experiment.config())
+            self._recording = self._stack.enter_context(run)
+        return self._recording
+
+
+def run_job(job: Job, resources: Resources, progress: Progress) -> RunResult:
+    settings = job.experiment.settings
+    cache = Cache(job.location.cache) if settings.cache else None
+    with ExitStack() as stack:
+        starter = _RunStarter(job, resources, stack, progress)
+        if not job.location.is_local:
+            starter.start()  # A server that does not answer should cost no fitting.
+        result = run_experiment(job.experiment, Fitter(resources.executor(settings), cache, starter), job.notices)
+        recording = starter.start()
+        result = replace(result, run_id=recording.run_id)
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="stacklab-")))
+        _write_files(result, folder)
+        recording.log_result(result, folder, job.experiment.dataset)
+        if job.output is not None:
+            copy_result(folder, job.output)
+    return result
+
+
+def _new_executor(settings: Settings) -> Executor:
+    if settings.executor.kind == "local":
+        return LocalExecutor(settings.n_jobs)
+    from stacklab.experiment.dask_executor import DaskExecutor
+
+    return DaskExecutor(settings.executor.address, settings.n_jobs)
+
+
+def _write_files(result: RunResult, folder: Path) -> None:
+    from stacklab.report.page import render_report
+
+    write_result(result, folder)
+    (folder / REPORT).write_text(render_report(result), "utf-8")

@@ -1,0 +1,110 @@
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+import requests
+from playwright.sync_api import expect, sync_playwright
+
+from stacklab.report.page import render_report
+from stacklab.tracking.runs import list_runs
+from tests.commands import call
+from tests.stats.synthetic import full_result
+from tests.tracking.stores import log_run, new_store
+
+BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+PATIENCE_MS = 120_000
+
+
+@contextmanager
+def running_ui():
+    """The process of `stacklab ui`, and the link that it prints."""
+    command = [Path(sys.executable).with_name("stacklab"), "ui", "--port", "0"]
+    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            link = process.stdout.readline().strip()
+            assert link.startswith("http://127.0.0.1:"), link or process.stderr.read()
+            yield process, link
+        finally:
+            if process.poll() is None:
+                process.kill()
+
+
+@contextmanager
+def page_at(link):
+    """A browser's page that can reach the UI's own server and nothing else."""
+    origin = f"http://{urlsplit(link).netloc}/"
+    flags = ["--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=BROWSER, args=flags) as browser:
+        page = browser.new_page(viewport={"width": 1600, "height": 900})
+        page.route(lambda address: not address.startswith((origin, f"blob:{origin}")), lambda route: route.abort())
+        page.set_default_timeout(PATIENCE_MS)
+        expect.set_options(timeout=PATIENCE_MS)
+        page.goto(link)
+        yield page
+
+
+def assert_nothing_is_left(process, link, stop):
+    family = [process, *process.children(recursive=True)]
+    process.send_signal(stop)
+    _, messages = process.communicate()
+    assert "Traceback" not in messages
+    assert not any(member.is_running() for member in family)
+    with pytest.raises(requests.ConnectionError):
+        requests.get(link)
+
+
+@pytest.mark.skipif(BROWSER is None, reason="No Chromium or Chrome is on PATH.")
+def test_a_browser_finds_a_sweep_its_scores_and_the_report_in_a_moved_store():
+    store = new_store("before the move")
+    for name, n_splits in [("splits.n=2", 2), ("splits.n=3", 3)]:
+        result = full_result(["ridge", "knn"], n_splits=n_splits, name=name)
+        log_run(store, name, result, report=render_report(result))
+    best_first = sorted(list_runs(store), key=lambda run: run.score)
+    Path("before the move").rename("mlruns")
+
+    with running_ui() as (process, link), page_at(link) as page:
+        scores = page.locator(".ag-cell[col-id$='-test_rmse']")
+        expect(scores).to_have_count(2)
+        shown = sorted(float(text) for text in scores.all_inner_texts())
+        assert shown == pytest.approx([run.score for run in best_first], abs=1e-3)
+
+        page.get_by_text("test_rmse", exact=True).click()
+        expect(page.locator(".ag-pinned-left-cols-container [row-index='0']")).to_contain_text(best_first[-1].name)
+
+        page.locator(".ag-header-select-all:visible").click()
+        page.get_by_role("button", name="Compare", exact=True).click()
+        expect(page.get_by_text("Comparing 2 Runs")).to_be_visible()
+
+        page.get_by_role("link", name=best_first[0].run_id).first.click()
+        page.get_by_role("tab", name="Artifacts").click()
+        page.get_by_text("report.html").click()
+        report = page.frame_locator("iframe")
+        expect(report.locator("h1")).to_have_text(best_first[0].name)
+        expect(report.locator("svg, img").first).to_be_visible()
+
+        assert_nothing_is_left(process, link, signal.SIGTERM)
+
+
+def test_the_ui_listens_on_loopback_only_and_ends_on_ctrl_c():
+    new_store()
+    with running_ui() as (process, link):
+        assert "MLflow" in requests.get(link).text
+        assert {connection.laddr.ip for connection in process.net_connections()} == {"127.0.0.1"}
+        assert_nothing_is_left(process, link, signal.SIGINT)
+        assert process.returncode == 0
+
+
+def test_a_busy_or_impossible_port_is_explained():
+    new_store()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for port in (taken.getsockname()[1], 70_000):
+            done = call("ui", "--port", str(port), check=False)
+            assert done.returncode != 0
+            assert f"Cannot serve on port {port}" in done.stderr

@@ -1,0 +1,132 @@
+import shutil
+import time
+
+import mlflow
+import pytest
+
+from stacklab.errors import StacklabError
+from stacklab.tracking.liveness import owner_tags
+from stacklab.tracking.location import locate
+from stacklab.tracking.recording import recording
+from stacklab.tracking.runs import list_runs, load_result
+from stacklab.tracking.store import RUN_TAG, open_store
+from tests.tracking.stores import files_in, log_run, new_store, start_python
+
+RUN_WHEN_TOLD = """
+import sys
+from stacklab.tracking.location import locate
+from stacklab.tracking.recording import recording
+from stacklab.tracking.store import open_store
+import mlflow.store.tracking.sqlalchemy_store
+
+print("ready", flush=True)
+input()
+with recording(open_store(locate(None)), "together", sys.argv[1], {"seed": 0}):
+    print("running", flush=True)
+    input()
+"""
+
+
+def tell(process):
+    process.stdin.write("\n")
+    process.stdin.flush()
+
+
+def statuses():
+    return {run.name: run.status for run in list_runs(open_store(locate(None)))}
+
+
+def test_four_processes_share_a_new_store_and_a_killed_one_leaves_no_running_run(tmp_path):
+    processes = {name: start_python(RUN_WHEN_TOLD, name) for name in "abcd"}
+    try:
+        assert [process.stdout.readline() for process in processes.values()] == ["ready\n"] * 4
+        for process in processes.values():
+            tell(process)
+        assert [process.stdout.readline() for process in processes.values()] == ["running\n"] * 4
+        assert statuses() == dict.fromkeys("abcd", "RUNNING")
+
+        processes["d"].kill()
+        for name in "abc":
+            tell(processes[name])
+        assert [process.wait() for process in processes.values()] == [0, 0, 0, -9]
+    finally:
+        for process in processes.values():
+            process.kill()
+            process.communicate()
+    assert statuses() == {"a": "FINISHED", "b": "FINISHED", "c": "FINISHED", "d": "KILLED"}
+
+
+def test_a_kill_during_creation_leaves_a_store_that_opens(tmp_path):
+    with start_python(RUN_WHEN_TOLD, "a") as process:
+        tell(process)
+        while not any(draft.stat().st_size for draft in tmp_path.glob("mlruns/*/mlflow.db")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.kill()
+    assert statuses() == {}
+
+
+def test_a_reused_process_id_is_dead_but_other_machines_and_other_tools_are_left_alone(store):
+    ours = {RUN_TAG: "1", **owner_tags()}
+    long_ago = 1000
+    store.client.create_run("0", long_ago, ours, "reused")
+    store.client.create_run("0", long_ago, ours | {"stacklab.host": "elsewhere"}, "elsewhere")
+    foreign = store.client.create_run("0", long_ago, owner_tags(), "foreign")
+    assert statuses() == {"reused": "KILLED", "elsewhere": "RUNNING"}
+    assert store.client.get_run(foreign.info.run_id).info.status == "RUNNING"
+
+
+def test_a_moved_store_opens_whole_and_does_not_recreate_its_old_folder(tmp_path):
+    run_id = log_run(new_store(tmp_path / "old 100%"))
+    (tmp_path / "old 100%").rename(tmp_path / "new")
+    moved = open_store(locate("new"))
+    log_run(moved)
+    assert list(load_result(moved, run_id).predictions) == ["0", "1", "2"]
+    assert "report.html" in [file.path for file in moved.client.list_artifacts(run_id)]
+    assert [path.name for path in tmp_path.iterdir()] == ["new"]
+
+
+def test_a_copy_neither_reads_nor_writes_its_original(store, tmp_path):
+    run_id = log_run(store)
+    load_result(store, run_id)
+    with recording(store, "stacklab", "copied midway", {}):
+        shutil.copytree(tmp_path / "mlruns", tmp_path / "mlruns2")
+    shutil.rmtree(tmp_path / "mlruns" / "artifacts" / run_id)
+    original = files_in(tmp_path / "mlruns")
+
+    copy = open_store(locate("mlruns2"))
+    log_run(copy)
+    assert load_result(copy, run_id).manifest.name == "demo"
+    assert [run.status for run in list_runs(copy)] == ["FINISHED", "KILLED", "FINISHED"]
+    assert files_in(tmp_path / "mlruns") == original
+
+
+def test_marks_in_a_folder_name_are_taken_literally(tmp_path, monkeypatch):
+    name = "what? 100%20 #1 'a' \"b\" :c é"
+    (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / name)
+    store = open_store(locate(None))
+    run_id = log_run(store)
+    assert load_result(store, run_id).manifest.name == "demo"
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert (tmp_path / name / "mlruns" / "artifacts" / run_id / "artifacts" / "scores.csv").is_file()
+
+
+def test_reading_a_missing_store_creates_nothing(tmp_path):
+    with pytest.raises(StacklabError, match=r"no store at .*mlruns"):
+        open_store(locate(None), create=False)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_damaged_database_is_named_and_kept(tmp_path):
+    (tmp_path / "mlflow.db").write_text("These are my notes, not a database.")
+    with pytest.raises(StacklabError, match=r"Cannot use the MLflow store at .*not a database"):
+        open_store(locate("."))
+    assert (tmp_path / "mlflow.db").read_text() == "These are my notes, not a database."
+
+
+def test_mlflows_global_state_is_left_as_it_was(store):
+    before = mlflow.get_tracking_uri()
+    with recording(store, "stacklab", "demo", {}):
+        assert mlflow.active_run() is None
+    assert mlflow.get_tracking_uri() == before
