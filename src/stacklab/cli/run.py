@@ -49,7 +49,9 @@ def run_and_print(job: "Job", resources: "Resources") -> "RunResult":
     out.print()
     print_result(result, out)
     manifest = result.manifest
-    out.print(f"Run {result.run_id[:8]}: {manifest.member_fits} work units fitted, {manifest.cache_hits} from the cache.")
+    out.print(
+        f"Run {result.run_id[:8]}: {manifest.member_fits} work units fitted, {manifest.cache_hits} from the cache."
+    )
     return result
 
 

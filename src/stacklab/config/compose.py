@@ -133,7 +133,9 @@ def _check_definition_exists(config: Config, override: Override) -> None:
 
 
 def _resolved(config: Config) -> Any:
-    for group, key in ((group, key) for group in GROUPS[1:] if isinstance(config[group], dict) for key in config[group]):
+    for group, key in (
+        (group, key) for group in GROUPS[1:] if isinstance(config[group], dict) for key in config[group]
+    ):
         if config[group][key] == "???":
             raise StacklabError(f"{group}.{key} needs a value: add {group}.{key}=... to the command.")
     if "${" not in repr(config):  # OmegaConf is slow on a config of this size.

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, Override as HydraOverride
+from hydra.core.override_parser.types import Glob
+from hydra.core.override_parser.types import Override as HydraOverride
 from hydra.errors import HydraException
 
 from stacklab.data.settings import TEXT_KEYS, TEXT_LIST_KEYS

@@ -21,7 +21,9 @@ _RECORD = ("params", "trial_numbers", "trials", "seconds")
 
 
 def unit_key(unit: Unit) -> str:
-    return hashlib.sha256(json.dumps([fitting_digest(), unit.learner.targets, unit], default=_hashable).encode()).hexdigest()
+    return hashlib.sha256(
+        json.dumps([fitting_digest(), unit.learner.targets, unit], default=_hashable).encode()
+    ).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,11 @@ def versions() -> dict[str, str]:
 def target_versions(targets: Iterable[Any]) -> dict[str, str]:
     """Of the other libraries that a config names."""
     packages = {target.__module__.partition(".")[0] for target in targets} - {"sklearn", "xgboost", "stacklab"}
-    return {name: str(version) for name in sorted(packages) if (version := getattr(sys.modules.get(name), "__version__", ""))}
+    return {
+        name: str(version)
+        for name in sorted(packages)
+        if (version := getattr(sys.modules.get(name), "__version__", ""))
+    }
 
 
 @cache

@@ -67,7 +67,9 @@ def prepare(settings: Settings, dataset: Dataset) -> Experiment:
     _check_time(settings, dataset)
     # Keys that this kind of tuning ignores stay out, so that they cannot miss the cache. `keep` is checked below.
     tuning = Tuning(**{"keep": settings.tuning.keep} | settings.tuning.used)
-    procedure = Procedure(tuning, choose_metric(settings.metric, task), settings.test_predictions, settings.member_output)
+    procedure = Procedure(
+        tuning, choose_metric(settings.metric, task), settings.test_predictions, settings.member_output
+    )
     layers = build_layers([settings.learners, *settings.layers], settings.learner, task)
     design = Design(layers, procedure, settings.passthrough)
     splits = make_splits(dataset, settings.splits, settings.seed)

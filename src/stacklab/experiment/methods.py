@@ -48,7 +48,10 @@ def methods_of(tower: Tower, experiment: Experiment) -> list[Method]:
     methods = [method for depth in range(len(tower.layers)) for method in _learners(tower, depth, experiment)]
     members, top = _level(tower, 0, experiment), _top(tower, experiment)
     methods += [_combine(STACK_PREFIX + name, "stack", meta, top) for name, meta in experiment.metas.items()]
-    methods += [_combine(SELECT_BEST, "baseline", SelectBest(), members), _combine(AVERAGE, "baseline", Average(), members)]
+    methods += [
+        _combine(SELECT_BEST, "baseline", SelectBest(), members),
+        _combine(AVERAGE, "baseline", Average(), members),
+    ]
     return methods
 
 

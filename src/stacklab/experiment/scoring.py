@@ -57,7 +57,9 @@ def score_split(split: Split, tower: Tower, experiment: Experiment) -> SplitResu
         test=_table(split, split.test, {method.name: method.test for method in methods}),
         cv=_table(split, predicted[validated], {method.name: method.cv[validated] for method in methods}),
     )
-    return SplitResult({table: [{"split": split.name, **r} for r in part] for table, part in records.items()}, predictions)
+    return SplitResult(
+        {table: [{"split": split.name, **r} for r in part] for table, part in records.items()}, predictions
+    )
 
 
 def class_names(rows: Rows) -> list[str] | None:
@@ -79,7 +81,12 @@ def _scores(prefix: str, rows: Rows, predictions: np.ndarray) -> Iterator[Record
 def _fitting_records(tower: Tower) -> dict[str, list[Record]]:
     return {
         "members": [
-            {"member": member.name, "learner": member.learner, "params": _json(member.params), "seconds": member.seconds}
+            {
+                "member": member.name,
+                "learner": member.learner,
+                "params": _json(member.params),
+                "seconds": member.seconds,
+            }
             for layer in tower.layers
             for member in layer.members
         ],
@@ -114,7 +121,9 @@ def _fold_of_each_row(tower: Tower) -> np.ndarray:
     return fold[tower.predicted]
 
 
-def _table(split: Split, positions: np.ndarray, predictions: dict[str, np.ndarray], **extra: np.ndarray) -> pd.DataFrame:
+def _table(
+    split: Split, positions: np.ndarray, predictions: dict[str, np.ndarray], **extra: np.ndarray
+) -> pd.DataFrame:
     rows = split.dataset.rows
     y = rows.y[positions] if rows.classes is None else rows.classes[rows.y[positions]]
     names = [column for name in predictions for column in prediction_columns(name, class_names(rows))]

@@ -91,7 +91,9 @@ def _fresh_split(dataset: Dataset, name: str, seed: int) -> Split:
 
 def _given_splits(dataset: Dataset, settings: SplitSettings) -> list[Split]:
     if settings.kind == "solari" and dataset.total_rows != _SOLARI_ROWS:
-        raise StacklabError(f"splits=solari is a split of Boston's {_SOLARI_ROWS} rows, and does not fit {dataset.name}.")
+        raise StacklabError(
+            f"splits=solari is a split of Boston's {_SOLARI_ROWS} rows, and does not fit {dataset.name}."
+        )
     path = SOLARI_SPLITS if settings.kind == "solari" else settings.path
     if path is None:
         raise StacklabError("splits=file needs splits.path: a file with a column of train and test for each split.")

@@ -17,7 +17,6 @@ from stacklab.rows import Task
 from stacklab.validation import Section
 
 
-
 class Options(Section):
     """The keys that may stand at the top of a definition, or in one task's block."""
 
@@ -114,5 +113,7 @@ def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> 
 
 def _narrowed(block: dict[str, Any], options: Options) -> tuple[dict[str, Any], Options]:
     known, _ = parameters_of(parse_calls(block).target)
-    params, space = ({key: value for key, value in part.items() if key in known} for part in (options.params, options.space))
+    params, space = (
+        {key: value for key, value in part.items() if key in known} for part in (options.params, options.space)
+    )
     return block, options.model_copy(update={"params": params, "space": space})

@@ -39,7 +39,10 @@ def build_layers(names: Sequence[Sequence[str]], catalog: Mapping[str, Any], tas
 
 def name_layers(layers: list[list[Learner]]) -> list[list[Learner]]:
     """Tell the learners of extra layers from those below, which may be of the same kind."""
-    extra = [[replace(learner, name=f"layer{depth}_{learner.name}") for learner in layer] for depth, layer in enumerate(layers)]
+    extra = [
+        [replace(learner, name=f"layer{depth}_{learner.name}") for learner in layer]
+        for depth, layer in enumerate(layers)
+    ]
     return [layers[0], *extra[1:]]
 
 
@@ -61,7 +64,9 @@ def check_design(design: Design, rows: Rows) -> None:
 def check_folds(design: Design, folds: list[Fold]) -> None:
     if is_in_sample(folds):
         if design.procedure.tuning.kind == "shared":
-            raise StacklabError("tuning=shared scores trials on the stacking folds, and in_sample has none. Use nested.")
+            raise StacklabError(
+                "tuning=shared scores trials on the stacking folds, and in_sample has none. Use nested."
+            )
         warn("In-sample predictions reward the member that overfits most. Use them to show that, not to build a stack.")
     for _ in design.layers[1:]:
         folds = restrict(folds, np.unique(np.concatenate([held for _, held in folds])))

@@ -139,7 +139,9 @@ def _budget(unit: Unit) -> int:
 
 def _fit(unit: Unit, rows: Rows, configurations: list[Configuration]) -> list[Model]:
     prepared = unit.learner.prepare(rows)
-    distinct = {id(configuration): configuration for configuration in configurations}  # A repeated trial shares its own.
+    distinct = {
+        id(configuration): configuration for configuration in configurations
+    }  # A repeated trial shares its own.
     models = {key: unit.learner.fit(prepared, configuration, unit.seed) for key, configuration in distinct.items()}
     return [models[id(configuration)] for configuration in configurations]
 

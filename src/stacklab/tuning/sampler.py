@@ -14,7 +14,9 @@ class Sampler:
         self._space = space
         self._distributions = {name: _distribution(dimension) for name, dimension in space.items()}
         # Optuna's ten random trials would be half of a usual budget.
-        tpe = optuna.samplers.TPESampler(seed=seed, n_startup_trials=min(10, max(3, trials * 2 // 5)), multivariate=True)
+        tpe = optuna.samplers.TPESampler(
+            seed=seed, n_startup_trials=min(10, max(3, trials * 2 // 5)), multivariate=True
+        )
         self._study = _quiet_study(tpe)
         for params in start:
             usable = {name: value for name, value in params.items() if name in space and value in space[name]}
