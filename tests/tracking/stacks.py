@@ -7,6 +7,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from stacklab.data.load import load_dataset
 from stacklab.data.settings import DataSettings
 from stacklab.tracking.models import log_model
+from stacklab.tracking.stack_model import StackModel
 from tests.tracking.stores import log_run
 
 LABELS = ["=cheap", "dear", "mid"]
@@ -56,9 +57,13 @@ def fit_houses(file, target="price", **settings):
     return dataset, stack, None if target == "band" else rows.y - stack.predict(rows.X)[:, 0]
 
 
+def log_stack(store, run_id, dataset, stack, residuals):
+    return log_model(store, run_id, StackModel(stack, dataset.schema, residuals), dataset.rows.X, [])
+
+
 def log_houses(store, file, name="demo", target="price", **settings):
     """The id of a new run with a model, and the stack's own predictions for the file."""
     dataset, stack, residuals = fit_houses(file, target, **settings)
     run_id = log_run(store, name)
-    log_model(store, run_id, stack, dataset.schema, residuals, [])
+    log_stack(store, run_id, dataset, stack, residuals)
     return run_id, stack.predict(dataset.rows.X)

@@ -9,11 +9,11 @@ import pytest
 from stacklab.errors import StacklabError
 from stacklab.tracking.location import locate
 from stacklab.tracking.model_files import save_model
-from stacklab.tracking.models import load_model, log_model
+from stacklab.tracking.models import load_model
 from stacklab.tracking.runs import list_runs
 from stacklab.tracking.stack_model import StackModel
 from stacklab.tracking.store import open_store
-from tests.tracking.stacks import LABELS, fit_houses, log_houses, write_houses
+from tests.tracking.stacks import LABELS, fit_houses, log_houses, log_stack, write_houses
 from tests.tracking.stores import log_run
 
 
@@ -23,7 +23,7 @@ def houses(tmp_path):
 
 
 def as_pyfunc(folder, dataset, stack, residuals):
-    save_model(StackModel(stack, dataset.schema, residuals), folder, [], run_id="0" * 32)
+    save_model(StackModel(stack, dataset.schema, residuals), dataset.rows.X, folder, [], run_id="0" * 32)
     return mlflow.pyfunc.load_model(str(folder))
 
 
@@ -72,8 +72,8 @@ def test_logging_a_model_leaves_the_run_alone_and_the_newest_is_loaded(store, ho
     dataset, stack, residuals = fit_houses(houses)
     run_id = log_run(store)
     before = store.client.get_run(run_id)
-    log_model(store, run_id, stack, dataset.schema, residuals, [])
-    uri = log_model(store, run_id, stack, dataset.schema, 2 * residuals, [])
+    log_stack(store, run_id, dataset, stack, residuals)
+    uri = log_stack(store, run_id, dataset, stack, 2 * residuals)
     after = store.client.get_run(run_id)
 
     assert (after.info, after.data.metrics) == (before.info, before.data.metrics)
@@ -95,8 +95,24 @@ def test_a_stack_that_could_not_be_read_back_is_not_logged(store, houses):
     stack.link = lambda value: value
     run_id = log_run(store)
     with pytest.raises(StacklabError, match="cannot be saved with skops"):
-        log_model(store, run_id, stack, dataset.schema, residuals, [])
+        log_stack(store, run_id, dataset, stack, residuals)
     assert store.client.get_run(run_id).outputs.model_outputs == []
+
+
+class FlagStack:
+    classes = None
+
+    def __init__(self):
+        self.price_by_size = {False: 100.0, True: 300.0}
+
+    def predict(self, X):
+        return np.array([[self.price_by_size.get(area > 120, 0.0)] for area in X["area"]])
+
+
+def test_a_stack_that_would_come_back_changed_is_not_logged(store, houses):
+    dataset, _, _ = fit_houses(houses)
+    with pytest.raises(StacklabError, match="the saved copy predicts other values"):
+        log_stack(store, log_run(store), dataset, FlagStack(), None)
 
 
 def test_a_copied_store_predicts_without_its_original(store, houses, tmp_path):

@@ -3,6 +3,8 @@
 The columns may be in any order, and extra ones are ignored. For a competition's submission file:
 
     stacklab predict latest test.csv --keep Id --as SalePrice -o submission.csv
+
+A model can carry code, so predict only from stores that you trust.
 """
 
 import argparse
@@ -11,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stacklab.cli.console import err
+from stacklab.cli.run_argument import add_run_argument
 from stacklab.errors import StacklabError, unknown_name
 from stacklab.paths import existing_file
 from stacklab.tracking.location import locate
@@ -27,7 +30,7 @@ _READING_KEYS = [
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="a run id, a unique start of one, a run name, or `latest`")
+    add_run_argument(parser)
     parser.add_argument("file", metavar="FILE", help="the new rows: CSV, TSV, Excel or Parquet")
     parser.add_argument(
         "settings", nargs="*", default=[], metavar="KEY=VALUE", help=f"how to read FILE: {', '.join(_READING_KEYS)}"

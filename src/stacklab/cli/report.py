@@ -4,11 +4,12 @@ import argparse
 from pathlib import Path
 
 from stacklab.cli.console import out
+from stacklab.cli.run_argument import add_run_argument
 from stacklab.tracking.location import locate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="a run id, a unique start of one, a run name, or `latest`")
+    add_run_argument(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", default="report.html", help="default report.html")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from stacklab.tracking.location import sqlite_uri
+from stacklab.tracking.location import database_exists, sqlite_uri
 
 _ROOT_TAG = "stacklab.artifact_root"
 _SECONDS_TO_WAIT_FOR_A_WRITER = 30
@@ -26,11 +26,6 @@ def lock(database: Path) -> FileLock:
     return FileLock(database.with_name(f"{database.name}.lock"))
 
 
-def exists(database: Path) -> bool:
-    # Plain SQLite tools leave an empty file behind when they are pointed at a missing one.
-    return database.is_file() and database.stat().st_size > 0
-
-
 def create(database: Path, artifact_root: str) -> None:
     """Build the database under another name, because one whose creation was cut off never opens again."""
     # Imported here because it takes a second, which a command that talks to a server need not spend.
@@ -38,7 +33,7 @@ def create(database: Path, artifact_root: str) -> None:
 
     database.parent.mkdir(parents=True, exist_ok=True)
     with lock(database):
-        if exists(database):
+        if database_exists(database):
             return
         with tempfile.TemporaryDirectory(prefix=".new-store-", dir=database.parent) as scratch:
             draft = Path(scratch) / database.name

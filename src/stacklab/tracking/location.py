@@ -39,6 +39,11 @@ class Location:
         return self.uri.lower().startswith(("http://", "https://"))
 
     @property
+    def is_missing(self) -> bool:
+        """True for a local store that is still to be created."""
+        return self.database is not None and not database_exists(self.database)
+
+    @property
     def folder(self) -> Path:
         """The store's folder. A remote store keeps its cache in the default one."""
         return self.database.parent if self.database else Path(DEFAULT_FOLDER).resolve()
@@ -62,11 +67,12 @@ class Location:
     @property
     def ui_hint(self) -> str:
         """The command that opens the UI on this store, or the server's address."""
-        if self.is_server:
-            return self.display
-        if self == locate(None):
-            return "stacklab ui"
-        return f"stacklab ui --tracking-uri {shlex.quote(self.display)}"
+        return self.display if self.is_server else self.command("ui")
+
+    def command(self, *arguments: str) -> str:
+        """What to type to run a stacklab command on this store."""
+        store = [] if self == locate(None) else ["--tracking-uri", self.display]
+        return shlex.join(["stacklab", *arguments, *store])
 
 
 def locate(uri: str | None) -> Location:
@@ -88,6 +94,11 @@ def locate(uri: str | None) -> Location:
 def without_credentials(text: str) -> str:
     """The text with the user name, password and secret query values taken out of every URI in it."""
     return _SECRET_IN_QUERY.sub(r"\1***", _USER_INFO.sub("", text))
+
+
+def database_exists(database: Path) -> bool:
+    # Plain SQLite tools leave an empty file behind when they are pointed at a missing one.
+    return database.is_file() and database.stat().st_size > 0
 
 
 def sqlite_uri(database: Path) -> str:

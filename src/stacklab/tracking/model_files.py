@@ -7,11 +7,13 @@ import json
 import sys
 import tempfile
 import zipfile
+from functools import cache, partial
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
 
 import mlflow.pyfunc
 import numpy as np
+import pandas as pd
 import skops.io
 from mlflow import types
 from mlflow.models import Model, ModelSignature, infer_signature
@@ -20,21 +22,22 @@ from mlflow.types.schema import AnyType
 from stacklab.data.schema import Schema
 from stacklab.errors import StacklabError, describe
 from stacklab.results.files import check_format
-from stacklab.tracking.stack_model import INTERVAL_COLUMNS, PREDICTION, StackModel
+from stacklab.tracking.stack_model import INTERVAL_COLUMNS, PREDICTION, Stack, StackModel
 
 MODEL_FORMAT_VERSION = 1
 
 _DESCRIPTION = "model.json"
 _SCHEMA = "schema.json"
 _STACK = "stack.skops"
+_ROWS_TO_TRY = 200
 _ALWAYS_NEEDED = {"stacklab", "mlflow", "numpy", "pandas", "scipy", "sklearn", "skops"}
 
 
-def save_model(model: StackModel, folder: Path, code_files: list[Path], run_id: str) -> None:
-    """Write an MLflow model into `folder`, which must be new or empty."""
+def save_model(model: StackModel, features: pd.DataFrame, folder: Path, code_files: list[Path], run_id: str) -> None:
+    """Write an MLflow model into `folder`, which must be new or empty. The saved copy is tried on `features`."""
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch) / "stack"
-        trusted_types = _write_data(model, data)
+        trusted_types = _write_data(model, features.head(_ROWS_TO_TRY), data)
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module=__name__,
@@ -70,22 +73,23 @@ def _load_pyfunc(data_path: str) -> StackModel:
     return StackModel(stack, Schema.from_json((data / _SCHEMA).read_text("utf-8")), residuals)
 
 
-def _write_data(model: StackModel, data: Path) -> list[str]:
+def _write_data(model: StackModel, features: pd.DataFrame, data: Path) -> list[str]:
     data.mkdir()
-    trusted_types = _write_stack(model, data / _STACK)
+    trusted_types = _write_stack(model, features, data / _STACK)
     (data / _SCHEMA).write_text(model.schema.to_json(), "utf-8")
     description = {"format_version": MODEL_FORMAT_VERSION, "trusted_types": trusted_types}
     (data / _DESCRIPTION).write_text(json.dumps(description, indent=2), "utf-8")
     return trusted_types
 
 
-def _write_stack(model: StackModel, file: Path) -> list[str]:
+def _write_stack(model: StackModel, features: pd.DataFrame, file: Path) -> list[str]:
     """Returns the types in the file that skops loads only when it is told to trust them."""
     try:
         skops.io.dump([model.stack, model.residuals], file, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
         trusted_types = skops.io.get_untrusted_types(file=file)
         # skops writes some things that it cannot read back, such as a lambda. Better to hear of it now.
-        skops.io.load(file, trusted=trusted_types)
+        copy, _ = skops.io.load(file, trusted=trusted_types)
+        _check_same_answers(model.stack, copy, features)
     except OSError:
         raise
     except Exception as error:
@@ -94,6 +98,15 @@ def _write_stack(model: StackModel, file: Path) -> list[str]:
             "values, other estimators, and classes or functions defined at the top of a module."
         ) from error
     return trusted_types
+
+
+def _check_same_answers(stack: Stack, copy: Stack, features: pd.DataFrame) -> None:
+    """skops changes a few things in silence, such as a dictionary's key `False`, which comes back as `True`."""
+    expected = stack.predict(features)
+    is_expected = partial(np.allclose, expected, rtol=1e-6, atol=0, equal_nan=True)
+    # An estimator that draws random numbers as it predicts cannot be checked.
+    if not is_expected(copy.predict(features)) and is_expected(stack.predict(features)):
+        raise StacklabError("the saved copy predicts other values")
 
 
 def _signature(model: StackModel) -> ModelSignature:
@@ -116,6 +129,10 @@ def _output_columns(model: StackModel) -> list[types.ColSpec]:
 def _requirements(type_names: list[str], code_files: list[Path]) -> list[str]:
     """Named from the saved types, because MLflow's own inference starts a process and takes seconds."""
     modules = (_ALWAYS_NEEDED | {name.partition(".")[0] for name in type_names}) - {path.stem for path in code_files}
-    providers = packages_distributions() | {"stacklab": ["stacklab"], "mlflow": ["mlflow"]}
-    packages = {package for module in modules for package in providers.get(module, [])}
+    packages = {package for module in modules for package in _packages_by_module().get(module, [])}
     return [f"{package}=={version(package)}" for package in sorted(packages)]
+
+
+@cache
+def _packages_by_module() -> dict[str, list[str]]:
+    return {**packages_distributions(), "stacklab": ["stacklab"], "mlflow": ["mlflow"]}

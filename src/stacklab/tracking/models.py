@@ -5,27 +5,24 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, Run
 from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
-from stacklab.data.schema import Schema
 from stacklab.errors import StacklabError
 from stacklab.tracking.model_files import read_model, save_model
 from stacklab.tracking.runs import label
-from stacklab.tracking.stack_model import Stack, StackModel
+from stacklab.tracking.stack_model import StackModel
 from stacklab.tracking.store import Store, explained
 
 MODEL_NAME = "model"
 
 
-def log_model(
-    store: Store, run_id: str, stack: Stack, schema: Schema, residuals: np.ndarray | None, code_files: list[Path]
-) -> str:
+def log_model(store: Store, run_id: str, model: StackModel, features: pd.DataFrame, code_files: list[Path]) -> str:
     """Returns the new model's URI. The run's status and metrics stay as they are, and so do its earlier models."""
     with tempfile.TemporaryDirectory() as scratch, explained(store.location):
         folder = Path(scratch) / MODEL_NAME
-        save_model(StackModel(stack, schema, residuals), folder, code_files, run_id)
+        save_model(model, features, folder, code_files, run_id)
         return _upload(store, store.client.get_run(run_id), folder).model_uri
 
 
@@ -35,7 +32,8 @@ def load_model(store: Store, run_id: str) -> StackModel:
         run = store.client.get_run(run_id)
         model = _newest_model(store, run)
         if model is None:
-            raise StacklabError(f"The run {label(run)} has no model yet. Fit one with `stacklab fit {run_id[:8]}`.")
+            command = store.location.command("fit", run_id[:8])
+            raise StacklabError(f"The run {label(run)} has no model yet. Fit one with `{command}`.")
         return read_model(_local_folder(store, model))
 
 

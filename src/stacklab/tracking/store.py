@@ -79,7 +79,7 @@ def explained(location: Location) -> Iterator[None]:
 def _prepare_database(location: Location, create: bool) -> None:
     if location.database is None or location.artifact_root is None:
         return
-    if not database.exists(location.database):
+    if location.is_missing:
         if not create:
             raise StacklabError(
                 f"There are no runs yet: no store at {location.display}. "

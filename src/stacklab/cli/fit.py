@@ -1,0 +1,41 @@
+"""Fit a run's headline stack on all rows, and add it to that run as an MLflow model.
+
+`stacklab predict` then uses it. A config can name any class, so fit only from stores that you trust.
+"""
+
+import argparse
+
+from stacklab.cli.console import err, out
+from stacklab.cli.run_argument import add_run_argument
+from stacklab.tracking.location import locate
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_run_argument(parser)
+    parser.add_argument(
+        "overrides", nargs="*", default=[], metavar="KEY=VALUE", help="such as data.path=moved.csv or n_jobs=2"
+    )
+
+
+def main(args: argparse.Namespace) -> int:
+    from stacklab.experiment.code import user_code_paths
+    from stacklab.experiment.fitting import Fitter
+    from stacklab.tracking.models import log_model
+    from stacklab.tracking.runs import find_run, load_result
+    from stacklab.tracking.store import open_store
+    from stacklab.workflow.final_fit import final_rows, fit_job, fit_model
+    from stacklab.workflow.progress import ProgressBar
+    from stacklab.workflow.running import Resources
+
+    store = open_store(locate(args.tracking_uri), create=False)
+    run = load_result(store, find_run(store, args.run), with_predictions=False)
+    experiment = fit_job(run, store.location, args.overrides).experiment
+    out.print(experiment.dataset.description)
+    rows = final_rows(experiment)
+    with Resources() as resources, ProgressBar(err) as progress:
+        model = fit_model(experiment, rows, Fitter(resources.executor(experiment.settings), None, progress))
+    uri = log_model(store, run.run_id, model, rows.X, user_code_paths(experiment.targets))
+
+    out.print(f"Fitted {experiment.headline} on {len(rows):,} rows, and added it to run {run.run_id[:8]} as {uri}")
+    out.print(f"Predict with it: {store.location.command('predict', run.run_id[:8], 'FILE')}")
+    return 0
