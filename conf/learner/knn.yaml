@@ -2,6 +2,7 @@
 regression: {_target_: sklearn.neighbors.KNeighborsRegressor}
 classification: {_target_: sklearn.neighbors.KNeighborsClassifier}
 preprocess: scaled
+fast_path: neighbours
 space:
   n_neighbors: {low: 1, high: 50, log: true}
   weights: {choices: [uniform, distance]}

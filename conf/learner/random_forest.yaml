@@ -2,6 +2,7 @@
 regression: {_target_: sklearn.ensemble.RandomForestRegressor, n_estimators: 100}
 classification: {_target_: sklearn.ensemble.RandomForestClassifier, n_estimators: 100}
 preprocess: ordinal
+fast_path: forest
 space:
   max_features: {low: 0.1, high: 1.0}
   min_samples_leaf: {low: 1, high: 10, log: true}

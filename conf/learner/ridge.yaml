@@ -9,3 +9,4 @@ classification:
   space:
     C: {low: 1.0e-3, high: 1000.0, log: true}
 preprocess: scaled
+fast_path: ridge

@@ -2,6 +2,7 @@
 regression: {_target_: sklearn.svm.SVR}
 classification: {_target_: sklearn.svm.SVC}
 preprocess: scaled
+fast_path: svm
 target_scale: standardized
 space:
   C: {low: 0.01, high: 300.0, log: true}

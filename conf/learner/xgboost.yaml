@@ -1,12 +1,22 @@
 # Gradient-boosted trees
-regression: {_target_: xgboost.XGBRegressor, n_estimators: 200, learning_rate: 0.05, max_depth: 4, max_bin: 64, n_jobs: 1}
-classification: {_target_: xgboost.XGBClassifier, n_estimators: 200, learning_rate: 0.05, max_depth: 4, max_bin: 64, n_jobs: 1}
+regression: &untuned
+  _target_: xgboost.XGBRegressor
+  n_estimators: 200
+  learning_rate: 0.05
+  max_depth: 4
+  max_bin: 64
+  n_jobs: 1
+  seed_per_iteration: true # Else models that grow side by side would share their random numbers.
+classification:
+  <<: *untuned
+  _target_: xgboost.XGBClassifier
 preprocess: ordinal
+fast_path: boosting
 space:
   n_estimators: {low: 20, high: 500}
   learning_rate: {low: 0.02, high: 0.3, log: true}
-  max_depth: {low: 2, high: 8}
+  max_depth: {low: 2, high: 8, log: true}
   subsample: {low: 0.5, high: 1.0}
   colsample_bynode: {low: 0.3, high: 1.0}
 start:
-  - {learning_rate: 0.07, max_depth: 4, subsample: 0.7, colsample_bynode: 0.5}
+  - {learning_rate: 0.07, max_depth: 4, subsample: 0.7, colsample_bynode: 0.4}

@@ -31,6 +31,11 @@ class Problem:
     test: pd.DataFrame | None = None
     """More rows for every fold's model to predict."""
 
+    @property
+    def folds_have_two_classes(self) -> bool:
+        """Or more, in their fitting rows; most classifiers refuse a single one. Always true of regression."""
+        return self.rows.classes is None or all(np.ptp(self.rows.y[fit]) > 0 for fit, _ in self.folds)
+
 
 @dataclass(frozen=True, eq=False)
 class PreparedFold:
@@ -85,11 +90,15 @@ class Evaluator:
         fit_estimator(estimator, fold.fit.rows, target.encode(fold.fit.rows.y, estimator))
         return target.output(estimator, fold.query)
 
+    def loss(self, outcome: Outcome) -> float:
+        """Of the best member, where a fit yields several."""
+        return float(self.problem.metric.loss(outcome.rows, outcome.held.swapaxes(0, 1)).min())
+
     def outcome(self, params: Params, outputs: list[np.ndarray]) -> Outcome:
         """From the outputs on the leading folds' queries."""
         pairs = list(zip(self.folds, outputs, strict=False))
         held = np.concatenate([output[: fold.n_held] for fold, output in pairs])
-        rows = self._held_rows.take(np.arange(len(held)))
+        rows = self.held_rows.take(np.arange(len(held)))
         return Outcome(params, rows, held, [output[fold.n_held :] for fold, output in pairs])
 
     @cached_property
@@ -97,7 +106,7 @@ class Evaluator:
         return [self._prepare(fit, held) for fit, held in self.problem.folds]
 
     @cached_property
-    def _held_rows(self) -> Rows:
+    def held_rows(self) -> Rows:
         return self.problem.rows.with_features(None).take(np.concatenate([held for _, held in self.problem.folds]))
 
     def _prepare(self, fit: np.ndarray, held: np.ndarray) -> PreparedFold:

@@ -92,6 +92,18 @@ class Learner:
     def takes_weights(self) -> bool:
         return fit_keyword(self.sample, "sample_weight") is not None
 
+    def is_plain(self, *kinds: type, but: set[str]) -> bool:
+        """True if its estimator is one of these classes, and every parameter but those named keeps its default."""
+        if type(self.sample) not in kinds:
+            return False
+        defaults = type(self.sample)().get_params()
+        changed = {name for name, value in self.sample.get_params().items() if repr(value) != repr(defaults.get(name))}
+        return changed | self.space.keys() <= but
+
+    def extremes(self, parameter: str) -> list[Any]:
+        """A parameter's choices or bounds, or its one value if it is not searched."""
+        return self.space[parameter].extremes if parameter in self.space else [getattr(self.sample, parameter)]
+
     def for_rows(self, count: int) -> "Learner":
         return replace(self.large[1], name=self.name) if self.large is not None and count > self.large[0] else self
 

@@ -38,6 +38,11 @@ class Dimension(Section):
         return isinstance(self.low, int) and isinstance(self.high, int)
 
     @property
+    def is_interval(self) -> bool:
+        """True if any value between the bounds will do."""
+        return self.choices is None and self.step is None
+
+    @property
     def extremes(self) -> list[Any]:
         """Every choice, or both bounds in the type that trials get."""
         if self.choices is not None:

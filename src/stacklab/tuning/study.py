@@ -93,7 +93,8 @@ class Study:
             if step < evaluator.steps and not self._checks_after(step, evaluator.steps):
                 continue
             configuration, outcome = self._calibrated(raw)
-            losses.append(self._loss(outcome))
+            require_finite(outcome.held)
+            losses.append(evaluator.loss(outcome))
             if step < evaluator.steps and self._lags(losses):
                 return Trial("pruned", configuration, losses)
         return Trial("complete", configuration, losses, outcome)
@@ -113,10 +114,6 @@ class Study:
         calibration = calibrate(raw.rows, raw.held, gives_scores(learner.sample))
         outcome = replace(raw, held=calibration.apply(raw.held), tests=[calibration.apply(test) for test in raw.tests])
         return Configuration(raw.params, calibration), outcome
-
-    def _loss(self, outcome: Outcome) -> float:
-        require_finite(outcome.held)
-        return float(self.problem.metric.loss(outcome.rows, outcome.held.swapaxes(0, 1)).min())
 
 
 def require_finite(predictions: np.ndarray) -> np.ndarray:
