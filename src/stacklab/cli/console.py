@@ -2,5 +2,11 @@
 
 from rich.console import Console
 
+from stacklab.tracking.location import without_credentials
+
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+def print_error(message: str) -> None:
+    err.print(f"Error: {without_credentials(message)}", style="red")

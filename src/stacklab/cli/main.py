@@ -29,7 +29,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module, metadata
 
-from stacklab.cli.console import err
+from stacklab.cli.console import err, print_error
 from stacklab.errors import StacklabError, StacklabWarning, describe, unknown_name
 from stacklab.tracking.location import without_credentials
 from stacklab.workflow.arguments import add_store_argument
@@ -47,6 +47,7 @@ COMMANDS = {
     "predict": "predict new rows with a run's model",
     "cache": "show or clear the member cache",
 }
+_OPTIONS_WITH_A_VALUE = ("--tracking-uri", "--config-dir", "-cd")
 _INTERRUPTED = 130
 
 
@@ -64,8 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 1
         except (StacklabError, OSError) as error:
-            message = str(error) if isinstance(error, StacklabError) else describe(error)
-            err.print(f"Error: {without_credentials(message)}", style="red")
+            print_error(str(error) if isinstance(error, StacklabError) else describe(error))
             return 1
 
 
@@ -91,7 +91,9 @@ def _dispatch(arguments: list[str]) -> int:
 
 def _take_command(arguments: list[str]) -> str:
     """Remove the command's name from the arguments. With none, the command is `run`."""
-    position = 2 if arguments[:1] in (["--tracking-uri"], ["--config-dir"]) else 0
+    position = 0
+    while position < len(arguments) and arguments[position].startswith("-"):
+        position += 2 if arguments[position] in _OPTIONS_WITH_A_VALUE else 1
     word = arguments[position] if position < len(arguments) else ""
     if word in COMMANDS:
         return arguments.pop(position)

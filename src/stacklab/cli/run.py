@@ -5,11 +5,11 @@ With -m, do so for every combination of the values listed, and end with a compar
 """
 
 import argparse
+import itertools
 from typing import TYPE_CHECKING
 
-from stacklab.cli.console import err, out
-from stacklab.errors import describe
-from stacklab.tracking.location import without_credentials
+from stacklab.cli.console import err, out, print_error
+from stacklab.errors import StacklabError, describe
 from stacklab.workflow.arguments import add_job_arguments
 
 if TYPE_CHECKING:
@@ -58,18 +58,25 @@ def run_and_print(job: "Job", resources: "Resources") -> "RunResult":
 def _sweep(jobs: "list[Job]", resources: "Resources") -> int:
     from stacklab.report.study_terminal import print_study
     from stacklab.stats.study import build_study
+    from stacklab.workflow.running import run_sweep
 
-    results, failed = [], []
-    for number, job in enumerate(jobs, start=1):
-        err.print(f"\nJob {number} of {len(jobs)}: {job.name}")
+    numbers = itertools.count(1)
+
+    def run_one(job: "Job") -> "RunResult":
+        err.print(f"\nJob {next(numbers)} of {len(jobs)}: {job.name}")
         try:
-            results.append(run_and_print(job, resources))
-        except Exception as error:  # One job's fault must not cost the others.
-            failed.append(f"  {job.name}: {without_credentials(describe(error))}")
-            err.print(f"Error:{failed[-1][1:]}", style="red")
+            return run_and_print(job, resources)
+        except Exception as error:
+            print_error(describe(error))
+            raise
+
+    results, failures = run_sweep(jobs, run_one)
     if len(results) > 1:
         out.print()
-        print_study(build_study(results), out)
-    if failed:
-        out.print("\n".join(["", f"{len(failed)} of {len(jobs)} jobs failed:", *failed]))
-    return 1 if failed else 0
+        try:
+            print_study(build_study(results), out)
+        except StacklabError as error:  # The runs are sound, though they cannot be compared.
+            out.print(f"No comparison: {error}")
+    if failures:
+        out.print(f"\n{failures}")
+    return 1 if failures else 0

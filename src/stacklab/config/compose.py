@@ -14,27 +14,26 @@ from omegaconf import OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from yaml import YAMLError
 
+from stacklab.config.definitions import CATALOGS, block_at, change_definition, nested, read_definitions
 from stacklab.config.overrides import GROUPS, Override, escape
-from stacklab.errors import StacklabError, unknown_name, warn
+from stacklab.errors import StacklabError, suggestion, unknown_name
 from stacklab.experiment.settings import Settings
-from stacklab.learners.catalog import config_files, look_up, merged, read_catalog, read_yaml
+from stacklab.learners.catalog import Catalog, config_files, merged, read_yaml
 from stacklab.paths import CONF
 
 Config = dict[str, Any]
 
 _PRIMARY = "stacklab_primary"
-_CATALOGS = {"learner": "learner", "meta_learner": "meta-learner"}
+_CHOOSERS = {"learner": "learners", "meta_learner": "meta"}
 
 
 def compose(overrides: list[Override], user_folder: Path | None = None, logged: Config | None = None) -> Settings:
-    """Files first, or else a run's `logged` config; then the overrides; then the defaults that the data settles."""
+    """Files first, or else a run's `logged` config; then the overrides; then the options that those imply."""
     choices = _choices(overrides, user_folder)
     config = _with_values(_from_files(choices, user_folder, logged), overrides)
-    if implied := _implied_choices(config, choices, overrides):
+    if implied := _implied_choices(config, choices, logged):
         config = _with_values(_from_files(choices | implied, user_folder, logged), overrides)
-    settings = Settings.parse(_resolved(config))
-    _check_effect(settings, overrides)
-    return settings
+    return Settings.parse(_resolved(config))
 
 
 def _choices(overrides: list[Override], user_folder: Path | None) -> dict[str, str]:
@@ -51,34 +50,57 @@ def _choices(overrides: list[Override], user_folder: Path | None) -> dict[str, s
     return choices
 
 
-def _implied_choices(config: Config, choices: dict[str, str], overrides: list[Override]) -> dict[str, str]:
+def _implied_choices(config: Config, choices: dict[str, str], logged: Config | None) -> dict[str, str]:
     """The group options that follow from other keys, where the command chose none."""
-    data, typed = config["data"], {override.key for override in overrides if override.value is not None}
-    kinds = {group: config[group].get("kind") for group in ("splits", "folds") if isinstance(config[group], dict)}
+    data, splits, executor = config["data"], config["splits"], config["executor"]
     implied = {}
-    if "data.path" in typed and ("builtin" in data or "simulation" in data):
+    if data.get("path") is not None and ("builtin" in data or "simulation" in data):
         implied["data"] = "file"
-    if isinstance(data, dict) and data.get("simulation") and kinds.get("splits") == "random":
+    # A logged run that split a simulation at random was told to.
+    elif data.get("simulation") and splits.get("kind") == "random" and (logged is None or "data" in choices):
         implied["splits"] = "fresh"
-    if isinstance(data, dict) and data.get("time") is not None:
-        implied |= {group: "time" for group, kind in kinds.items() if kind in ("random", "kfold")}
-    if "splits.path" in typed:
+    if data.get("time") is not None:
+        implied |= {group: "time" for group in ("splits", "folds") if config[group].get("kind") in ("random", "kfold")}
+    if splits.get("path") is not None and splits.get("kind") != "file":
         implied["splits"] = "file"
-    if "executor.address" in typed:
+    if executor.get("address") is not None and executor.get("kind") != "dask":
         implied["executor"] = "dask"
     return {group: option for group, option in implied.items() if group not in choices}
 
 
 def _from_files(choices: dict[str, str], user_folder: Path | None, logged: Config | None) -> Config:
-    config = _composed_by_hydra(choices, user_folder) | {"experiment": choices.get("experiment")}
-    catalogs = {group: read_catalog(group, user_folder) for group in _CATALOGS}
-    if logged is None:
-        return merged(catalogs, config)
-    if "experiment" in choices:
+    if logged is not None and "experiment" in choices:
         raise StacklabError("A logged config cannot take another experiment. Start a new run with it instead.")
+    config = _composed_by_hydra(choices, user_folder) | {"experiment": choices.get("experiment")}
+    _check_groups(config)
+    _give_way_to_choices(config, choices, user_folder)
+    definitions = {group: read_definitions(group, user_folder) for group in CATALOGS}
+    if logged is None:
+        for group, catalog in definitions.items():
+            _change_definitions(catalog, group, config.get(group) or {})
+        return config | definitions
     kept = escape(copy.deepcopy(logged))
-    definitions = {group: catalog | kept[group] for group, catalog in catalogs.items()}
+    definitions = {group: catalog | kept[group] for group, catalog in definitions.items()}
     return config | kept | definitions | {group: config[group] for group in choices}
+
+
+def _check_groups(config: Config) -> None:
+    for group in GROUPS[1:]:
+        if not isinstance(config[group], dict):
+            raise StacklabError(
+                f"An experiment cannot say `{group}: {config[group]}`. "
+                f"Write `- override /{group}: {config[group]}` under `defaults:`."
+            )
+
+
+def _give_way_to_choices(config: Config, choices: dict[str, str], user_folder: Path | None) -> None:
+    """Hydra lays an experiment's own keys over the command's options. Those that would contradict them go."""
+    if "tuning" in choices and config["tuning"].get("kind") != "shared":
+        config["tuning"].pop("keep", None)
+    if choices.get("data", "file") != "file":
+        chosen = read_yaml(config_files("data", user_folder)[choices["data"]])
+        if "defaults" not in chosen and config["data"].get("path") != chosen.get("path"):
+            config["data"] = chosen
 
 
 def _composed_by_hydra(choices: dict[str, str], user_folder: Path | None) -> Config:
@@ -109,34 +131,43 @@ def _own_hydra() -> Iterator[None]:
 def _with_values(config: Config, overrides: list[Override]) -> Config:
     """No key needs Hydra's leading `+`: the settings' own validation catches a mistyped one, and says more."""
     for override in (override for override in overrides if override.key not in GROUPS):
-        *parents, last = override.key.split(".")
+        group, *path = override.key.split(".")
         _check_definition_exists(config, override)
-        block = config
-        for parent in parents:
-            if not isinstance(block.get(parent), dict):
-                block[parent] = {}
-            block = block[parent]
-        if override.deletes and last not in block:
-            raise unknown_name("key", override.key, [".".join([*parents, key]) for key in block])
         if override.deletes:
-            del block[last]
+            _delete(config, override.key)
+        elif group in CATALOGS:
+            _change_definitions(config[group], group, nested(path, copy.deepcopy(override.value)))
         else:
-            block[last] = merged(block.get(last), copy.deepcopy(override.value))
+            config[group] = merged(config.get(group), nested(path, copy.deepcopy(override.value)))
     return config
+
+
+def _change_definitions(catalog: Catalog, group: str, changes: object) -> None:
+    if not isinstance(changes, dict):
+        raise StacklabError(f"{group} holds the definitions. To choose among them, use {_CHOOSERS[group]}={changes}.")
+    for name, change in changes.items():
+        change_definition(catalog, name, change)
+
+
+def _delete(config: Config, key: str) -> None:
+    *parents, last = key.split(".")
+    block = block_at(config, *parents)
+    if last not in block or not parents:
+        others = [".".join([*parents, name]) for name in block] if parents else []
+        raise StacklabError(f"There is no key '{key}' that can be deleted. {suggestion(key, others)}".strip())
+    del block[last]
 
 
 def _check_definition_exists(config: Config, override: Override) -> None:
     group, name, *keys = [*override.key.split("."), ""]
     defines = keys[:1] in ([], [""], ["base"], ["method"]) or "_target_" in override.text
-    if group in _CATALOGS and name not in config[group] and not defines:
-        raise unknown_name(_CATALOGS[group], name, config[group])
+    if group in CATALOGS and name not in config[group] and not defines:
+        raise unknown_name(CATALOGS[group], name, config[group])
 
 
 def _resolved(config: Config) -> Any:
-    for group, key in (
-        (group, key) for group in GROUPS[1:] if isinstance(config[group], dict) for key in config[group]
-    ):
-        if config[group][key] == "???":
+    for group in GROUPS[1:]:
+        if key := next((key for key, value in config[group].items() if value == "???"), None):
             raise StacklabError(f"{group}.{key} needs a value: add {group}.{key}=... to the command.")
     if "${" not in repr(config):  # OmegaConf is slow on a config of this size.
         return config
@@ -144,22 +175,3 @@ def _resolved(config: Config) -> Any:
         return OmegaConf.to_container(OmegaConf.create(config), resolve=True, throw_on_missing=True)
     except (OmegaConfBaseException, MissingMandatoryValue) as error:
         raise StacklabError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
-
-
-def _check_effect(settings: Settings, overrides: list[Override]) -> None:
-    """A key that does nothing is more likely a slip than a wish."""
-    for override in overrides:
-        group, key, *rest = [*override.key.split("."), ""]
-        choice = settings.choices.get(group)
-        if choice is not None and key and key not in choice.used and override.text != "tuning.keep=all":
-            warn(f"{override.key} has no effect with {group}={choice.kind}.")
-        if group == "learner" and key and not _uses_learner(settings, key):
-            warn(f"{override.key} has no effect, because '{key}' is not in learners.")
-        if group == "learner" and rest[:1] == ["space"] and settings.tuning.kind == "none":
-            warn(f"{override.key} has no effect with tuning=none.")
-
-
-def _uses_learner(settings: Settings, name: str) -> bool:
-    marked = settings.learner | {name: {"marked": True}}
-    used = [learner for layer in (settings.learners, *settings.layers) for learner in layer]
-    return any("marked" in look_up(learner, marked, "learner") for learner in used)

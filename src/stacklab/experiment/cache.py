@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,11 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from stacklab.errors import StacklabError
 from stacklab.experiment.code import fitting_digest, target_digest
 from stacklab.metrics import Metric
 from stacklab.rows import Rows
 from stacklab.stacking.units import Unit, UnitResult
-
-_ARRAYS = ("held", "test")
-_RECORD = ("params", "trial_numbers", "trials", "seconds")
 
 
 def unit_key(unit: Unit) -> str:
@@ -43,16 +42,23 @@ class Cache:
     def put(self, key: str, result: UnitResult) -> None:
         if result.failure is not None:
             return
-        arrays = {name: array for name in _ARRAYS if (array := getattr(result, name)) is not None}
-        record = {"key": key, "arrays": list(arrays), **{name: getattr(result, name) for name in _RECORD}}
-        self._file(key).parent.mkdir(parents=True, exist_ok=True)
+        arrays: dict[str, Any] = {name: part for name, part in vars(result).items() if isinstance(part, np.ndarray)}
+        rest = {name: part for name, part in vars(result).items() if name not in arrays}
+        record = {"key": key, "arrays": list(arrays), **rest}
         partial = self._file(key).with_suffix(f".{uuid.uuid4().hex}.partial")
         try:
+            partial.parent.mkdir(parents=True, exist_ok=True)
             with partial.open("wb") as file:
                 np.savez(file, record=np.frombuffer(json.dumps(record).encode(), np.uint8), **arrays)
             partial.replace(self._file(key))
+        except OSError as error:
+            raise StacklabError(
+                f"Cannot write to the cache in {self.folder}: {error.strerror}. "
+                "Once that is mended, the same command goes on from what is there."
+            ) from error
         finally:
-            partial.unlink(missing_ok=True)
+            with suppress(OSError):
+                partial.unlink()
 
     def size(self) -> tuple[int, int]:
         """The number of entries, and their bytes."""

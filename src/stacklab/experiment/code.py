@@ -6,6 +6,7 @@ import importlib.util
 import platform
 import sys
 import sysconfig
+import uuid
 from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
@@ -52,6 +53,8 @@ def result_digest(targets: Iterable[Any]) -> str:
 def target_digest(target: Any) -> str:
     """Stands for a `_target_` in a cache key: its name, and its library's version or the user's source."""
     sources = [path.read_bytes() for path in _files(user_modules([target]))]
+    if target.__module__ == "__main__" and not sources:
+        sources = [uuid.uuid4().bytes]  # A class from a notebook has no file to show that it was edited.
     return f"{target.__module__}.{target.__qualname__} {target_versions([target])} {_digest(sources)}"
 
 

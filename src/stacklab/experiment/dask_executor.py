@@ -1,19 +1,19 @@
 """Work units on a Dask cluster. Workers need stacklab installed, but no shared disk and no MLflow."""
 
 import logging
-import os
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import cloudpickle
+import numpy as np
 from distributed import Client, KilledWorker, as_completed
 from joblib import effective_n_jobs
 
-from stacklab.errors import StacklabError, describe
+from stacklab.errors import StacklabError, describe, warn
 from stacklab.experiment.code import fitting_digest, user_modules
-from stacklab.experiment.executors import worker_keeps_dying
+from stacklab.experiment.executors import Finished, worker_keeps_dying
 from stacklab.experiment.worker import work
 from stacklab.rows import Rows
 from stacklab.stacking.units import Unit, UnitResult
@@ -27,21 +27,19 @@ class DaskExecutor:
         self._client: Any = None
         self._sent: dict[str, Any] = {}
 
-    def run(self, units: list[Unit], started: Callable[[], None]) -> Iterator[tuple[int, UnitResult]]:
+    def run(self, units: list[Unit], started: Callable[[], None]) -> Finished:
         client = self._connect()
         # Rows that the last batch sent stay on the cluster if this one needs them too.
         needed = {rows.fingerprint: rows for unit in units for rows in (unit.rows, unit.test) if rows is not None}
         self._sent = {key: self._sent.get(key) or _send(client, rows) for key, rows in needed.items()}
         futures = {self._submit(number, unit): unit for number, unit in enumerate(units)}
-        started()
         try:
+            started()
             for future in as_completed(futures):
-                try:
-                    yield future.result()
-                except KilledWorker:
-                    raise worker_keeps_dying(futures[future]) from None
+                yield _result(future, futures[future])
         finally:
-            client.cancel(list(futures))
+            for future in futures:
+                future.release()
 
     def close(self) -> None:
         if self._client is not None:
@@ -55,6 +53,8 @@ class DaskExecutor:
                 self._client = Client(**self._client_options(), set_as_default=False, timeout=_CONNECT_SECONDS)
             except (OSError, ValueError) as error:
                 raise StacklabError(f"Cannot reach the Dask scheduler at {self.address}: {describe(error)}") from None
+            if not self._client.nthreads():
+                warn(f"The Dask cluster at {self.address} has no workers yet. The run waits for one.")
         return self._client
 
     def _client_options(self) -> dict[str, Any]:
@@ -64,15 +64,30 @@ class DaskExecutor:
         return {"n_workers": workers, "threads_per_worker": 1, "dashboard_address": None, "silence_logs": logging.ERROR}
 
     def _submit(self, number: int, unit: Unit) -> Any:
-        rows, test = self._sent[unit.rows.fingerprint], unit.test and self._sent[unit.test.fingerprint]
-        light = _pickled(replace(unit, rows=unit.rows.take(unit.rows.y[:0].astype(int)), test=None))
+        rows = self._sent[unit.rows.fingerprint]
+        test = None if unit.test is None else self._sent[unit.test.fingerprint]
+        light = _pickled(replace(unit, rows=Rows(None, np.empty(0)), test=None))
         key = f"{unit.learner.name}-{uuid.uuid4().hex}"
         return self._client.submit(_work_remotely, number, light, rows, test, fitting_digest(), key=key)
 
 
 def _send(client: Any, rows: Rows) -> Any:
     """As a task, not by `scatter`: the scheduler can then hand the rows out again if their worker dies."""
-    return client.submit(cloudpickle.loads, cloudpickle.dumps(rows), key=f"rows-{rows.fingerprint}-{os.getpid()}")
+    return client.submit(cloudpickle.loads, cloudpickle.dumps(rows), key=f"rows-{uuid.uuid4().hex}")
+
+
+def _result(future: Any, unit: Unit) -> tuple[int, UnitResult]:
+    try:
+        return future.result()
+    except KilledWorker:
+        raise worker_keeps_dying(unit) from None
+    except StacklabError:
+        raise
+    except Exception as error:  # A learner's own fault is in its result, so this one is the cluster's.
+        raise StacklabError(
+            f"The Dask cluster failed: {describe(error)} Its scheduler and workers need stacklab and the learners' "
+            "libraries installed. What was finished is in the cache."
+        ) from error
 
 
 def _pickled(unit: Unit) -> bytes:

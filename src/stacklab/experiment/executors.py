@@ -3,7 +3,7 @@
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures.process import BrokenProcessPool
 from typing import Protocol
 
@@ -11,15 +11,19 @@ from joblib import Parallel, delayed
 
 from stacklab.errors import StacklabError
 from stacklab.experiment.code import target_digest, user_modules
-from stacklab.experiment.worker import start_worker, work
+from stacklab.experiment.signals import start_worker
+from stacklab.experiment.worker import work
 from stacklab.stacking.units import Unit, UnitResult
 
 _DEATHS_IN_A_ROW = 3
 
+Finished = Generator[tuple[int, UnitResult], None, None]
+"""Each unit's position and result, as they finish. Closing it cancels the rest."""
+
 
 class Executor(Protocol):
-    def run(self, units: list[Unit], started: Callable[[], None]) -> Iterator[tuple[int, UnitResult]]:
-        """Each unit's position and result, as they finish. `started` is called once the workers have work."""
+    def run(self, units: list[Unit], started: Callable[[], None]) -> Finished:
+        """`started` is called once the workers have work."""
 
     def close(self) -> None: ...
 
@@ -30,7 +34,7 @@ class LocalExecutor:
     def __init__(self, n_jobs: int | None) -> None:
         self.n_jobs = n_jobs or -1
 
-    def run(self, units: list[Unit], started: Callable[[], None]) -> Iterator[tuple[int, UnitResult]]:
+    def run(self, units: list[Unit], started: Callable[[], None]) -> Finished:
         pending, deaths = dict(enumerate(units)), 0
         while pending:
             try:
@@ -46,7 +50,7 @@ class LocalExecutor:
     def close(self) -> None:
         """Joblib ends its workers when the process exits."""
 
-    def _dispatch(self, units: dict[int, Unit], started: Callable[[], None]) -> Iterator[tuple[int, UnitResult]]:
+    def _dispatch(self, units: dict[int, Unit], started: Callable[[], None]) -> Finished:
         targets = {target for unit in units.values() for target in unit.learner.targets}
         digests = sorted(target_digest(target) for target in targets if user_modules([target]))
         parallel = Parallel(

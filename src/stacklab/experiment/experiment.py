@@ -51,13 +51,12 @@ class Experiment:
     def config(self) -> dict[str, Any]:
         """What was used: defaults settled, and no key or definition that had no effect."""
         settings, metas = self.settings, list(self.metas)
-        learners = dict.fromkeys(name for layer in (settings.learners, *settings.layers) for name in layer)
         return settings.model_dump() | {
             "data": self.dataset.settings.model_dump(exclude_defaults=True),
             "meta": metas if len(metas) > 1 else metas[0],
             "metric": self.metric.name,
             **{group: choice.used for group, choice in settings.choices.items()},
-            "learner": {name: look_up(name, settings.learner, "learner") for name in learners},
+            "learner": {name: look_up(name, settings.learner, "learner") for name in settings.learner_names},
             "meta_learner": {name: look_up(name, settings.meta_learner, "meta-learner") for name in metas},
         }
 

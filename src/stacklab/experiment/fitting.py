@@ -1,5 +1,6 @@
 """Getting the results of work units: from the cache where it has them, else from an executor."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -35,9 +36,10 @@ class Fitter:
     def _compute(self, units: list[Unit], missing: list[int], keys: list[str], results: dict[int, UnitResult]) -> None:
         expected = iter([len(missing)])  # An executor starts again after a worker dies; the count must not.
         finished = self.executor.run([units[n] for n in missing], lambda: self.progress.expect(next(expected, 0)))
-        for position, result in finished:
-            results[missing[position]] = result
-            if self.cache:
-                self.cache.put(keys[missing[position]], result)
-            self.computed += 1
-            self.progress.advance()
+        with closing(finished):
+            for position, result in finished:
+                results[missing[position]] = result
+                if self.cache:
+                    self.cache.put(keys[missing[position]], result)
+                self.computed += 1
+                self.progress.advance()

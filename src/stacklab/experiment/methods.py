@@ -1,6 +1,7 @@
 """The second stage for one split: every method's predictions, on the test rows and cross-validated."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -89,13 +90,20 @@ def _combine(name: str, kind: Kind, meta: MetaLearner, level: Level) -> Method:
     test, weights = _apply(name, meta, level)
     if is_in_sample(level.tower.sample.folds):
         return Method(name, kind, test, np.full_like(level.matrix.Z[:, 0], np.nan), weights)
-    return Method(name, kind, test, cross_validate(meta, level.matrix), weights)
+    with _blamed_on(name):
+        return Method(name, kind, test, cross_validate(meta, level.matrix), weights)
 
 
 def _apply(name: str, meta: MetaLearner, level: Level) -> tuple[np.ndarray, list[Weight]]:
     assert level.tower.sample.test is not None
-    try:
+    with _blamed_on(name):
         combiner = fit_combiner(meta, level.matrix)
         return require_finite(combiner.predict(level.test, level.tower.sample.test.X)), combiner.weights()
+
+
+@contextmanager
+def _blamed_on(name: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # A user's meta-learner can raise anything.
         raise StacklabError(f"The meta-learner of {name} failed: {describe(error)}") from error

@@ -13,6 +13,7 @@ from stacklab.experiment.code import result_digest, target_versions, versions
 from stacklab.experiment.experiment import Experiment
 from stacklab.experiment.fitting import Fitter
 from stacklab.experiment.scoring import SplitResult, class_names, score_split
+from stacklab.experiment.signals import interruptible
 from stacklab.results.tables import COLUMNS, Manifest, RunResult
 from stacklab.stacking.layers import fit_towers
 from stacklab.stats.paired import compare_methods
@@ -23,7 +24,7 @@ def run_experiment(experiment: Experiment, fitter: Fitter, notices: list[str]) -
     """`notices` are the warnings that preparing the experiment gave; the result keeps them."""
     started = time.perf_counter()
     towers = fit_towers(experiment.design, experiment.samples(), fitter)
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+    with interruptible(), threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         scored = [score_split(*pair, experiment) for pair in zip(experiment.splits, towers, strict=True)]
     tables = _gather(scored)
     manifest = _manifest(experiment, fitter, notices, seconds=time.perf_counter() - started)

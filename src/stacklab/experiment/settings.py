@@ -117,5 +117,10 @@ class Settings(Section):
         return n_jobs
 
     @property
+    def learner_names(self) -> list[str]:
+        """Of every layer."""
+        return list(dict.fromkeys(name for layer in (self.learners, *self.layers) for name in layer))
+
+    @property
     def choices(self) -> dict[str, Choice]:
         return {"splits": self.splits, "folds": self.folds, "tuning": self.tuning, "executor": self.executor}

@@ -1,5 +1,6 @@
 """CSV files in which no text cell runs as a formula."""
 
+import csv
 import re
 from pathlib import Path
 from typing import TextIO
@@ -23,4 +24,7 @@ def unguard(cell: object) -> object:
 
 def write_csv(table: pd.DataFrame, destination: Path | TextIO) -> None:
     guarded = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(guard))
-    guarded.rename(columns=guard).to_csv(destination, index=False, lineterminator="\n")
+    # The csv module leaves a lone carriage return unquoted, and what follows it would start a row, unguarded.
+    texts = [*table.columns, *table.select_dtypes(exclude="number").to_numpy().ravel()]
+    quoting = csv.QUOTE_NONNUMERIC if any("\r" in str(text) for text in texts) else csv.QUOTE_MINIMAL
+    guarded.rename(columns=guard).to_csv(destination, index=False, lineterminator="\n", quoting=quoting)

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 from rich.console import Console
 
-from stacklab.errors import StacklabError, describe
+from stacklab.errors import StacklabError
 from stacklab.results.tables import RunResult
-from stacklab.tracking.location import without_credentials
 from stacklab.workflow.arguments import add_job_arguments, add_store_argument
-from stacklab.workflow.jobs import Request, prepare_jobs
+from stacklab.workflow.jobs import Job, Request, prepare_jobs
 from stacklab.workflow.progress import ProgressBar
-from stacklab.workflow.running import Resources, run_job
+from stacklab.workflow.running import Resources, run_job, run_sweep
 
 
 def run(arguments: Sequence[str] = ()) -> RunResult | list[RunResult]:
@@ -21,19 +20,19 @@ def run(arguments: Sequence[str] = ()) -> RunResult | list[RunResult]:
     fail, the others are still run and logged, and then an error names the failed ones.
     """
     request = _request(arguments)
-    results, failed = [], []
+    jobs = prepare_jobs(request)
     with Resources() as resources:
-        for job in prepare_jobs(request):
-            try:
-                with ProgressBar(Console(stderr=True)) as progress:
-                    results.append(run_job(job, resources, progress))
-            except Exception as error:
-                if not request.sweep:
-                    raise
-                failed.append(f"{job.name}: {without_credentials(describe(error))}")
-    if failed:
-        raise StacklabError("\n".join([f"{len(failed)} of {len(failed) + len(results)} jobs failed.", *failed]))
-    return results if request.sweep else results[0]
+
+        def run_one(job: Job) -> RunResult:
+            with ProgressBar(Console(stderr=True)) as progress:
+                return run_job(job, resources, progress)
+
+        if not request.sweep:
+            return run_one(jobs[0])
+        results, failures = run_sweep(jobs, run_one)
+    if failures:
+        raise StacklabError(failures)
+    return results
 
 
 def _request(arguments: Sequence[str]) -> Request:

@@ -1,5 +1,6 @@
 """Turning a command's overrides into jobs, every one of them checked before the first starts."""
 
+import os
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -9,13 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from stacklab.config.compose import compose
+from stacklab.config.effect import warn_about_idle
 from stacklab.config.overrides import Override, expand
 from stacklab.data.dataset import Dataset
 from stacklab.data.load import load_dataset
 from stacklab.errors import StacklabError, StacklabWarning, warn
+from stacklab.experiment.cache import Cache
 from stacklab.experiment.code import forget_edited_modules
 from stacklab.experiment.experiment import Experiment, prepare
 from stacklab.experiment.settings import Settings
+from stacklab.results.files import foreign_files
 from stacklab.tracking.location import Location, locate, without_credentials
 
 _NOT_IN_NAMES = ("name", "output", "tracking", "n_jobs", "cache", "executor")
@@ -45,6 +49,10 @@ class Job:
     def name(self) -> str:
         return str(self.experiment.settings.name)
 
+    @property
+    def cache(self) -> Cache | None:
+        return Cache(self.location.cache) if self.experiment.settings.cache else None
+
 
 def prepare_jobs(request: Request) -> list[Job]:
     user_folder = _user_folder(request.config_dir)
@@ -59,11 +67,12 @@ def prepare_jobs(request: Request) -> list[Job]:
                 settings = compose(overrides, user_folder, request.logged)
                 dataset = _dataset(settings, datasets)
                 experiment = prepare(_named(settings, overrides, dataset), dataset)
+                warn_about_idle(overrides, experiment)
         except StacklabError as error:
             where = f"In the job {_typed(overrides)}: " if len(expanded) > 1 else ""
             raise StacklabError(f"{where}{error}") from error
         output = _output_folder(settings.output, str(number) if request.sweep else "")
-        jobs.append(Job(experiment, locate(settings.tracking.uri or request.tracking_uri), output, notices))
+        jobs.append(Job(experiment, _location(settings, overrides, request.tracking_uri), output, notices))
     for notice in dict.fromkeys(notice for job in jobs for notice in job.notices):
         warn(notice)
     return jobs
@@ -109,12 +118,23 @@ def _typed(overrides: list[Override]) -> str:
     return without_credentials(" ".join(override.text for override in overrides))
 
 
+def _location(settings: Settings, overrides: list[Override], flag: str | None) -> Location:
+    """The command line wins over a file, whichever way it names the store."""
+    is_typed = any(override.key == "tracking.uri" for override in overrides)
+    return locate(settings.tracking.uri if is_typed else flag or settings.tracking.uri)
+
+
 def _output_folder(output: str | None, subfolder: str) -> Path | None:
     if output is None:
         return None
     folder = Path(output).expanduser() / subfolder
-    if not next(path for path in (folder, *folder.parents) if path.exists()).is_dir():
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir():
         raise StacklabError(f"output: '{output}' must be a folder, but a file is in its way.")
+    if not os.access(nearest, os.W_OK):
+        raise StacklabError(f"output: there is no permission to write in '{nearest}'.")
+    if theirs := foreign_files(folder):
+        raise StacklabError(f"output: the results would overwrite '{theirs[0]}'. Choose another folder.")
     return folder
 
 

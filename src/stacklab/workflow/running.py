@@ -1,19 +1,20 @@
 """Running one job and logging it."""
 
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from stacklab.experiment.cache import Cache
+from stacklab.errors import describe
 from stacklab.experiment.executors import Executor, LocalExecutor
 from stacklab.experiment.fitting import Fitter, Progress
 from stacklab.experiment.runner import run_experiment
 from stacklab.experiment.settings import Settings
 from stacklab.results.files import REPORT, copy_result, write_result
 from stacklab.results.tables import RunResult
-from stacklab.tracking.location import Location
+from stacklab.tracking.location import Location, without_credentials
 from stacklab.workflow.jobs import Job
 
 if TYPE_CHECKING:
@@ -72,20 +73,35 @@ class _RunStarter:
 
 
 def run_job(job: Job, resources: Resources, progress: Progress) -> RunResult:
-    settings = job.experiment.settings
-    cache = Cache(job.location.cache) if settings.cache else None
+    with tempfile.TemporaryDirectory(prefix="stacklab-") as folder:
+        result = _run_and_log(job, resources, progress, Path(folder))
+        if job.output is not None:  # Only now, so that a fault in the copy cannot cost the logged run.
+            copy_result(Path(folder), job.output)
+    return result
+
+
+def run_sweep(jobs: list[Job], run_one: Callable[[Job], RunResult]) -> tuple[list[RunResult], str | None]:
+    """The results of the jobs that succeeded, and a summary of those that failed, if any did."""
+    results, failed = [], []
+    for job in jobs:
+        try:
+            results.append(run_one(job))
+        except Exception as error:  # One job's fault must not cost the others.
+            failed.append(f"  {job.name}: {without_credentials(describe(error))}")
+    return results, "\n".join([f"{len(failed)} of {len(jobs)} jobs failed:", *failed]) if failed else None
+
+
+def _run_and_log(job: Job, resources: Resources, progress: Progress, folder: Path) -> RunResult:
     with ExitStack() as stack:
         starter = _RunStarter(job, resources, stack, progress)
         if not job.location.is_local:
             starter.start()  # A server that does not answer should cost no fitting.
-        result = run_experiment(job.experiment, Fitter(resources.executor(settings), cache, starter), job.notices)
+        fitter = Fitter(resources.executor(job.experiment.settings), job.cache, starter)
+        result = run_experiment(job.experiment, fitter, job.notices)
         recording = starter.start()
         result = replace(result, run_id=recording.run_id)
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="stacklab-")))
         _write_files(result, folder)
         recording.log_result(result, folder, job.experiment.dataset)
-        if job.output is not None:
-            copy_result(folder, job.output)
     return result
 
 

@@ -1,0 +1,66 @@
+"""Show the work that a run or a sweep would do, and how much of it is cached. Nothing is fitted or logged.
+
+It takes the arguments of `stacklab run`, and makes the same checks. A work unit tunes and fits one learner on one
+fold, or on all of a split's training rows; with tuning=shared, on all the folds of a split.
+"""
+
+import argparse
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from stacklab.cli.console import out
+from stacklab.workflow.arguments import add_job_arguments
+
+if TYPE_CHECKING:
+    from stacklab.experiment.planning import Source
+    from stacklab.workflow.jobs import Job
+
+_TITLES: "dict[Source, str]" = {"cached": "cached", "earlier": "from earlier jobs", "fitted": "to fit"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_job_arguments(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    from stacklab.experiment.planning import Planner
+    from stacklab.report.console import print_line
+    from stacklab.stats.numbers import counted
+    from stacklab.workflow.jobs import Request, prepare_jobs
+
+    jobs = prepare_jobs(Request(args.overrides, args.multirun, args.config_dir, args.tracking_uri))
+    for description in dict.fromkeys(job.experiment.dataset.description for job in jobs):
+        out.print(description)
+    sources = [source for source in _TITLES if source != "earlier" or len(jobs) > 1]
+    planner = Planner()
+    total: Counter[Source] = Counter()
+    for number, job in enumerate(jobs, start=1):
+        counts = planner.plan(job.experiment, job.cache)
+        total = sum(counts.values(), total)
+        out.print()
+        print_line(out, f"Job {number} of {len(jobs)}: {job.name}" if args.multirun else job.name, "bold")
+        print_line(out, _settings(job))
+        _print_counts(counts, sources)
+    parts = ", ".join(f"{total[source]:,} {_TITLES[source]}" for source in sources)
+    out.print(f"\n{counted(len(jobs), 'job')}, {counted(total.total(), 'work unit')}: {parts}.")
+    return 0
+
+
+def _settings(job: "Job") -> str:
+    """As overrides, since that is how the reader would change them."""
+    experiment = job.experiment
+    words = [
+        f"{group}={value}" if key == "kind" else f"{group}.{key}={value}"
+        for group in ("splits", "folds", "tuning")
+        for key, value in experiment.settings.choices[group].used.items()
+    ]
+    return " ".join([*words, f"meta=[{','.join(experiment.metas)}]", f"metric={experiment.metric.name}"])
+
+
+def _print_counts(counts: "dict[str, Counter[Source]]", sources: "list[Source]") -> None:
+    from stacklab.report.console import print_table
+    from stacklab.report.table import Table
+
+    header = ["learner", "work units", *(_TITLES[source] for source in sources)]
+    rows = [[name, *(f"{n:,}" for n in (own.total(), *(own[s] for s in sources)))] for name, own in counts.items()]
+    print_table(out, Table(header, rows))

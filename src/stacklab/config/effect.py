@@ -1,0 +1,36 @@
+"""Overrides that change nothing, which are more likely slips than wishes."""
+
+from stacklab.config.overrides import Override
+from stacklab.errors import warn
+from stacklab.experiment.experiment import Experiment
+from stacklab.learners.catalog import Catalog, look_up
+
+
+def warn_about_idle(overrides: list[Override], experiment: Experiment) -> None:
+    for override in overrides:
+        if reason := _why_idle(override.key, experiment):
+            warn(f"{override.key} has no effect{reason}.")
+
+
+def _why_idle(key: str, experiment: Experiment) -> str | None:
+    settings, task = experiment.settings, experiment.dataset.rows.task
+    group, name, *rest = [*key.split("."), ""]
+    if not name:
+        return None
+    if group in settings.choices and name not in settings.choices[group].used:
+        return f" with {group}={settings.choices[group].kind}"
+    if group == "learner" and not _is_used(name, settings.learner_names, settings.learner):
+        return f", because '{name}' is not in learners"
+    if group == "meta_learner" and not _is_used(name, list(experiment.metas), settings.meta_learner):
+        return f", because '{name}' is not in meta"
+    if group in ("learner", "meta_learner") and rest[0] in {"regression", "classification"} - {task}:
+        return f", because this is {task}"
+    if group == "learner" and "space" in rest[:2] and settings.tuning.kind == "none":
+        return " with tuning=none"
+    return None
+
+
+def _is_used(name: str, chosen: list[str], catalog: Catalog) -> bool:
+    """Itself, or as the base of one that is."""
+    marked = catalog | {name: {"marked": True}}
+    return any("marked" in look_up(used, marked, "definition") for used in chosen)

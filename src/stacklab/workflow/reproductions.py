@@ -1,0 +1,145 @@
+"""The files of conf/reproduce: which runs repeat a published result, and the rules that judge them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from stacklab.errors import unknown_name
+from stacklab.learners.catalog import config_files, read_yaml
+from stacklab.metrics import metric_of
+from stacklab.results.tables import RunResult
+from stacklab.stats.numbers import number
+from stacklab.stats.scores import method_kinds, method_scores
+from stacklab.validation import Section
+
+BEST_LEARNER = "best_learner"
+"""Stands for the learner with the best mean test score of a run: a choice that only hindsight can make."""
+
+Results = Mapping[str, RunResult]
+
+
+@dataclass(frozen=True)
+class Finding:
+    what: str
+    expected: str
+    obtained: str
+    agrees: bool
+
+
+class Check(Section):
+    what: str
+    runs: list[str] = Field(default_factory=list)
+    """Labels from the sweep. With none, all its runs."""
+
+    def chosen(self, results: Results) -> list[RunResult]:
+        return [results[label] for label in self.runs or results]
+
+
+class Figure(Check):
+    """A number of the source's. Ours is the mean of a method's score, or of a member's weight in it."""
+
+    method: str
+    metric: str | None = None
+    weight_of: str | None = None
+    expected: float
+    within: float | None = None
+    at_most: float | None = None
+
+    @model_validator(mode="after")
+    def _one_of_each(self) -> Self:
+        if (self.metric is None) == (self.weight_of is None) or (self.within is None) == (self.at_most is None):
+            raise ValueError("give one of metric and weight_of, and one of within and at_most.")
+        return self
+
+    def judge(self, results: Results) -> Finding:
+        value = float(np.mean([self._values(result).mean() for result in self.chosen(results)]))
+        if self.at_most is not None:
+            expected = f"{self.expected} (at most {self.at_most})"
+            return Finding(self.what, expected, number(value, 3), value <= self.at_most)
+        assert self.within is not None
+        decimals = round(-np.log10(self.within))
+        agrees = abs(value - self.expected) <= self.within
+        return Finding(self.what, number(self.expected, decimals), number(value, decimals), agrees)
+
+    def _values(self, result: RunResult) -> pd.Series:
+        if self.metric is not None:
+            return method_scores(result.scores, self.method, self.metric)
+        weights = result.weights
+        return weights.loc[(weights["method"] == self.method) & (weights["member"] == self.weight_of), "weight"]
+
+
+class Ratio(Check):
+    """A claim about a method's mean loss over a baseline's. Over several runs, the geometric mean counts."""
+
+    method: str
+    baseline: str
+    baseline_runs: list[str] = Field(default_factory=list)
+    """Where the baseline is taken from other runs on the same splits."""
+    metric: str
+    above: float = 0
+    below: float
+
+    def judge(self, results: Results) -> Finding:
+        runs = self.chosen(results)
+        others = [results[label] for label in self.baseline_runs] or runs
+        ours = [_losses(result, self.method, self.metric) for result in runs]
+        theirs = [_losses(result, self.baseline, self.metric) for result in others]
+        pairs = list(zip(ours, theirs, strict=True))
+        ratio = float(np.exp(np.mean([np.log(own.mean() / other.mean()) for own, other in pairs])))
+        wins = pd.concat([own - other for own, other in pairs]) < 0
+        expected = f"{self.above:g} to {self.below:g}" if self.above else f"below {self.below:g}"
+        obtained = f"{number(ratio, 3)} (wins {wins.sum()}/{len(wins)})"
+        return Finding(self.what, expected, obtained, self.above < ratio < self.below)
+
+
+class Winners(Check):
+    """A claim that the best learner is not the same in every run."""
+
+    metric: str
+    at_least: int
+
+    def judge(self, results: Results) -> Finding:
+        winners = list(dict.fromkeys(_best_learner(result, self.metric) for result in self.chosen(results)))
+        obtained = f"{len(winners)} ({', '.join(winners)})"
+        return Finding(self.what, f"at least {self.at_least}", obtained, len(winners) >= self.at_least)
+
+
+class Reproduction(Section):
+    source: str
+    claim: str
+    sweep: dict[str, list[str]] = Field(min_length=1)
+    """For each run's label, its overrides of the experiment that has this file's name."""
+    figures: list[Figure] = Field(default_factory=list)
+    ratios: list[Ratio] = Field(default_factory=list)
+    winners: list[Winners] = Field(default_factory=list)
+
+    @property
+    def directions(self) -> list[Ratio | Winners]:
+        """The claims for which no figure is at hand."""
+        return [*self.ratios, *self.winners]
+
+
+def reproduction_names() -> list[str]:
+    return list(config_files("reproduce"))
+
+
+def read_reproduction(name: str) -> Reproduction:
+    files = config_files("reproduce")
+    if name not in files:
+        raise unknown_name("reproduction", name, files)
+    return Reproduction.parse(read_yaml(files[name]), f"reproduce.{name}")
+
+
+def _losses(result: RunResult, method: str, metric: str) -> pd.Series:
+    """By split. A score that is best at 1, such as accuracy, becomes its distance from 1."""
+    scores = method_scores(result.scores, _best_learner(result, metric) if method == BEST_LEARNER else method, metric)
+    return 1 - scores if metric_of(metric).higher_is_better else scores
+
+
+def _best_learner(result: RunResult, metric: str) -> str:
+    learners = [method for method, kind in method_kinds(result.scores).items() if kind == "learner"]
+    return min(learners, key=lambda learner: _losses(result, learner, metric).mean())
