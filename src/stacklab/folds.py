@@ -7,9 +7,24 @@ import numpy as np
 
 from stacklab.errors import StacklabError
 from stacklab.rows import Rows
+from stacklab.seeds import derive_seed
 
 Fold = tuple[np.ndarray, np.ndarray]
 """The positions of the rows to fit on, and of the rows to predict."""
+
+
+def make_folds(rows: Rows, seed: int, kind: str, k: int = 5, repeats: int = 1, test_size: float = 0.3) -> list[Fold]:
+    """The stacking folds that the keys of the config group `folds` describe."""
+    match kind:
+        case "loo":
+            return leave_one_out(rows)
+        case "in_sample":
+            return in_sample(rows)
+        case "holdout":
+            return [holdout(rows, test_size, derive_seed(seed, "folds"))]
+        case "time":
+            return forward_chain(rows, k)
+    return [fold for repeat in range(repeats) for fold in kfold(rows, k, derive_seed(seed, "folds", repeat))]
 
 
 def kfold(rows: Rows, k: int, seed: int) -> list[Fold]:

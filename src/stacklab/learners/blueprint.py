@@ -26,6 +26,16 @@ class Copy:
 
     estimator: Any
 
+    @classmethod
+    def checked(cls, estimator: Any, where: str) -> "Copy":
+        if inspect.isclass(estimator):
+            raise StacklabError(f"{where} is a class. Pass an instance, as in {estimator.__name__}().")
+        if not all(hasattr(estimator, method) for method in ("fit", "predict", "get_params")):
+            raise StacklabError(
+                f"{where} is no estimator: {type(estimator).__name__} needs fit, predict and get_params."
+            )
+        return cls(estimator)
+
     def build(self, params: Params) -> Any:
         return clone(self.estimator).set_params(**clone(params, safe=False))
 

@@ -27,10 +27,18 @@ def fit_keyword(estimator: Any, name: str) -> str | None:
     parameters = _fit_parameters(type(estimator))
     if name in parameters:
         return name
-    if inspect.Parameter.VAR_KEYWORD not in parameters.values():
+    return _forwarded_keyword(estimator, name) if inspect.Parameter.VAR_KEYWORD in parameters.values() else None
+
+
+def _forwarded_keyword(estimator: Any, name: str) -> str | None:
+    """For a `fit` that takes any keyword. Those of scikit-learn raise on one that they cannot hand on."""
+    if type(estimator).__module__ == "sklearn.multiclass":  # These hand on nothing.
         return None
-    if name == "groups" and hasattr(estimator, "cv"):  # A search hands them to its splitter.
-        return name
+    if name == "groups" and all(hasattr(estimator, part) for part in ("estimator", "cv", "scoring")):
+        return name  # A search hands them to its splitter.
+    if name == "sample_weight" and isinstance(getattr(estimator, "estimators", None), list):
+        members = [member for _, member in estimator.estimators if member != "drop"]
+        return name if all(fit_keyword(member, name) == name for member in members) else None
     wrapped = getattr(estimator, "estimator", getattr(estimator, "regressor", None))
     return None if wrapped is None else fit_keyword(wrapped, name)
 

@@ -58,7 +58,7 @@ def layer_input(below: np.ndarray, X: Features | None) -> pd.DataFrame:
     table = pd.DataFrame(as_columns(below)).add_prefix("member ")
     if X is None:
         return table
-    original = pd.DataFrame(X.toarray() if sparse.issparse(X) else X).reset_index(drop=True)
+    original = pd.DataFrame(X.toarray() if sparse.issparse(X) else X).infer_objects().reset_index(drop=True)
     return pd.concat([table, original.add_prefix("feature ")], axis=1)
 
 
