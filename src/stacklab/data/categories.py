@@ -1,7 +1,8 @@
 """One text for each category, so that it stays the same category however a file or a DataFrame spells it."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -35,6 +36,13 @@ def spell_truth_alike(texts: list[str]) -> list[str]:
     if all(text.lower() in _TRUTH for text in set(texts) - {""}):
         return [_TRUTH.get(text.lower(), "") for text in texts]
     return texts
+
+
+def alike_but_for_case(distinct: Collection[str]) -> list[str]:
+    spellings = Counter(text.casefold() for text in distinct)
+    return sorted(
+        (text for text in distinct if spellings[text.casefold()] > 1), key=lambda text: (text.casefold(), text)
+    )
 
 
 def match_known(cells: Sequence[str], known: Sequence[str], decimal: str) -> list[str]:

@@ -9,10 +9,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from stacklab.data.categories import category_texts, match_known, spell_truth_alike
+from stacklab.data.categories import alike_but_for_case, category_texts, match_known, spell_truth_alike
 from stacklab.data.dates import first_doubtful, looks_like_date, parse_dates, shown_order
 from stacklab.data.numbers import SYMBOLS, first_ambiguous, parse_numbers, shown_decimal
-from stacklab.data.settings import DataSettings, DateOrder
+from stacklab.data.settings import DataSettings, DateOrder, list_override
 from stacklab.data.table import Column, Table
 from stacklab.errors import StacklabError, warn
 
@@ -65,12 +65,18 @@ class Reading:
         """Tell the user of every fault, and leave gaps where a model could not use the value."""
         self.voice_doubt()
         name = self.column.name
+        categorical = list_override("categorical", name)
         if self.strays and self.kind == "text":
-            warn(f"{self.describe_strays()} It is read as categories; data.categorical=[{name}] confirms that.")
+            warn(f"{self.describe_strays()} It is read as categories; {categorical} confirms that.")
         elif self.strays:
             warn(
                 f"{self.describe_strays()} These are read as gaps. Mend them, list them in data.gap_marks, "
-                f"or set data.categorical=[{name}]."
+                f"or set {categorical}."
+            )
+        if self.kind == "text" and (alike := alike_but_for_case(self.values.dropna().unique())):
+            warn(
+                f"Column '{name}' has categories that differ only in letter case, such as {alike[0]!r} and "
+                f"{alike[1]!r}. They are kept apart; {categorical} confirms that."
             )
         # Trees work in float32, where anything larger is infinite too.
         if self.kind == "number" and (infinite := np.abs(self.values) > np.finfo(np.float32).max).any():
@@ -99,7 +105,8 @@ class ColumnReader:
             if 2 * len(dates.strays) < len(present):
                 return dates
         mostly_numbers = not numbers.unit and 2 * len(numbers.strays) < len(present)
-        return replace(self.text(column), strays=numbers.strays if mostly_numbers else ())
+        many_numbers = len(np.unique(numbers.values[~numbers.gaps])) > _FEW
+        return replace(self.text(column), strays=numbers.strays if mostly_numbers or many_numbers else ())
 
     def numbers(self, column: Column) -> Reading:
         cells = self._blank(column, GAP_MARKS)

@@ -16,7 +16,7 @@ _MONTH = (
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _UNMISTAKABLE = re.compile(
     rf"(?:[12]\d{{3}}(?:[-/.]\d\d?[-/.]\d\d?|-[01]\d|-?Q[1-4])"
-    rf"|(?:[a-z]{{3,9}}, )?(?:{_DAY}[- ]{_MONTH}[- ](?:\d\d){{1,2}}|{_MONTH}[- ](?:{_DAY},? )?\d{{4}})){_CLOCK}",
+    rf"|(?:[a-z]{{3,9}}, )?(?:{_DAY}[- ]?{_MONTH}[- ]?(?:\d\d){{1,2}}|{_MONTH}[- ](?:{_DAY},? )?\d{{4}})){_CLOCK}",
     re.I,
 )
 # The lookahead keeps out version numbers such as 1.2.10.
@@ -25,6 +25,7 @@ _YEAR_LAST = re.compile(
     rf"(?P<year>[12]\d{{3}}|\d\d){_CLOCK}",
     re.I,
 )
+_QUARTER = re.compile(r"-?Q([1-4])", re.I)
 _FIRST_SHORT_YEAR = 69  # POSIX reads 69 as 1969 and 68 as 2068.
 _MICROSECONDS_A_DAY = 86_400_000_000
 
@@ -52,12 +53,14 @@ def first_doubtful(cells: Iterable[str]) -> int | None:
 def parse_dates(cells: Sequence[str], order: DateOrder) -> np.ndarray:
     """Days since 1970, in UTC where a cell names a zone. A cell that is no date gives NaN."""
     positions, distinct = pd.factorize(np.array(cells, dtype=object))
-    spelled = [cell if _UNMISTAKABLE.fullmatch(cell) else _year_first(cell, order) for cell in distinct]
+    spelled = [_unmistakable(cell, order) for cell in distinct]
     moments = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True).as_unit("us")
     return np.where(moments.isna(), np.nan, moments.asi8 / _MICROSECONDS_A_DAY)[positions]
 
 
-def _year_first(cell: str, order: DateOrder) -> str | None:
+def _unmistakable(cell: str, order: DateOrder) -> str | None:
+    if _UNMISTAKABLE.fullmatch(cell):
+        return _QUARTER.sub(lambda quarter: f"-{3 * int(quarter[1]) - 2:02}", cell)
     if not (date := _YEAR_LAST.fullmatch(cell)):
         return None
     first, second, year = map(int, date.group("first", "second", "year"))
@@ -70,7 +73,7 @@ def _year_first(cell: str, order: DateOrder) -> str | None:
 def date_features(name: str, days: np.ndarray, with_hour: bool) -> dict[str, np.ndarray]:
     """The date itself, which carries a trend, and its places in the cycles of the calendar."""
     moments = pd.to_datetime(np.floor(days), unit="D")
-    parts = {"month": moments.month, "day": moments.day, "weekday": moments.dayofweek + 1}
+    parts = {"month": moments.month, "day": moments.day, "weekday": moments.day_of_week + 1}
     if with_hour:
         parts["hour"] = np.round(days % 1 * 24, 6)
     return {name: days} | {f"{name}.{part}": np.asarray(values, dtype=float) for part, values in parts.items()}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from stacklab.data.grid import SEARCHED_ROWS, Header, Landmarks, Row, columns_below, find_header
 from stacklab.data.settings import DataSettings
@@ -15,12 +15,16 @@ from stacklab.data.table import Table, check_width
 from stacklab.errors import StacklabError
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-# Among all the code pages it knows, the detector takes Western text for that of rare neighbours.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+_ENCODINGS = [
+    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
+    *("cp1252", "cp1251", "cp1250", "cp932", "cp949", "gb18030"),
+]
+_HOPELESS_CHAOS = 3
+"""Cells full of symbols stay below this score of the library's, and UTF-16 taken for UTF-8 lies above it."""
 
 
 def read_delimited(content: bytes, origin: str, landmarks: Landmarks, settings: DataSettings) -> Table:
-    text, encoding = _decode(content, origin, settings.encoding)
+    text, encoding = _decode(content, origin, settings.encoding, landmarks)
     lines = io.StringIO(text, newline="").readlines()
     headers = {mark: _try_separator(lines, mark, landmarks) for mark in _possible_separators(lines, settings)}
     separator = max(headers, key=lambda mark: (headers[mark].landmarks, headers[mark].filled))
@@ -36,14 +40,22 @@ def read_delimited(content: bytes, origin: str, landmarks: Landmarks, settings: 
     return Table(origin, columns_below(rows, origin, "line"), separator, notes)
 
 
-def _decode(content: bytes, origin: str, encoding: str | None) -> tuple[str, str]:
-    match = from_bytes(content, cp_isolation=[encoding] if encoding else _ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
+def _decode(content: bytes, origin: str, encoding: str | None, landmarks: Landmarks) -> tuple[str, str]:
+    candidates = [encoding] if encoding else _ENCODINGS
+    matches = from_bytes(content, threshold=_HOPELESS_CHAOS, cp_isolation=candidates, preemptive_behaviour=False)
+    if not matches:
         raise StacklabError(
             f"{origin} is not text in {encoding or 'a usual encoding'}. "
             "Set data.encoding, or save it as UTF-8 CSV, Excel or Parquet."
         )
+    match = min(matches, key=lambda match: _rank(match, landmarks))
     return str(match).removeprefix("\ufeff"), match.encoding
+
+
+def _rank(match: CharsetMatch, landmarks: Landmarks) -> tuple[bool, bool, float, bool]:
+    """The library's own order is made for prose. In a table it takes valid UTF-8 for Korean, and Zürich for Chinese."""
+    readable = all(text in str(match) for text in landmarks.texts)
+    return match.encoding != "utf_8", not readable, match.chaos // 0.1, "cp1252" not in match.could_be_from_charset
 
 
 def _possible_separators(lines: list[str], settings: DataSettings) -> list[str]:

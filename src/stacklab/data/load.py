@@ -12,7 +12,7 @@ from stacklab.data.files import read_table
 from stacklab.data.grid import Landmarks
 from stacklab.data.roles import read_groups, read_time, read_weight
 from stacklab.data.schema import Schema
-from stacklab.data.settings import DataSettings
+from stacklab.data.settings import DataSettings, list_override
 from stacklab.data.sources import open_source
 from stacklab.data.table import Table
 from stacklab.data.target import read_target
@@ -102,7 +102,7 @@ def _features(
         if reading.kind == "text" and (count := reading.values.dropna().unique().size) > settings.max_categories:
             raise StacklabError(
                 f"Column '{name}' has {count:,} categories, over the limit of {settings.max_categories:,}. "
-                f"Add data.drop=[{name}], or raise data.max_categories."
+                f"Add {list_override('drop', name)}, or raise data.max_categories."
             )
     return features
 

@@ -9,7 +9,8 @@ from math import nan
 
 import numpy as np
 
-SYMBOLS = "$€£¥₹₩₽%"
+_CURRENCIES = "$€£¥₹₩₽"
+SYMBOLS = _CURRENCIES + "%"
 """Units that cannot be mistaken for part of a name, as the G of 5G can."""
 
 _VOTES = 25
@@ -21,7 +22,7 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} ']\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
     return re.compile(
         rf"""(?P<bracket>\()?
-        (?P<sign>[-+]?) (?:(?P<currency>[A-Z]{{0,2}}[$€£¥₹₩₽])\ ?(?P<late_sign>-?))?
+        (?P<sign>[-+]?) (?:(?P<currency>[A-Z]{{0,2}}[{_CURRENCIES}])\ ?(?P<late_sign>-?))?
         (?:(?P<whole>{grouped}|\d+) | (?=[{decimal}]\d)) (?:[{decimal}](?P<fraction>\d*))?
         (?:[eE](?P<exponent>[-+]?\d{{1,3}}))? (?P<last_sign>-?)
         (?:\ ?(?P<unit>[{SYMBOLS}]|(?:°|[^\W\d_])[\w/°]{{0,9}}))?
@@ -36,16 +37,18 @@ _INFINITY = re.compile(r"[-+]?(inf|infinity)", re.I)
 
 def parse_numbers(cells: Sequence[str], decimal: str) -> tuple[np.ndarray, str]:
     """The cells' values and their commonest unit. A cell that is no number, or has another unit, gives NaN."""
+    # Adding zero turns -0 into 0, as a spreadsheet does, so that a table has one fingerprint in every format.
     if _PLAIN[decimal].fullmatch("".join(cells)):
         with suppress(ValueError):
-            return np.array([float(cell.replace(",", ".")) if cell else nan for cell in cells]), ""
+            return np.array([float(cell.replace(",", ".")) if cell else nan for cell in cells]) + 0.0, ""
     parsed = {cell: _parse(cell, decimal) for cell in set(cells)}
     numbers = [parsed[cell] for cell in cells]
     units = Counter(number[1] for number in numbers if number)
     unit = max(units, key=units.__getitem__, default="")
-    accepted = {unit} if unit == "%" else {unit, ""}  # Among percentages, a bare 5 could be 5% or 500%.
+    # A bare 5 among $5 is the same amount. Among 5% or 5k it is on another scale, or may be.
+    accepted = {unit, ""} if unit.endswith(tuple(_CURRENCIES)) else {unit}
     values = [number[0] if number and (number[1] in accepted or number[0] == 0) else nan for number in numbers]
-    return np.array(values, dtype=float), unit
+    return np.array(values, dtype=float) + 0.0, unit
 
 
 def _parse(cell: str, decimal: str) -> tuple[float, str] | None:

@@ -1,6 +1,8 @@
 """The `data.` keys."""
 
 import codecs
+import re
+import shlex
 from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
@@ -18,6 +20,12 @@ TEXT_LIST_KEYS = frozenset({"drop", "categorical", "gap_marks"})
 
 # A shell makes these characters awkward to type.
 _CHARACTERS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "pipe": "|"}
+
+
+def list_override(key: str, name: str) -> str:
+    """The override that puts one name in a list, quoted so that it can be pasted into a shell."""
+    item = name if re.fullmatch(r"[^,'\"\[\]]+", name) and name != "null" else '"' + name.replace('"', '\\"') + '"'
+    return shlex.quote(f"data.{key}=[{item}]")
 
 
 class DataSettings(Section):
@@ -66,7 +74,7 @@ class DataSettings(Section):
     @classmethod
     def _known_encoding(cls, name: str | None) -> str | None:
         try:
-            return None if name is None else codecs.lookup(name).name
+            return None if name is None else codecs.lookup(name).name.removesuffix("-sig")
         except LookupError:
             raise ValueError(f"'{name}' is not an encoding. Usual ones are utf-8, utf-16 and cp1252.") from None
 

@@ -61,7 +61,8 @@ class Table:
         """The column that the setting `key` names."""
         if found := self.find([name]):
             return found[name]
-        raise StacklabError(f"{key}: {self.origin} has no column '{name}'. {suggestion(name, self.names)}")
+        how = f" How it was read: {'; '.join(self.notes)}." if self.notes else ""
+        raise StacklabError(f"{key}: {self.origin} has no column '{name}'. {suggestion(name, self.names)}{how}")
 
     def find(self, names: Iterable[str]) -> dict[str, Column]:
         """The column for each name that has one. An exact match wins; failing that, letter case is ignored."""

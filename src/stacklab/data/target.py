@@ -1,13 +1,13 @@
 """The target column: which task it sets, and whether anything can be learned from it."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
+from stacklab.data.categories import alike_but_for_case
 from stacklab.data.columns import NO_VALUE, SPREADSHEET_ERRORS, ColumnReader, Reading
-from stacklab.data.settings import DataSettings
+from stacklab.data.settings import DataSettings, list_override
 from stacklab.data.table import Column
 from stacklab.errors import StacklabError, warn
 from stacklab.rows import Task
@@ -38,7 +38,8 @@ def read_target(column: Column, reader: ColumnReader, settings: DataSettings, ca
     if settings.target_transform:
         raise StacklabError(f"data.target_transform is for regression, but '{column.name}' is read as classes.")
     if reading.strays and not categorical:
-        warn(f"{reading.describe_strays()} Each is read as a class; data.categorical=[{column.name}] confirms that.")
+        confirmation = list_override("categorical", column.name)
+        warn(f"{reading.describe_strays()} Each is read as a class; {confirmation} confirms that.")
     labels = reader.labels(column) if categorical else _labels_without_marks(column, reading, reader)
     row_numbers = np.flatnonzero([bool(label) for label in labels])
     classes, y = _classes(list(filter(None, labels)), column.name, settings)
@@ -94,7 +95,7 @@ def _labels_without_marks(column: Column, reading: Reading, reader: ColumnReader
     ):
         warn(
             f"The target '{column.name}' has {column.cite(marked[0])}, which is read as a gap. "
-            f"If it is a class, set data.categorical=[{column.name}]; if not, data.gap_marks confirms it."
+            f"If it is a class, set {list_override('categorical', column.name)}; if not, data.gap_marks confirms it."
         )
     return labels
 
@@ -111,8 +112,7 @@ def _classes(labels: list[str], name: str, settings: DataSettings) -> tuple[np.n
     _refuse_too_little(values, name)
     if len(distinct) == len(labels):
         raise StacklabError(f"No two rows have the same class of '{name}', such as '{labels[0]}'. {remedy}")
-    spellings = Counter(label.casefold() for label in distinct)
-    if alike := sorted(label for label in distinct if spellings[label.casefold()] > 1):
+    if alike := alike_but_for_case(distinct):
         warn(f"The target '{name}' has labels that differ only in letter case, and each is a class: {alike}.")
     whole = all(map(_INTEGER.fullmatch, distinct))
     return np.unique(values.astype(np.int64) if whole else values, return_inverse=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from stacklab.data.settings import list_override
 from stacklab.data.table import UNNAMED
 from stacklab.errors import warn
 from stacklab.rows import Rows
@@ -18,14 +19,15 @@ _COPY_CORRELATION = 0.99999
 
 def warn_about_features(rows: Rows, names: Iterable[str]) -> None:
     for name in names:
+        drop = list_override("drop", name)
         present = rows.X[name].notna().to_numpy()
         values = rows.X[name].to_numpy()[present]
         if _copies_target(values, rows.y[present], rows.classes is not None):
-            warn(f"Column '{name}' copies the target, so the scores will mean nothing. Add data.drop=[{name}].")
+            warn(f"Column '{name}' copies the target, so the scores will mean nothing. Add {drop}.")
         elif len(values) > _NEARLY_ALL * len(rows) and _names_rows(name, values):
             warn(
                 f"Column '{name}' looks like a row id or a saved index. A model can learn the order of the file "
-                f"from it, which tells nothing about new rows. Add data.drop=[{name}]."
+                f"from it, which tells nothing about new rows. Add {drop}."
             )
 
 
