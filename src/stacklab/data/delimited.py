@@ -49,13 +49,18 @@ def _decode(content: bytes, origin: str, encoding: str | None, landmarks: Landma
             "Set data.encoding, or save it as UTF-8 CSV, Excel or Parquet."
         )
     match = min(matches, key=lambda match: _rank(match, landmarks))
-    return str(match).removeprefix("\ufeff"), match.encoding
+    return str(match).removeprefix("\ufeff"), "cp1252" if _is_western(match) else match.encoding
 
 
 def _rank(match: CharsetMatch, landmarks: Landmarks) -> tuple[bool, bool, float, bool]:
     """The library's own order is made for prose. In a table it takes valid UTF-8 for Korean, and Zürich for Chinese."""
     readable = all(text in str(match) for text in landmarks.texts)
-    return match.encoding != "utf_8", not readable, match.chaos // 0.1, "cp1252" not in match.could_be_from_charset
+    return match.encoding != "utf_8", not readable, match.chaos // 0.1, not _is_western(match)
+
+
+def _is_western(match: CharsetMatch) -> bool:
+    """Code pages that give the same text share one match, which may bear the name of any."""
+    return match.encoding != "utf_8" and "cp1252" in match.could_be_from_charset
 
 
 def _possible_separators(lines: list[str], settings: DataSettings) -> list[str]:

@@ -69,7 +69,8 @@ def _openml(identifier: str, settings: DataSettings) -> Source:
     origin = f"OpenML dataset {identifier}"
     which = {"data_id": int(identifier)} if identifier.isdecimal() else {"name": identifier}
     try:
-        fetched = fetch_openml(**which, as_frame=True)
+        # With pandas 3.1, the default parser crashes on categories that are numbers.
+        fetched = fetch_openml(**which, as_frame=True, parser="liac-arff")
     except (OSError, ValueError) as error:
         raise StacklabError(f"data.id: {origin} could not be fetched ({describe(error)}).") from None
     check_width(origin, fetched.frame.shape[1], settings)
