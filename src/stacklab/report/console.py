@@ -23,7 +23,7 @@ def print_table(console: Console, table: Table) -> None:
     for position, part in enumerate(_parts_that_fit(table, console.width)):
         if position:
             console.print()
-        lines = console.render(_rich_table(part), console.options.update_width(max(_width(part), 1)))
+        lines = console.render(_rich_table(part), console.options.update_width(max(table_width(part), 1)))
         console.print(Text.assemble(*((line.text, line.style or "") for line in lines)), soft_wrap=True, end="")
 
 
@@ -31,14 +31,14 @@ def _parts_that_fit(table: Table, width: int) -> Iterator[Table]:
     names = list(range(table.text_columns))
     figures: list[int] = []
     for column in range(table.text_columns, len(table.header)):
-        if figures and _width(table.with_columns([*names, *figures, column])) > width:
+        if figures and table_width(table.with_columns([*names, *figures, column])) > width:
             yield table.with_columns(names + figures)
             figures = []
         figures.append(column)
     yield table.with_columns(names + figures)
 
 
-def _width(table: Table) -> int:
+def table_width(table: Table) -> int:
     widths = [max(cell_len(one_line(cell)) for cell in column) for column in zip(*table.all_rows, strict=True)]
     return sum(widths) + _GAP * (len(widths) - 1)
 

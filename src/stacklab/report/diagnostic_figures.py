@@ -27,14 +27,13 @@ Pooled = dict[str, tuple[np.ndarray, np.ndarray]]
 def correlation_figure(result: RunResult) -> Figure | None:
     if not result.predictions:
         return None
-    count = result.members["member"].nunique()
-    if count <= _MOST_CELLS_A_SIDE:
+    if result.members["member"].nunique() <= _MOST_CELLS_A_SIDE and not diagnostics.members_are_trials(result):
         table, scope = diagnostics.mean_residual_correlation(result), "averaged over the splits"
     else:
-        # A numbered member is another trial on each split, so averaging by name would mix different models.
         split = next(iter(result.predictions))
         table = diagnostics.leading_residual_correlation(result, split, _MOST_CELLS_A_SIDE)
-        scope = f"on split {split}, for {len(table)} of the {count} members, chosen by weight"
+        count = len(diagnostics.members_in_oof(result, split))
+        scope = f"on split {split}, for {len(table)} of its {count} members, chosen by weight and then by score"
     if len(table) < 2:
         return None
     caption = f"Correlation of out-of-fold residuals, {scope}. A stack gains most from good members with pale cells."

@@ -12,9 +12,10 @@ _LATEX_ESCAPES = str.maketrans(
     | {character: f"{{{character}}}" for character in "[]*`"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\texttt{\char34}"}
-    | {"±": r"$\pm$", "²": r"\textsuperscript{2}", "–": "--"}
+    | {"±": r"$\pm$", "²": r"\textsuperscript{2}", "–": r"\textendash{}"}
 )
 _MINUS = re.compile(r"(?<!\S)-(?=\d)")
+_LIGATURE = re.compile(r"([-',])(?=\1)")
 
 
 def to_markdown(table: Table) -> str:
@@ -48,4 +49,5 @@ def _latex_row(row: list[str]) -> str:
 
 def _latex_cell(cell: str) -> str:
     text = _MINUS.sub("$-$", one_line(cell).translate(_LATEX_ESCAPES))
+    text = _LIGATURE.sub(r"\g<0>{}", text)
     return rf"\textbf{{{text}}}" if isinstance(cell, Bold) else text

@@ -13,6 +13,7 @@ def render_report(result: RunResult) -> str:
         "run.html",
         manifest=result.manifest,
         description=run_tables.run_description(result),
+        n_splits=len(result.splits),
         verdict=verdict(result),
         scores=score_figures.scores_figure(result),
         every_metric=run_tables.every_metric_table(result),

@@ -4,8 +4,8 @@ import pandas as pd
 
 from stacklab.metrics import METRICS, metric_of, metrics_for
 from stacklab.report.table import Bold, Table
-from stacklab.results.tables import RunResult
-from stacklab.stats.numbers import MISSING, counted, decimals_for, interval, number, p_value
+from stacklab.results.tables import SELECT_BEST, RunResult
+from stacklab.stats.numbers import MISSING, counted, decimals_for, decimals_for_differences, interval, number, p_value
 from stacklab.stats.scores import on_test_rows, scores_by_split, tied
 
 
@@ -98,17 +98,29 @@ def best_in_bold(texts: list[str], values: pd.Series, metric: str) -> list[str]:
     return [Bold(text) if tie else text for text, tie in zip(texts, tied(values.to_numpy(), best), strict=True)]
 
 
+def rivals(result: RunResult) -> list[str]:
+    """Every method but the headline: `select_best`, the other baseline, and then the best first."""
+    kinds = ranked_summary(result)["kind"].drop(result.manifest.headline, errors="ignore")
+    return sorted(kinds.index, key=lambda name: (name != SELECT_BEST, kinds[name] != "baseline"))
+
+
 def comparison_table(result: RunResult) -> Table:
+    """The rows of comparisons.csv for the run's metric, each stack's in the order of `rivals`."""
     comparisons = result.comparisons[result.comparisons["metric"] == on_test_rows(result.manifest.metric)]
-    return difference_table(comparisons, ["method", "baseline"])
+    order = [*comparisons["method"].unique(), *rivals(result)]
+    ordered = comparisons.sort_values(["method", "baseline"], key=lambda names: names.map(order.index))
+    return difference_table(ordered, ["method", "baseline"])
 
 
 def difference_table(differences: pd.DataFrame, names: list[str]) -> Table:
     """Rows shaped like those of comparisons.csv, labelled by the columns `names`."""
     columns = {name: list(differences[name]) for name in names}
     same_units = "dataset" if "dataset" in differences.columns else "metric"
-    decimals = differences.groupby(same_units)["mean_diff"].transform(decimals_for, digits=3)
-    rows = list(zip(differences.itertuples(), decimals.astype(int), strict=True))
+    decimals = {
+        units: decimals_for_differences(alike["mean_diff"], alike["ci_low"], alike["ci_high"])
+        for units, alike in differences.groupby(same_units)
+    }
+    rows = [(row, decimals[getattr(row, same_units)]) for row in differences.itertuples()]
     columns["difference"] = [number(row.mean_diff, places, signed=True) for row, places in rows]
     if differences["p_value"].notna().any():
         columns["95% interval"] = [interval(row.ci_low, row.ci_high, places, signed=True) for row, places in rows]

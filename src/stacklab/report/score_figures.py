@@ -1,18 +1,20 @@
 """The figures of one run that have a row per method or learner."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from stacklab.report.drawing.marks import BLUE, GREEN, GREY, ORANGE
 from stacklab.report.drawing.row_chart import Row, RowGroup, row_chart
 from stacklab.report.html import Figure
-from stacklab.report.run_tables import coverage, direction, gain_side, metric_label, ranked_summary
+from stacklab.report.run_tables import coverage, direction, gain_side, metric_label, ranked_summary, rivals
 from stacklab.results.tables import SELECT_BEST, RunResult
 from stacklab.stats.contributions import contributions
-from stacklab.stats.diagnostics import seconds_by_learner
-from stacklab.stats.numbers import decimals_for, number, with_interval
+from stacklab.stats.diagnostics import members_are_trials, seconds_by_learner
+from stacklab.stats.numbers import decimals_for, decimals_for_differences, number, with_interval
 from stacklab.stats.paired import PairedDifference, paired_difference
 from stacklab.stats.scores import on_test_rows, scores_by_split
-from stacklab.stats.weights import learner_weights, member_weights
+from stacklab.stats.weights import has_weights_per_class, learner_weights, member_weights
 
 KIND_COLOURS = {"stack": BLUE, "baseline": ORANGE, "learner": GREY}
 DOTS_AND_BARS = "Small dots are splits, the large dot is their mean, and the bar is its 95% interval."
@@ -44,18 +46,16 @@ def scores_figure(result: RunResult) -> Figure:
 def differences_figure(result: RunResult) -> Figure:
     manifest = result.manifest
     metric = on_test_rows(manifest.metric)
-    rivals = ranked_summary(result).drop(manifest.headline, errors="ignore")
-    names = sorted(rivals.index, key=lambda name: (name != SELECT_BEST, rivals.at[name, "kind"] != "baseline"))
     compared = {
         name: paired_difference(
             result.scores, result.splits, manifest.independent_splits, manifest.headline, name, metric
         )
-        for name in names
+        for name in rivals(result)
     }
     title = f"{metric_label(metric)} of {manifest.headline} minus the method's ({gain_side(metric)} favours the stack)"
     group = difference_group(compared, title, bold=SELECT_BEST)
-    colours = "Green: the stack is better. Orange: it is worse. Grey: no difference is shown."
-    return Figure(row_chart(group), f"{colours} {_key(result)}")
+    colours = "Green: the stack is better. Orange: it is worse. Grey: no difference is shown. "
+    return Figure(row_chart(group), f"{colours if len(result.splits) > 1 else ''}{_key(result)}")
 
 
 def contributions_figure(result: RunResult) -> Figure | None:
@@ -68,13 +68,17 @@ def contributions_figure(result: RunResult) -> Figure | None:
         "The meta-learner is fitted again on the stored predictions of the other learners. "
         f"Two learners that err alike can each add little, though the stack needs one of them. {_key(result)}"
     )
-    return Figure(row_chart(difference_group(changes, title)), caption)
+    # One learner often adds far more than the rest, and it is the one to see.
+    return Figure(row_chart(replace(difference_group(changes, title), crop_wild_values=False)), caption)
 
 
 def difference_group(
     compared: dict[str, PairedDifference], axis_title: str, title: str = "", bold: str = ""
 ) -> RowGroup:
-    decimals = decimals_for((test.mean_diff for test in compared.values()), digits=3)
+    tests = compared.values()
+    decimals = decimals_for_differences(
+        (test.mean_diff for test in tests), (test.ci_low for test in tests), (test.ci_high for test in tests)
+    )
     rows = [
         Row(
             name,
@@ -93,21 +97,34 @@ def weights_figure(result: RunResult) -> Figure | None:
     by_learner = learner_weights(result).pivot(index="split", columns="learner", values="weight")
     if by_learner.empty:
         return None
-    by_member = member_weights(result).pivot(index="split", columns="member", values="weight").fillna(0)
+    weights = member_weights(result)
+    by_member = weights.pivot(index="split", columns="member", values="weight")[weights["member"].unique()]
     axis_title = f"weight in {result.manifest.headline}"
-    caption = "Small dots are splits and the large dot is their mean."
-    if "class" in result.weights.columns:
-        caption += " Where each class has its own weights, they are averaged."
+    caption = "Small dots are splits and the large dot is their mean. " if len(by_learner) > 1 else ""
+    if has_weights_per_class(result):
+        caption += "This is the weight that a class gives to a member's probability of it, averaged over the classes. "
     if set(by_member.columns) == set(by_learner.columns):
         return Figure(row_chart(_weight_group(by_learner, axis_title)), caption)
-    heaviest = by_member[by_member.abs().mean().nlargest(_MOST_MEMBERS).index]
-    title = f"The {heaviest.shape[1]} heaviest of {by_member.shape[1]} inputs of the meta-learner"
+    scope = ""
+    if members_are_trials(result) and len(by_member) > 1:
+        split = result.splits["split"].iloc[0]
+        by_member, scope = by_member.loc[[split]].dropna(axis="columns"), f" on split {split}"
+        caption += "Each split has its own trials, so the members are those of one split."
     learners = _weight_group(by_learner, axis_title, "Learners, summed over their members")
-    return Figure(row_chart(learners, _weight_group(heaviest, axis_title, title)), caption)
+    return Figure(row_chart(learners, _heaviest_inputs(by_member.fillna(0), axis_title, scope)), caption)
+
+
+def _heaviest_inputs(weights: pd.DataFrame, axis_title: str, scope: str) -> RowGroup:
+    sizes = weights.abs().mean()
+    if len(sizes) <= _MOST_MEMBERS:
+        return _weight_group(weights, axis_title, f"Each input of the meta-learner{scope}")
+    heaviest = sizes[sizes > 0].nlargest(_MOST_MEMBERS).index
+    title = f"The {len(heaviest)} heaviest of the meta-learner's {len(sizes)} inputs{scope}"
+    return _weight_group(weights[heaviest], axis_title, title)
 
 
 def _weight_group(weights: pd.DataFrame, axis_title: str, title: str = "") -> RowGroup:
-    means = weights.mean().sort_values(ascending=False, kind="stable")
+    means = weights.mean().round(3).sort_values(ascending=False, kind="stable")
     rows = [Row(name, weights[name], BLUE, number(mean, 3)) for name, mean in means.items()]
     return RowGroup(rows, axis_title, title, zero_line=True)
 

@@ -1,5 +1,7 @@
 """The figures of a comparison of runs."""
 
+from collections import defaultdict
+
 from stacklab.report.drawing.critical_difference import critical_difference_diagram
 from stacklab.report.drawing.row_chart import Row, RowGroup, row_chart
 from stacklab.report.html import Figure
@@ -8,6 +10,7 @@ from stacklab.report.score_figures import DOTS_AND_BARS, KIND_COLOURS, differenc
 from stacklab.stats.grid import Cell
 from stacklab.stats.inference import estimate_mean, overlap_of
 from stacklab.stats.numbers import decimals_for, with_interval
+from stacklab.stats.paired import PairedDifference
 from stacklab.stats.scores import on_test_rows
 from stacklab.stats.study import Study
 
@@ -33,16 +36,15 @@ def _score_row(name: str, cell: Cell, colour: str, decimals: int) -> Row:
 
 
 def differences_figure(study: Study) -> Figure | None:
+    panels: dict[tuple[str, str], dict[str, PairedDifference]] = defaultdict(dict)
+    for pair in study.paired:
+        panels[pair.dataset, pair.baseline][pair.method] = pair.difference
     groups = []
-    for dataset, metric in study.metrics.items():
-        pairs = {
-            f"{pair.method} vs {pair.baseline}": pair.difference for pair in study.paired if pair.dataset == dataset
-        }
-        name = on_test_rows(metric.name)
-        if pairs:
-            axis_title = f"difference in {metric_label(name)} ({gain_side(name)} favours the first)"
-            groups.append(difference_group(pairs, axis_title, dataset))
-    caption = f"Green: the first is better. Orange: it is worse. Grey: no difference is shown. {DOTS_AND_BARS}"
+    for (dataset, baseline), differences in panels.items():
+        metric = on_test_rows(study.metrics[dataset].name)
+        axis_title = f"difference in {metric_label(metric)} ({gain_side(metric)} is better)"
+        groups.append(difference_group(differences, axis_title, f"{dataset}: against {baseline}"))
+    caption = f"Green: better. Orange: worse. Grey: no difference is shown. {DOTS_AND_BARS}"
     return Figure(row_chart(*groups), caption) if groups else None
 
 

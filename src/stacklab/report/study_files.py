@@ -17,6 +17,11 @@ from stacklab.stats.study import Study
 
 PAGE = "comparison.html"
 _MOST_COLUMNS = 6
+_OPTIONAL_FILES = {
+    "ranks": ("csv",),
+    **dict.fromkeys(["paired", "wilcoxon"], ("csv", "md", "tex")),
+    **dict.fromkeys(["scores", "differences", "critical_difference"], ("svg", "pdf")),
+}
 
 
 def write_study(study: Study, folder: Path) -> list[Path]:
@@ -33,6 +38,7 @@ def write_study(study: Study, folder: Path) -> list[Path]:
     }
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        _remove_earlier_comparison(folder)
         return [
             _write_text(folder / PAGE, _page(study, tables, figures)),
             *_write_numbers(study, folder),
@@ -41,6 +47,14 @@ def write_study(study: Study, folder: Path) -> list[Path]:
         ]
     except OSError as error:
         raise StacklabError(f"Cannot write the comparison to '{folder}': {error.strerror}.") from error
+
+
+def _remove_earlier_comparison(folder: Path) -> None:
+    """Its diagram or tests would pass for those of a comparison that has none."""
+    if (folder / PAGE).exists():
+        for stem, suffixes in _OPTIONAL_FILES.items():
+            for suffix in suffixes:
+                (folder / f"{stem}.{suffix}").unlink(missing_ok=True)
 
 
 def _page(study: Study, tables: dict[str, Table | None], figures: dict[str, Figure | None]) -> str:

@@ -4,11 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
+from stacklab.stats.grid import have_same_splits
 from stacklab.stats.inference import ALPHA
 from stacklab.stats.numbers import counted, number, p_value
 from stacklab.stats.ranking import Ranking
 from stacklab.stats.settings import unnamed_differences
 from stacklab.stats.study import Study
+
+_BY_CHANCE = "their means also differ by chance"
 
 
 def description(study: Study) -> str:
@@ -18,7 +21,7 @@ def description(study: Study) -> str:
 
 
 def notes(study: Study) -> list[str]:
-    kinds = (_repeats, _namesakes, _unpaired, _missing_cells, _unranked, _hidden_differences, _winners_curse)
+    kinds = (_repeats, _namesakes, _unpaired, _untested, _missing_cells, _unranked, _hidden_differences, _winners_curse)
     return [note for kind in kinds for note in kind(study)]
 
 
@@ -27,7 +30,7 @@ def ranking_sentences(ranking: Ranking) -> list[str]:
     sentences = []
     if not math.isnan(ranking.friedman_p):
         finding = "the ranks differ" if ranking.friedman_p < ALPHA else "no difference in ranks is shown"
-        statistic = f"chi-squared {number(ranking.friedman_statistic, 2)}, p {p_value(ranking.friedman_p)}"
+        statistic = f"chi-squared {number(ranking.friedman_statistic, 2)}, p-value {p_value(ranking.friedman_p)}"
         sentences.append(f"Friedman's test over {count} datasets: {finding} ({statistic}).")
     if ranking.smallest_possible_p * tests >= ALPHA:
         needed = math.floor(1 + math.log2(tests / ALPHA)) + 1
@@ -60,12 +63,28 @@ def _unpaired(study: Study) -> Iterator[str]:
     for pair in study.pairs:
         if not pair.shares_every_split:
             datasets[pair.method, pair.baseline, pair.difference.n_splits].append(pair.dataset)
+    methods = defaultdict(list)
     for (method, baseline, shared), names in datasets.items():
-        subject = f"On {', '.join(names)}, {method} and {baseline}"
+        methods[", ".join(names), baseline, shared].append(method)
+    for (where, baseline, shared), names in methods.items():
+        subject, others = f"On {where}, {baseline}", "; ".join(names)
         if shared:
-            yield f"{subject} are paired on only the {counted(shared, 'split')} that both have."
+            yield f"{subject} is paired on only the {counted(shared, 'split')} in common with: {others}."
         else:
-            yield f"{subject} are not paired: their splits hold different rows, so their means differ by chance too."
+            yield f"{subject} is not paired with: {others}. Their splits hold different rows, so {_BY_CHANCE}."
+    explained = {name for names in datasets.values() for name in names}
+    for dataset in (name for name in study.metrics if name not in explained):
+        if not have_same_splits(cell.run for cell in study.cells_on(dataset).values()):
+            yield f"On {dataset}, the runs do not all have the same splits, so {_BY_CHANCE}."
+
+
+def _untested(study: Study) -> Iterator[str]:
+    if study.baseline is None:
+        return
+    tested = {(pair.method, pair.dataset) for pair in study.pairs}
+    for column in (column for column in study.columns if not column.is_baseline and column.name != study.baseline):
+        if lacking := [dataset for dataset in column.cells if (column.name, dataset) not in tested]:
+            yield f"On {', '.join(lacking)}, {column.name} has no score of {study.baseline} to be paired with."
 
 
 def _missing_cells(study: Study) -> Iterator[str]:

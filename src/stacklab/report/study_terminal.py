@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from rich.console import Console
 
-from stacklab.report.console import print_line, print_table
+from stacklab.report.console import print_line, print_table, table_width
 from stacklab.report.run_tables import difference_table, gain_side
 from stacklab.report.study_notes import description, notes, ranking_sentences
 from stacklab.report.study_tables import table_by_configuration, wilcoxon_table
@@ -24,6 +24,8 @@ def print_study(study: Study, console: Console) -> None:
     _print_paired(console, study, numbers)
     if study.ranking:
         _print_wilcoxon(console, study.ranking, numbers)
+    if study.paired:
+        print_line(console, "W-T-L: won, tied, lost. Holm p allows for the number of tests; intervals do not.", "dim")
     if lines := [*(ranking_sentences(study.ranking) if study.ranking else []), *notes(study)]:
         console.print()
     for line in lines:
@@ -31,17 +33,31 @@ def print_study(study: Study, console: Console) -> None:
 
 
 def _numbers_for_long_names(study: Study) -> dict[str, str]:
-    """Long names would leave no room for the tests, so the first table numbers them and the others use the numbers."""
-    names = [column.name for column in study.columns]
-    if max(map(len, names)) <= _LONGEST_REPEATED_NAME:
+    """Long names would leave no room for the figures, so they are given once and then go by a number."""
+    if all(len(each.name) <= _LONGEST_REPEATED_NAME for each in study.configurations):
         return {}
-    return {name: f"#{place}" for place, name in enumerate(names, start=1) if "=" in name}
+    numbers = {each.name: f"#{place}" for place, each in enumerate(study.configurations, start=1)}
+    for column in study.columns:
+        if 0 < len(column.baseline_of) < len(study.configurations):
+            method = next(iter(column.cells.values())).method
+            numbers[column.name] = f"{method} of {' '.join(numbers[name] for name in column.baseline_of)}"
+    return numbers
 
 
 def _print_scores(console: Console, study: Study, numbers: dict[str, str]) -> None:
-    table = table_by_configuration(study)
-    rows = [[f"{numbers[name]:3} {name}" if name in numbers else name, *cells] for name, *cells in table.rows]
-    _print_section(console, "Test scores, as mean ± sd over the splits", replace(table, rows=rows))
+    legend = {each.name: f"{numbers[each.name]:3} {each.name}" for each in study.configurations if numbers}
+    table = _renamed(table_by_configuration(study), numbers | legend)
+    if legend and table_width(table) > console.width:
+        console.print()
+        for line in legend.values():
+            print_line(console, line)
+        table = _renamed(table_by_configuration(study), numbers)
+    _print_section(console, "Test scores, as mean ± sd over the splits", table)
+
+
+def _renamed(table: Table, names: dict[str, str]) -> Table:
+    count = table.text_columns
+    return replace(table, rows=[[names.get(cell, cell) for cell in row[:count]] + row[count:] for row in table.rows])
 
 
 def _print_paired(console: Console, study: Study, numbers: dict[str, str]) -> None:
@@ -59,8 +75,7 @@ def _print_wilcoxon(console: Console, ranking: Ranking, numbers: dict[str, str])
     title = f"Wilcoxon tests over {counted(len(ranking.datasets), 'dataset')}"
     if len(table.rows) > _MOST_WILCOXON_ROWS:
         title += f": the {_MOST_WILCOXON_ROWS} smallest of {len(table.rows)} p-values"
-    rows = [[numbers.get(cell, cell) for cell in row] for row in table.rows[:_MOST_WILCOXON_ROWS]]
-    _print_section(console, title, replace(table, rows=rows))
+    _print_section(console, title, _renamed(replace(table, rows=table.rows[:_MOST_WILCOXON_ROWS]), numbers))
 
 
 def _print_section(console: Console, title: str, table: Table) -> None:

@@ -13,7 +13,9 @@ _VERDICT_STYLES = {"better": "bold green", "worse": "bold red", "not shown": "bo
 
 
 def print_result(result: RunResult, console: Console) -> None:
-    print_line(console, f"{result.manifest.name}: {run_description(result)}", "bold")
+    if result.manifest.name != result.manifest.dataset:
+        print_line(console, result.manifest.name, "bold")
+    print_line(console, run_description(result))
     console.print()
     print_table(console, score_table(result))
     console.print()

@@ -71,14 +71,21 @@ def mean_residual_correlation(result: RunResult) -> pd.DataFrame:
     return correlations.groupby(level=0).mean().reindex(correlations.columns)
 
 
-def leading_residual_correlation(result: RunResult, split: str, count: int) -> pd.DataFrame:
-    """On one split, for `count` members: each learner's heaviest, then the heaviest of the rest, then the best."""
+def members_are_trials(result: RunResult) -> bool:
+    """If so, one name stands for a different model on each split, and must not be averaged over them."""
+    kept_all = result.config.get("tuning", {}).get("keep") == "all"
+    return kept_all and not result.trials.empty
+
+
+def leading_residual_correlation(result: RunResult, split: str, most: int) -> pd.DataFrame:
+    """On one split, for each learner's two leading members and the heaviest of the rest."""
     errors = residuals(result, split)
     weights = member_weights(result).query("split == @split").set_index("member")["weight"].abs()
     members = members_in_oof(result, split).set_index("member")
     members = members.assign(weight=weights.reindex(members.index, fill_value=0), error=(errors**2).mean())
     ranked = members.sort_values(["weight", "error"], ascending=[False, True])
-    leading = ranked["learner"].duplicated().sort_values(kind="stable").index[:count]
+    ranked = ranked[(ranked["weight"] > 0) | (ranked.groupby("learner").cumcount() < 2)]
+    leading = ranked["learner"].duplicated().sort_values(kind="stable").index[:most]
     return errors[[member for member in errors.columns if member in leading]].corr()
 
 

@@ -1,7 +1,7 @@
 """Runs laid out as datasets by configurations."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,18 +30,37 @@ class Cell:
     scores: pd.Series
 
     def scores_on_splits_of(self, other: "Cell") -> pd.Series:
-        """The scores of the splits that hold the same rows in both runs."""
-        ours, theirs = self.run.manifest.split_fingerprints, other.run.manifest.split_fingerprints
-        shared = [split for split in self.scores.index if ours[split] == theirs.get(split)]
-        return self.scores[self.scores.index.isin(shared)]
+        """The scores of the splits that hold the same rows in both runs, under the other run's names for them."""
+        ours, theirs = _splits_by_rows(self.run), _splits_by_rows(other.run)
+        names = {split: theirs[rows] for rows, split in ours.items() if rows in theirs}
+        return self.scores[self.scores.index.isin(list(names))].rename(names)
+
+
+def _splits_by_rows(run: RunResult) -> dict[tuple[str, int], str]:
+    """Splits that repeat the same rows are told apart by their order."""
+    seen: Counter[str] = Counter()
+    splits = {}
+    for split, rows in run.manifest.split_fingerprints.items():
+        seen[rows] += 1
+        splits[rows, seen[rows]] = split
+    return splits
+
+
+def have_same_splits(runs: Iterable[RunResult]) -> bool:
+    return len({frozenset(_splits_by_rows(run)) for run in runs}) <= 1
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
-    is_baseline: bool
     cells: dict[str, Cell]
     """By dataset. A missing cell has no entry."""
+    baseline_of: tuple[str, ...] = ()
+    """For a baseline, the configurations whose runs it comes from."""
+
+    @property
+    def is_baseline(self) -> bool:
+        return bool(self.baseline_of)
 
 
 def name_datasets(results: Sequence[RunResult]) -> dict[str, str]:
@@ -99,8 +118,8 @@ def baseline_columns(configurations: list[Configuration], method: str, metrics: 
             groups.append(([configuration], cells))
     names = _group_names([sharers for sharers, _ in groups])
     return [
-        Column(method if len(groups) == 1 else f"{method} ({name})", True, cells)
-        for name, (_, cells) in zip(names, groups, strict=True)
+        Column(method if len(groups) == 1 else f"{method} ({name})", cells, tuple(each.name for each in sharers))
+        for name, (sharers, cells) in zip(names, groups, strict=True)
     ]
 
 
@@ -114,13 +133,16 @@ def _agree(first: dict[str, Cell], second: dict[str, Cell]) -> bool:
 
 
 def _group_names(groups: list[list[Configuration]]) -> list[str]:
-    """The settings that a group's configurations have in common, if those tell the groups apart."""
-    names = [
-        as_overrides({key: value for key, value in first.settings.items() if _all_have(rest, key, value)})
-        for first, *rest in groups
-    ]
-    return names if all(names) and len(set(names)) == len(names) else [group[0].name for group in groups]
+    """The settings that a group has in common, if no other group has them too; otherwise its first configuration."""
+    names = []
+    for group in groups:
+        common = {
+            key: value for key, value in group[0].settings.items() if all(_has(each, {key: value}) for each in group)
+        }
+        is_shared = any(_has(each, common) for other in groups if other is not group for each in other)
+        names.append(group[0].name if is_shared else as_overrides(common))
+    return names
 
 
-def _all_have(configurations: list[Configuration], key: str, value: str) -> bool:
-    return all(configuration.settings.get(key) == value for configuration in configurations)
+def _has(configuration: Configuration, settings: Settings) -> bool:
+    return settings.items() <= configuration.settings.items()

@@ -25,6 +25,12 @@ def decimals_for(values: Iterable[float], digits: int = 4) -> int:
     return max(0, digits - 1 - math.floor(math.log10(sizes[(len(sizes) - 1) // 2]))) if sizes else 0
 
 
+def decimals_for_differences(means: Iterable[float], lows: Iterable[float], highs: Iterable[float]) -> int:
+    """A mean near zero must not bring digits that its interval shows to be noise."""
+    ends = zip(means, lows, highs, strict=True)
+    return decimals_for((mean if math.isnan(low) else max(-low, high) for mean, low, high in ends), digits=3)
+
+
 def interval(low: float, high: float, decimals: int | None = None, *, signed: bool = False) -> str:
     if math.isnan(low) or math.isnan(high):
         return MISSING

@@ -12,7 +12,7 @@ Settings = dict[str, str]
 # These say where a run's inputs and outputs are, or how it was computed. None can change a result.
 _WITHOUT_EFFECT = (
     *("name", "output", "tracking", "n_jobs", "cache", "executor", "experiment"),
-    *("data.name", "data.path", "data.id"),
+    *("data.name", "data.builtin", "data.path", "data.id"),
 )
 # These say how a dataset is scored, and each dataset may have its own.
 _OF_THE_DATASET = ("data", "splits", "seed", "metric")

@@ -40,6 +40,8 @@ class Study:
     pairs: list[Pair]
     """Runs with no split in common make a pair of no splits."""
     ranking: Ranking | None
+    baseline: str | None
+    """The configuration or method that the user chose to test against."""
 
     @property
     def paired(self) -> list[Pair]:
@@ -70,8 +72,8 @@ def build_study(
     datasets = grid.name_datasets(results)
     metrics = _choose_metrics(results, datasets, metric)
     configurations = grid.find_configurations(results, datasets, method)
-    contenders = [Column(each.name, False, grid.cells_of(each, method, metrics)) for each in configurations]
-    reference, rival = _resolve_baseline(baseline, configurations, results)
+    contenders = [Column(each.name, grid.cells_of(each, method, metrics)) for each in configurations]
+    reference, rival = _resolve_baseline(baseline, configurations, contenders)
     baselines = [
         column
         for name in dict.fromkeys([SELECT_BEST, AVERAGE, rival])
@@ -80,9 +82,13 @@ def build_study(
         if all(column.name != contender.name for contender in contenders)
     ]
     columns = contenders + baselines
-    pairs = [pair for dataset in metrics for pair in _pairs(dataset, metrics[dataset], contenders, reference, rival)]
-    ranking = rank_methods(_losses(columns, metrics), baseline and (reference or rival))
-    return Study(results, metrics, configurations, columns, pairs, ranking)
+    pairs = []
+    for dataset, chosen in metrics.items():
+        cells = {column.name: column.cells[dataset] for column in contenders if dataset in column.cells}
+        pairs += _pairs(dataset, chosen, cells, reference if baseline else next(iter(cells), None), rival)
+    named_baseline = (reference or rival) if baseline else None
+    ranking = rank_methods(_losses(columns, metrics), named_baseline)
+    return Study(results, metrics, configurations, columns, pairs, ranking, named_baseline)
 
 
 def _methods(results: Sequence[RunResult]) -> list[str]:
@@ -107,27 +113,35 @@ def _choose_metrics(results: Sequence[RunResult], datasets: dict[str, str], aske
 
 
 def _resolve_baseline(
-    baseline: str | None, configurations: list[Configuration], results: Sequence[RunResult]
+    baseline: str | None, configurations: list[Configuration], contenders: list[Column]
 ) -> tuple[str | None, str | None]:
-    """The configuration that the others are paired with, and the method of its own run that each is paired with."""
-    if baseline is None:
-        return configurations[0].name, SELECT_BEST
-    if baseline in _methods(results):
-        return None, baseline
-    for configuration in configurations:
-        runs = configuration.runs.values()
-        if baseline in (configuration.name, *(run.manifest.name for run in runs)):
-            return configuration.name, None
-    by_id = [each.name for each in configurations if any(run.run_id.startswith(baseline) for run in each.runs.values())]
-    if len(by_id) == 1:
-        return by_id[0], None
-    raise unknown_name("baseline", baseline, [*(each.name for each in configurations), *_methods(results)])
+    """The configuration that the others are paired with, or the method of its own run that each is paired with."""
+    if not baseline:
+        return None, SELECT_BEST
+    names = [each.name for each in configurations]
+    if baseline in names:
+        return baseline, None
+    methods = _methods([run for each in configurations for run in each.runs.values()])
+    if baseline in methods:
+        meant = [each.name for each in contenders if any(cell.method == baseline for cell in each.cells.values())]
+        if not meant:
+            return None, baseline
+    else:
+        meant = [each.name for each in configurations if any(_answers_to(run, baseline) for run in each.runs.values())]
+    if not meant:
+        raise unknown_name("baseline", baseline, [*names, *methods])
+    if len(meant) > 1:
+        raise StacklabError(f"The baseline '{baseline}' fits several configurations. Name one of: {'; '.join(meant)}.")
+    return meant[0], None
+
+
+def _answers_to(run: RunResult, reference: str) -> bool:
+    return reference == run.manifest.name or run.run_id.startswith(reference)
 
 
 def _pairs(
-    dataset: str, metric: Metric, contenders: list[Column], reference: str | None, rival: str | None
+    dataset: str, metric: Metric, cells: dict[str, Cell], reference: str | None, rival: str | None
 ) -> Iterator[Pair]:
-    cells = {column.name: column.cells[dataset] for column in contenders if dataset in column.cells}
     for name, cell in cells.items():
         if rival is not None and rival != cell.method and (own := grid.cell_of(cell.run, rival, metric)):
             yield _pair(dataset, metric, name, cell, rival, own)
@@ -141,8 +155,7 @@ def _pair(dataset: str, metric: Metric, name: str, cell: Cell, other_name: str, 
     independent = ours.independent_splits and theirs.independent_splits
     shared = cell.scores_on_splits_of(other)
     difference = compare_scores(shared, other.scores, other.run.splits, independent, on_test_rows(metric.name))
-    same_splits = set(ours.split_fingerprints.values()) == set(theirs.split_fingerprints.values())
-    return Pair(dataset, name, other_name, difference, same_splits)
+    return Pair(dataset, name, other_name, difference, grid.have_same_splits([cell.run, other.run]))
 
 
 def _losses(columns: list[Column], metrics: dict[str, Metric]) -> pd.DataFrame:

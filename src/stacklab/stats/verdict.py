@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from stacklab.metrics import metric_of
 from stacklab.results.tables import SELECT_BEST, RunResult
-from stacklab.stats.numbers import counted, decimals_for, interval, number
+from stacklab.stats.numbers import counted, decimals_for_differences, interval, number
 from stacklab.stats.paired import Outcome, PairedDifference, paired_difference
 
 
@@ -28,8 +28,8 @@ def _sentence(stack: str, difference: PairedDifference) -> str:
     metric = f"test {metric_of(difference.metric).label}"
     if difference.n_splits == 0:
         return f"A difference between {stack} and {SELECT_BEST} is not shown: no split gives both a {metric}."
-    decimals = decimals_for([difference.mean_diff, difference.ci_low, difference.ci_high], digits=3)
-    change = f"{metric} {number(difference.mean_diff, decimals, signed=True)}"
+    decimals = decimals_for_differences([difference.mean_diff], [difference.ci_low], [difference.ci_high])
+    change = f"{metric} differs by {number(difference.mean_diff, decimals, signed=True)}"
     if difference.n_splits == 1:
         return (
             f"A difference between {stack} and {SELECT_BEST} is not shown: {change}, but one split gives no interval."

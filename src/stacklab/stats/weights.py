@@ -6,13 +6,28 @@ from stacklab.results.tables import INTERCEPT, RunResult
 
 
 def member_weights(result: RunResult) -> pd.DataFrame:
-    """The headline's `split, member, weight`, without the intercept. Weights per class are averaged."""
+    """The headline's `split, member, weight`, without the intercept."""
     weights = result.weights
     weights = weights[(weights["method"] == result.manifest.headline) & (weights["member"] != INTERCEPT)]
-    if "class" in weights.columns:
-        classes = weights.groupby("split")["class"].transform("nunique").clip(lower=1)
-        weights = weights.assign(weight=weights["weight"] / classes)
-    return weights.groupby(["split", "member"], sort=False, as_index=False)["weight"].sum()
+    if has_weights_per_class(result):
+        weights = _averaged_over_classes(weights, set(result.members["member"]))
+    return weights[["split", "member", "weight"]]
+
+
+def has_weights_per_class(result: RunResult) -> bool:
+    weights = result.weights[result.weights["method"] == result.manifest.headline]
+    return "class" in weights.columns and bool(weights["class"].notna().any())
+
+
+def _averaged_over_classes(weights: pd.DataFrame, members: set[str]) -> pd.DataFrame:
+    """The weight that each class gives to a member's probability of that same class, averaged.
+
+    `logistic` also weighs the other classes' probabilities, as `<member>:<class>`. Those cancel the first when summed
+    over the classes, as do the weights of a feature that passes through, so both are left out.
+    """
+    inputs = zip(weights["member"], weights["class"], strict=True)
+    own = weights.assign(member=[name if name in members else name.removesuffix(f":{label}") for name, label in inputs])
+    return own[own["member"].isin(members)].groupby(["split", "member"], sort=False, as_index=False)["weight"].mean()
 
 
 def learner_weights(result: RunResult) -> pd.DataFrame:

@@ -20,7 +20,7 @@ WHITE = "#ffffff"
 FONTS = ("Helvetica", "Arial", "Liberation Sans", "DejaVu Sans")
 FONT_SIZE = 12
 SMALL_FONT_SIZE = 11
-_LONGEST_NAME = 64
+_LONGEST_NAME = 96
 
 Point = tuple[float, float]
 

@@ -66,7 +66,7 @@ def row_chart(*groups: RowGroup) -> Drawing:
     top = 4
     for group in groups:
         if group.title:
-            marks.append(Label(left, top + 8, shortened(group.title), "start", bold=True))
+            marks.append(Label(4, top + 8, shortened(group.title), "start", bold=True))
             top += _TITLE_HEIGHT
         marks += _group_marks(group, Scale(*_extent(group), left, right), top, right + text_width - 6)
         top += _ROW_HEIGHT * len(group.rows) + _AXIS_HEIGHT

@@ -1,0 +1,178 @@
+import numpy as np
+import pytest
+
+from stacklab.errors import StacklabError
+from stacklab.report.study_notes import notes
+from stacklab.report.study_tables import main_table
+from stacklab.report.table import Bold
+from stacklab.stats.study import build_study
+from tests.stats.synthetic import result_with_scores, sweep_run
+from tests.stats.test_paired import corrected_test
+
+
+def meta_run(meta, dataset="houses", level=3.0, **changes):
+    return sweep_run(dataset, level, config={"meta": meta}, headline=f"stack_{meta}", **changes)
+
+
+def run_on_splits(label, scores, rows):
+    """`rows` stands for the rows that each split holds."""
+    fingerprints = {str(split): held for split, held in enumerate(rows)}
+    values = {"stack_nnls": scores, "select_best": [9] * len(scores)}
+    return result_with_scores(values, {"meta": label}, split_fingerprints=fingerprints)
+
+
+def pairs_of(study):
+    return [(pair.dataset, pair.method, pair.baseline) for pair in study.paired]
+
+
+def said(study):
+    return " ".join(notes(study))
+
+
+@pytest.mark.parametrize(
+    ("configs", "names"),
+    [
+        ([{"meta": "a", "n_jobs": 1, "name": "x"}, {"meta": "b", "n_jobs": 2, "name": "y"}], ["meta=a", "meta=b"]),
+        ([{"tuning": {"kind": "none"}}, {"tuning": {"kind": "nested", "trials": 5}}], ["tuning=none", "tuning=nested"]),
+        ([{"folds": {"kind": "kfold", "k": k}} for k in (3, 5)], ["folds.k=3", "folds.k=5"]),
+        ([{"data": {}}, {"data": {"drop": ["x"]}}], ["default", "data.drop=[x]"]),
+        (
+            [
+                {"learners": names, "learner": {name: {"preprocess": name} for name in names}}
+                for names in (["a"], ["b"])
+            ],
+            ["learners=[a]", "learners=[b]"],
+        ),
+        (
+            [{"learner": {"knn": {"preprocess": "scaled", **extra}}} for extra in ({}, {"params": {"p": 1}})],
+            ["default", "learner.knn.params.p=1"],
+        ),
+        ([{"data": {"builtin": "houses"}}, {"data": {"path": "houses.csv"}}], ["stack_nnls"]),
+    ],
+)
+def test_runs_are_named_by_the_settings_that_differ(configs, names):
+    study = build_study([sweep_run(config=config) for config in configs])
+    assert [configuration.name for configuration in study.configurations] == names
+
+
+def test_splits_are_paired_by_their_rows_and_not_by_their_names():
+    study = build_study([run_on_splits("a", [1, 2, 4], "xyz"), run_on_splits("b", [4.5, 1.1, 2.3], "zxy")])
+    found = study.paired[-1].difference
+    assert (found.mean_diff, found.ci_low, found.ci_high, found.p_value) == pytest.approx(
+        corrected_test([0.1, 0.3, 0.5], 30 / 70)
+    )
+    assert "paired" not in said(study)
+
+
+def test_a_split_that_is_repeated_is_paired_each_time():
+    study = build_study([run_on_splits("a", [1, 2, 4], "xxy"), run_on_splits("b", [2, 4, 7], "xxy")])
+    assert list(study.paired[-1].difference.by_split) == [1, 2, 3]
+
+
+def test_runs_with_other_splits_are_not_paired_and_the_reader_is_told_why():
+    runs = [run_on_splits("a", [1, 2], "xy"), run_on_splits("b", [1, 2], "vw"), run_on_splits("c", [1, 2], "tu")]
+    study = build_study(runs)
+    assert {pair.baseline for pair in study.paired} == {"select_best"}
+    assert "meta=a is not paired with: meta=b; meta=c. Their splits hold different rows" in said(study)
+    assert "do not all have the same splits" in said(build_study(runs, baseline="select_best"))
+
+
+def test_a_longer_run_is_paired_on_the_splits_in_common():
+    study = build_study([run_on_splits("a", [1, 2], "xy"), run_on_splits("b", [2, 4, 100], "xyz")])
+    assert study.paired[-1].difference.mean_diff == 1.5
+    assert "only the 2 splits in common" in said(study)
+
+
+def test_two_versions_of_a_dataset_are_never_paired():
+    study = build_study([meta_run("nnls", table_fingerprint="before"), meta_run("ols", table_fingerprint="after")])
+    assert list(study.metrics) == ["houses (before)", "houses (after)"]
+    assert {pair.baseline for pair in study.paired} == {"select_best"}
+    assert "2 versions of the data" in said(study)
+
+
+def test_the_newest_of_repeated_runs_counts():
+    study = build_study([meta_run("nnls", run_id="old"), meta_run("ols"), meta_run("nnls", run_id="new")])
+    assert study.cells_on("houses")["meta=nnls"].run.run_id == "new"
+    assert "1 older run" in said(study)
+
+
+def test_the_main_table_has_the_best_in_bold_a_missing_cell_and_ranks():
+    levels = {("a", "nnls"): 3, ("a", "ols"): 2, ("b", "nnls"): 1, ("b", "ols"): 5, ("c", "ols"): 3}
+    runs = [meta_run(meta, dataset, level) for (dataset, meta), level in levels.items()]
+    study = build_study(runs)
+    table = main_table(study)
+    scores = runs[0].scores.query("method == 'stack_nnls'")["value"]
+    assert table.header == ["dataset", "metric", "meta=nnls", "meta=ols", "select_best", "average"]
+    assert table.rows[0][2] == f"{np.mean(scores):.3f} ± {np.std(scores, ddof=1):.3f}"
+    assert [[isinstance(cell, Bold) for cell in row].index(True) for row in table.rows] == [3, 2, 3]
+    assert table.rows[2][2] == "–"
+    assert table.footer == ["mean rank", "", "1.50", "2.50", "2.50", "3.50"]
+    assert "meta=nnls has no run on c" in said(study)
+
+
+def test_a_dataset_that_the_first_configuration_lacks_is_still_paired():
+    study = build_study([meta_run("nnls", "a"), meta_run("ols", "b"), meta_run("ridge", "b"), meta_run("ols", "a")])
+    assert ("b", "meta=ridge", "meta=ols") in pairs_of(study)
+
+
+def test_each_dataset_is_ranked_in_its_own_metrics_direction():
+    accuracy = {"stack_nnls": [0.9, 0.8], "select_best": [0.7, 0.6]}
+    runs = [
+        result_with_scores(accuracy, dataset="a", task="classification", metric="accuracy"),
+        result_with_scores({"stack_nnls": [1, 2], "select_best": [3, 3]}, dataset="b"),
+    ]
+    ranking = build_study(runs).ranking
+    assert dict(ranking.mean_ranks) == {"stack_nnls": 1, "select_best": 2}
+    assert ranking.wilcoxon["loss_ratio"][0] == pytest.approx(np.sqrt(0.15 / 0.35 * 0.5))
+
+
+def test_a_baseline_has_a_column_for_each_set_of_members():
+    runs = [
+        sweep_run(config={"learners": [learner], "meta": meta}, baseline=baseline)
+        for learner, baseline in [("a", 3.5), ("b", 4)]
+        for meta in ("nnls", "ols")
+    ]
+    names = [column.name for column in build_study(runs).columns if column.name.startswith("select_best")]
+    assert names == ["select_best (learners=[a])", "select_best (learners=[b])"]
+
+
+def test_a_baselines_name_does_not_fit_a_configuration_that_it_is_not_from():
+    levels = {("a", "nnls"): 3.5, ("a", "ols"): 3.5, ("b", "nnls"): 4, ("b", "ols"): 4}
+    runs = [
+        sweep_run(config={"seed": 0 if learner == "a" else 1, "meta": meta}, baseline=baseline)
+        for (learner, meta), baseline in levels.items()
+    ]
+    runs.append(sweep_run(config={"seed": 0, "meta": "ridge"}, baseline=5))
+    assert "select_best (seed=0)" not in [column.name for column in build_study(runs).columns]
+
+
+@pytest.mark.parametrize("baseline", ["meta=ols", "stack_ols", "second", "bb"])
+def test_a_baseline_is_found_by_configuration_headline_name_or_id(baseline):
+    study = build_study(
+        [meta_run("nnls", run_id="aaa"), meta_run("ols", run_id="bbb", name="second")], baseline=baseline
+    )
+    assert pairs_of(study) == [("houses", "meta=nnls", "meta=ols")]
+    assert len(study.columns) == 4
+
+
+def test_a_learner_as_baseline_comes_from_each_run_that_has_it():
+    without_ridge = result_with_scores({"stack_ols": [1] * 5, "select_best": [2] * 5}, {"meta": "ols"})
+    study = build_study([meta_run("nnls"), without_ridge], baseline="ridge")
+    assert pairs_of(study) == [("houses", "meta=nnls", "ridge")]
+    assert "meta=ols has no score of ridge" in said(study)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"baseline": "avrage"}, "average"),
+        ({"baseline": "stack_nnls"}, "several configurations.*seed=0; seed=1"),
+        ({"method": "rigde"}, "ridge"),
+        ({"metric": "rmes"}, "rmse"),
+        ({"metric": "accuracy"}, "is for classification"),
+        ({"metric": "cv_rmse"}, "test rows"),
+    ],
+)
+def test_a_mistaken_option_names_the_fix(options, message):
+    with pytest.raises(StacklabError, match=message):
+        build_study([sweep_run(config={"seed": seed}) for seed in (0, 1)], **options)
