@@ -49,6 +49,10 @@ class Reading:
     def gaps(self) -> np.ndarray:
         return np.asarray(pd.isna(self.values))
 
+    @cached_property
+    def categories(self) -> list[str]:
+        return sorted(pd.unique(self.values[~self.gaps]))
+
     def describe_strays(self) -> str:
         more = f" and {len(self.strays) - 3:,} more" if len(self.strays) > 3 else ""
         cited = ", ".join(map(self.column.cite, self.strays[:3]))
@@ -73,7 +77,7 @@ class Reading:
                 f"{self.describe_strays()} These are read as gaps. Mend them, list them in data.gap_marks, "
                 f"or set {categorical}."
             )
-        if self.kind == "text" and (alike := alike_but_for_case(self.values.dropna().unique())):
+        if self.kind == "text" and (alike := alike_but_for_case(self.categories)):
             warn(
                 f"Column '{name}' has categories that differ only in letter case, such as {alike[0]!r} and "
                 f"{alike[1]!r}. They are kept apart; {categorical} confirms that."

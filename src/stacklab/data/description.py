@@ -20,9 +20,7 @@ def describe_dataset(
     roles = {"groups": settings.groups, "time": settings.time, "weight": settings.weight}
     details = {
         "Numeric": [_with(name, r.unit) for name, r in features.items() if r.kind == "number"],
-        "Categorical": [
-            _with(name, r.values.dropna().unique().size) for name, r in features.items() if r.kind == "text"
-        ],
+        "Categorical": [_with(name, len(r.categories)) for name, r in features.items() if r.kind == "text"],
         "Dates": [_with(name, r.date_order) for name, r in features.items() if r.kind == "date"],
         "Gaps": [_with(name, count) for name, count in gaps.items() if count],
         "Decimal commas": [name for name, reading in features.items() if reading.decimal == ","],

@@ -99,7 +99,7 @@ def _features(
     if not features:
         raise StacklabError("No column is left to predict from. Check data.drop and data.separator.")
     for name, reading in features.items():
-        if reading.kind == "text" and (count := reading.values.dropna().unique().size) > settings.max_categories:
+        if reading.kind == "text" and (count := len(reading.categories)) > settings.max_categories:
             raise StacklabError(
                 f"Column '{name}' has {count:,} categories, over the limit of {settings.max_categories:,}. "
                 f"Add {list_override('drop', name)}, or raise data.max_categories."

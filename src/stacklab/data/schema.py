@@ -38,7 +38,7 @@ class Schema:
             inputs={name: reading.kind for name, reading in items},
             target=target,
             target_transform=settings.target_transform,
-            categories={name: sorted(r.values.dropna().unique()) for name, r in items if r.kind == "text"},
+            categories={name: r.categories for name, r in items if r.kind == "text"},
             units={name: reading.unit for name, reading in items if reading.unit},
             date_orders={name: reading.date_order for name, reading in items if reading.date_order},
             with_hour=[name for name, r in items if r.kind == "date" and (r.values % 1 > 0).any()],
@@ -66,7 +66,7 @@ class Schema:
         return self.assemble({name: self._read_column(name, column, reader) for name, column in columns.items()})
 
     def assemble(self, readings: Mapping[str, Reading]) -> pd.DataFrame:
-        features = {}
+        features: dict[str, object] = {}
         for name, kind in self.inputs.items():
             values = readings[name].values
             made = date_features(name, values, name in self.with_hour) if kind == "date" else {name: values}
@@ -93,7 +93,9 @@ class Schema:
 
     def _warn_if_all_new(self, name: str, reading: Reading) -> None:
         present = np.flatnonzero(~reading.gaps)
-        if len(present) >= _ROWS_THAT_SHOW_A_PATTERN and not reading.values.isin(self.categories.get(name, [])).any():
+        if len(present) >= _ROWS_THAT_SHOW_A_PATTERN and set(reading.categories).isdisjoint(
+            self.categories.get(name, [])
+        ):
             warn(
                 f"No category in column '{name}' was seen in training; the first is {reading.column.cite(present[0])}."
             )

@@ -77,9 +77,9 @@ def _quantities(reading: Reading, settings: DataSettings) -> tuple[np.ndarray, n
     _refuse_strays(reading)
     reading.voice_doubt()
     if (infinite := np.isinf(values)).any():
-        raise StacklabError(f"The target '{column.name}' is infinite: {column.cite(infinite.argmax())}.")
+        raise StacklabError(f"The target '{column.name}' is infinite: {column.cite(int(infinite.argmax()))}.")
     if settings.target_transform and (too_low := values <= -1).any():
-        cited = column.cite(too_low.argmax())
+        cited = column.cite(int(too_low.argmax()))
         raise StacklabError(f"data.target_transform=log1p needs values above -1, but '{column.name}' has {cited}.")
     y = values[~reading.gaps]
     _refuse_too_little(y, column.name)
@@ -91,7 +91,7 @@ def _labels_without_marks(column: Column, reading: Reading, reader: ColumnReader
     labels = reader.labels(column, NO_VALUE)
     marks = NO_VALUE - SPREADSHEET_ERRORS
     if reading.kind == "text" and (
-        marked := [i for i in np.flatnonzero(~reading.gaps) if column.cells[i].lower() in marks]
+        marked := [i for i in np.flatnonzero(~reading.gaps).tolist() if column.cells[i].lower() in marks]
     ):
         warn(
             f"The target '{column.name}' has {column.cite(marked[0])}, which is read as a gap. "
