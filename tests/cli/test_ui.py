@@ -12,11 +12,10 @@ import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
 
-from stacklab.report.page import render_report
 from stacklab.tracking.runs import list_runs
 from tests.commands import call
-from tests.stats.synthetic import full_result
-from tests.tracking.stores import log_run, new_store
+from tests.tracking.projects import quick_run
+from tests.tracking.stores import new_store
 
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 PATIENCE_MS = 120_000
@@ -63,24 +62,24 @@ def assert_nothing_is_left(process, link, stop):
 @pytest.mark.skipif(BROWSER is None, reason="No Chromium or Chrome is on PATH.")
 def test_a_browser_finds_a_sweep_its_scores_and_the_report_in_a_moved_store():
     store = new_store("before the move")
-    for name, n_splits in [("splits.n=2", 2), ("splits.n=3", 3)]:
-        result = full_result(["ridge", "knn"], n_splits=n_splits, name=name)
-        log_run(store, name, result, report=render_report(result))
+    quick_run("-m", "learners=[ridge,tree]", "meta=nnls,ols,greedy", "tracking.uri=before the move")
     best_first = sorted(list_runs(store), key=lambda run: run.score)
     Path("before the move").rename("mlruns")
 
     with running_ui() as (process, link), page_at(link) as page:
-        scores = page.locator(".ag-cell[col-id$='-test_rmse']")
-        expect(scores).to_have_count(2)
+        scores = page.locator(".ag-cell[col-id='metrics.`test_rmse`']")
+        expect(scores).to_have_count(3)
         shown = sorted(float(text) for text in scores.all_inner_texts())
         assert shown == pytest.approx([run.score for run in best_first], abs=1e-3)
 
         page.get_by_text("test_rmse", exact=True).click()
-        expect(page.locator(".ag-pinned-left-cols-container [row-index='0']")).to_contain_text(best_first[-1].name)
+        for position, run in enumerate(reversed(best_first)):
+            row = page.locator(f".ag-pinned-left-cols-container [row-index='{position}']")
+            expect(row).to_contain_text(run.name)
 
         page.locator(".ag-header-select-all:visible").click()
         page.get_by_role("button", name="Compare", exact=True).click()
-        expect(page.get_by_text("Comparing 2 Runs")).to_be_visible()
+        expect(page.get_by_text("Comparing 3 Runs")).to_be_visible()
 
         page.get_by_role("link", name=best_first[0].run_id).first.click()
         page.get_by_role("tab", name="Artifacts").click()

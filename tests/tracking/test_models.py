@@ -5,8 +5,9 @@ import mlflow
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 
-from stacklab.errors import StacklabError
+from stacklab.errors import StacklabError, StacklabWarning
 from stacklab.tracking.location import locate
 from stacklab.tracking.model_files import save_model
 from stacklab.tracking.models import load_model
@@ -121,6 +122,16 @@ def test_a_copied_store_predicts_without_its_original(store, houses, tmp_path):
     shutil.copytree(tmp_path / "mlruns", tmp_path / "copy")
     shutil.rmtree(tmp_path / "mlruns")
     np.testing.assert_allclose(load_model(open_store(locate("copy")), run_id).predict(pd.read_csv(houses)), expected)
+
+
+def test_a_model_from_another_version_of_a_library_warns(store, houses):
+    run_id, _ = log_houses(store, houses)
+    file = next(store.location.folder.rglob("model.json"))
+    description = json.loads(file.read_text())
+    assert description["versions"]["scikit-learn"] == sklearn.__version__
+    file.write_text(json.dumps(description | {"versions": {"scikit-learn": "0.24"}}))
+    with pytest.warns(StacklabWarning, match=r"fitted with scikit-learn 0\.24"):
+        load_model(store, run_id)
 
 
 def test_a_newer_format_and_a_damaged_file_are_refused(store, houses):

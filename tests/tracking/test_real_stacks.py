@@ -71,6 +71,7 @@ def test_layers_passthrough_and_kept_trials_survive_saving(task, tmp_path):
     assert_survives(tmp_path, task, "learners=[ridge,knn]", "layers=[[tree]]", "passthrough=true", *tuning)
 
 
+@pytest.mark.filterwarnings("ignore:Duplicate rows")
 @pytest.mark.parametrize("data", ["boston", "concrete"])
 def test_90_percent_intervals_cover_87_to_94_percent_of_unseen_rows(data):
     experiment = experiment_of(f"data={data}", "learners=[ridge,knn,tree]", "splits.n=10")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,14 +19,15 @@ from stacklab.tracking.models import load_model
 from stacklab.tracking.runs import find_run, list_runs, load_result
 from stacklab.tracking.store import open_store
 from tests.commands import call
+from tests.tracking.projects import PRICES, quick_run
 from tests.tracking.stacks import log_houses, write_houses
-from tests.tracking.stores import files_in, log_run, new_store, small_result
+from tests.tracking.stores import files_in, new_store, small_result
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     """The server's address."""
-    folder = tmp_path_factory.mktemp("server")
+    folder = tmp_path_factory.mktemp("mlflow-server", numbered=False)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "mlflow", "server", "--port", str(port), "--workers", "1"]
@@ -62,18 +64,31 @@ def test_results_and_models_go_to_the_server_and_come_back(server, tmp_path):
     assert list(tmp_path.iterdir()) == [houses]
 
 
-def test_a_password_in_the_address_is_never_printed_or_logged(server, tmp_path_factory, capfd):
+def test_every_command_works_and_never_prints_or_logs_the_password(server, tmp_path_factory, capfd):
     uri = f"http://ann:s3cret@{server}"
-    log_run(open_store(locate(uri)))
-    link = call("ui", "--tracking-uri", uri)
+    houses = pd.read_csv(write_houses("houses.csv"))
+    first = quick_run(*PRICES, "learners=[mean]", "meta=average", f"tracking.uri={uri}", "output=results")
+    commands = [
+        "rerun latest --check",
+        "fit latest",
+        "predict latest houses.csv -o p.csv",
+        "report latest",
+        "list",
+        "ui",
+    ]
+    done = {command.split()[0]: call(*command.split(), "--tracking-uri", uri) for command in commands}
     wrong_path = call("report", "latest", "--tracking-uri", f"{uri}/nothing", check=False)
 
-    assert link.stdout.startswith(f"http://{server}/#/experiments/")
+    np.testing.assert_allclose(pd.read_csv("p.csv")["prediction"], houses["price"].mean())
+    assert "(rerun)" in done["list"].stdout
+    assert done["ui"].stdout.startswith(f"http://{server}/#/experiments/")
     assert f"Cannot use the MLflow store at http://{server}/nothing" in wrong_path.stderr
-    assert "s3cret" not in "".join([*capfd.readouterr(), link.stdout, link.stderr, wrong_path.stderr])
-    stored = files_in(tmp_path_factory.getbasetemp() / "server0")
-    assert any(file.name == "scores.csv" for file in stored)
-    assert not any(b"s3cret" in content for content in stored.values())
+    printed = [*capfd.readouterr(), *(each.stdout + each.stderr for each in (first, wrong_path, *done.values()))]
+    assert "s3cret" not in "".join(printed)
+    stored = files_in(tmp_path_factory.getbasetemp() / "mlflow-server")
+    assert {"scores.csv", "stack.skops"} <= {file.name for file in stored}
+    assert not any(b"s3cret" in content for content in [*stored.values(), *files_in(".").values()])
+    assert not Path("mlruns/mlflow.db").exists()
 
 
 def test_a_server_that_is_down_is_a_clear_error():

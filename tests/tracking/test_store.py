@@ -10,60 +10,66 @@ from stacklab.tracking.location import locate
 from stacklab.tracking.recording import recording
 from stacklab.tracking.runs import list_runs, load_result
 from stacklab.tracking.store import RUN_TAG, open_store
+from tests.tracking.projects import QUICK
 from tests.tracking.stores import files_in, log_run, new_store, start_python
 
+# The imports come first, so that the commands reach the store at the same moment.
 RUN_WHEN_TOLD = """
 import sys
-from stacklab.tracking.location import locate
-from stacklab.tracking.recording import recording
-from stacklab.tracking.store import open_store
-import mlflow.store.tracking.sqlalchemy_store
+import mlflow.store.tracking.sqlalchemy_store, stacklab.workflow.running, stacklab.tracking.recording
+from stacklab.cli.main import main
 
 print("ready", flush=True)
 input()
-with recording(open_store(locate(None)), "together", sys.argv[1], {"seed": 0}):
-    print("running", flush=True)
-    input()
+sys.exit(main(sys.argv[1:]))
 """
+NEVER_ENDING = """
+import pathlib, threading
+from sklearn.dummy import DummyRegressor
 
-
-def tell(process):
-    process.stdin.write("\n")
-    process.stdin.flush()
+class Stuck(DummyRegressor):
+    def fit(self, X, y):
+        pathlib.Path("fitting").touch()
+        threading.Event().wait()
+"""
+CREATE = "from stacklab.tracking import location, store; store.open_store(location.locate(None))"
 
 
 def statuses():
     return {run.name: run.status for run in list_runs(open_store(locate(None)))}
 
 
-def test_four_processes_share_a_new_store_and_a_killed_one_leaves_no_running_run(tmp_path):
-    processes = {name: start_python(RUN_WHEN_TOLD, name) for name in "abcd"}
-    try:
-        assert [process.stdout.readline() for process in processes.values()] == ["ready\n"] * 4
-        for process in processes.values():
-            tell(process)
-        assert [process.stdout.readline() for process in processes.values()] == ["running\n"] * 4
-        assert statuses() == dict.fromkeys("abcd", "RUNNING")
+def wait_until(condition, process):
+    while not condition():
+        assert process.poll() is None
+        time.sleep(0.01)
 
-        processes["d"].kill()
-        for name in "abc":
-            tell(processes[name])
-        assert [process.wait() for process in processes.values()] == [0, 0, 0, -9]
+
+def test_four_commands_share_a_new_store_and_a_killed_one_leaves_no_running_run(tmp_path):
+    (tmp_path / "stuck.py").write_text(NEVER_ENDING)
+    stuck = ["+learner.stuck={regression:{_target_:stuck.Stuck}}", "learners=[stuck]"]
+    learners = {**{name: ["learners=[ridge]"] for name in "abcd"}, "killed": stuck}
+    processes = {name: start_python(RUN_WHEN_TOLD, *QUICK, *learners[name], f"name={name}") for name in learners}
+    try:
+        assert {process.stdout.readline() for process in processes.values()} == {"ready\n"}
+        for process in processes.values():
+            print(file=process.stdin, flush=True)
+        assert [processes[name].wait() for name in "abcd"] == [0] * 4
+        wait_until((tmp_path / "fitting").exists, processes["killed"])
+        assert statuses() == dict.fromkeys("abcd", "FINISHED") | {"killed": "RUNNING"}
     finally:
         for process in processes.values():
             process.kill()
             process.communicate()
-    assert statuses() == {"a": "FINISHED", "b": "FINISHED", "c": "FINISHED", "d": "KILLED"}
+    assert statuses()["killed"] == "KILLED"
 
 
 def test_a_kill_during_creation_leaves_a_store_that_opens(tmp_path):
-    with start_python(RUN_WHEN_TOLD, "a") as process:
-        tell(process)
-        while not any(draft.stat().st_size for draft in tmp_path.glob("mlruns/*/mlflow.db")):
-            assert process.poll() is None
-            time.sleep(0.01)
+    with start_python(CREATE) as process:
+        wait_until(lambda: any(draft.stat().st_size for draft in tmp_path.glob("mlruns/*/mlflow.db")), process)
         process.kill()
     assert statuses() == {}
+    assert [path.name for path in (tmp_path / "mlruns").glob(".*")] == []
 
 
 def test_a_reused_process_id_is_dead_but_other_machines_and_other_tools_are_left_alone(store):

@@ -70,7 +70,7 @@ def _checked_output(output: Path | None, file: Path) -> Path | None:
         raise StacklabError(f"-o: '{output}' is a folder, not a file.")
     if output.exists() and output.samefile(file):
         raise StacklabError(f"-o: '{output}' is the file of new rows, which would be overwritten. Name another.")
-    if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
+    if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".tsv"):
         raise StacklabError(f"-o: predictions are written as CSV, so name the file '{output.with_suffix('.csv')}'.")
     return output
 

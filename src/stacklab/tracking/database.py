@@ -1,5 +1,7 @@
 """The SQLite file of a local store: creating it safely, and mending its paths after a move."""
 
+import glob
+import shutil
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -35,7 +37,10 @@ def create(database: Path, artifact_root: str) -> None:
     with lock(database):
         if database_exists(database):
             return
-        with tempfile.TemporaryDirectory(prefix=".new-store-", dir=database.parent) as scratch:
+        prefix = f".new-{database.name}-"
+        for cut_off in database.parent.glob(f"{glob.escape(prefix)}*"):
+            shutil.rmtree(cut_off, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=prefix, dir=database.parent) as scratch:
             draft = Path(scratch) / database.name
             SqlAlchemyStore(sqlite_uri(draft), artifact_root).engine.dispose()
             draft.replace(database)

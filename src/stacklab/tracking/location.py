@@ -16,7 +16,7 @@ DATABASE_NAME = "mlflow.db"
 _SQLITE = "sqlite:///"
 _HOST_AND_PORT = re.compile(r"(?:[^/]*@)?[\w.-]+:\d+/?")
 # Greedy up to the last @, since people paste passwords that hold @ or / unescaped.
-_USER_INFO = re.compile(r"(?<=://)(?:[^\s/]*|[^\s/:@]*:(?!\d+/)\S*)@")
+_USER_INFO = re.compile(r"(?<=://)(?:[^\s/:@]*:(?!\d+/)\S*|[^\s/]*)@")
 _SECRET_IN_QUERY = re.compile(r"([?&;][\w-]*(?:password|passwd|pwd|token|secret|key|signature)=)[^\s&;'\"]+", re.I)
 
 

@@ -7,8 +7,9 @@ import json
 import sys
 import tempfile
 import zipfile
+from contextlib import suppress
 from functools import cache, partial
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import PackageNotFoundError, packages_distributions, version
 from pathlib import Path
 
 import mlflow.pyfunc
@@ -20,7 +21,7 @@ from mlflow.models import Model, ModelSignature, infer_signature
 from mlflow.types.schema import AnyType
 
 from stacklab.data.schema import Schema
-from stacklab.errors import StacklabError, describe
+from stacklab.errors import StacklabError, describe, warn
 from stacklab.results.files import check_format
 from stacklab.tracking.stack_model import INTERVAL_COLUMNS, PREDICTION, Stack, StackModel
 
@@ -37,7 +38,7 @@ def save_model(model: StackModel, features: pd.DataFrame, folder: Path, code_fil
     """Write an MLflow model into `folder`, which must be new or empty. The saved copy is tried on `features`."""
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch) / "stack"
-        trusted_types = _write_data(model, features.head(_ROWS_TO_TRY), data)
+        versions = _write_data(model, features.head(_ROWS_TO_TRY), data, code_files)
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module=__name__,
@@ -45,7 +46,7 @@ def save_model(model: StackModel, features: pd.DataFrame, folder: Path, code_fil
             code_paths=[str(path) for path in code_files] or None,
             mlflow_model=Model(run_id=run_id),
             signature=_signature(model),
-            pip_requirements=_requirements(trusted_types, code_files),
+            pip_requirements=[f"{package}=={number}" for package, number in versions.items()],
             metadata={"format_version": MODEL_FORMAT_VERSION, "inputs": dict(model.schema.inputs)},
         )
 
@@ -70,16 +71,30 @@ def _load_pyfunc(data_path: str) -> StackModel:
             f"The model cannot be opened: {describe(error)}. Install the versions in its requirements.txt, "
             "or fit it again with `stacklab fit`."
         ) from error
+    _warn_of_other_versions(description["versions"])
     return StackModel(stack, Schema.from_json((data / _SCHEMA).read_text("utf-8")), residuals)
 
 
-def _write_data(model: StackModel, features: pd.DataFrame, data: Path) -> list[str]:
+def _warn_of_other_versions(saved: dict[str, str]) -> None:
+    """A library promises nothing about an estimator that another of its versions fitted."""
+    for package, number in saved.items():
+        with suppress(PackageNotFoundError):  # It came under another name, as xgboost does on macOS.
+            if package != "mlflow" and version(package) != number:
+                warn(
+                    f"The model was fitted with {package} {number}, and this is {version(package)}. "
+                    "To be sure of its predictions, fit it again with `stacklab fit`."
+                )
+
+
+def _write_data(model: StackModel, features: pd.DataFrame, data: Path, code_files: list[Path]) -> dict[str, str]:
+    """Returns the version of each package that the model needs."""
     data.mkdir()
     trusted_types = _write_stack(model, features, data / _STACK)
     (data / _SCHEMA).write_text(model.schema.to_json(), "utf-8")
-    description = {"format_version": MODEL_FORMAT_VERSION, "trusted_types": trusted_types}
+    versions = _versions(trusted_types, code_files)
+    description = {"format_version": MODEL_FORMAT_VERSION, "trusted_types": trusted_types, "versions": versions}
     (data / _DESCRIPTION).write_text(json.dumps(description, indent=2), "utf-8")
-    return trusted_types
+    return versions
 
 
 def _write_stack(model: StackModel, features: pd.DataFrame, file: Path) -> list[str]:
@@ -126,11 +141,11 @@ def _output_columns(model: StackModel) -> list[types.ColSpec]:
     return [types.ColSpec(label_type, PREDICTION), *probabilities]
 
 
-def _requirements(type_names: list[str], code_files: list[Path]) -> list[str]:
+def _versions(type_names: list[str], code_files: list[Path]) -> dict[str, str]:
     """Named from the saved types, because MLflow's own inference starts a process and takes seconds."""
     modules = (_ALWAYS_NEEDED | {name.partition(".")[0] for name in type_names}) - {path.stem for path in code_files}
     packages = {package for module in modules for package in _packages_by_module().get(module, [])}
-    return [f"{package}=={version(package)}" for package in sorted(packages)]
+    return {package: version(package) for package in sorted(packages)}
 
 
 @cache

@@ -22,6 +22,8 @@ HOST = "127.0.0.1"
 _SECONDS_FOR_OPEN_REQUESTS = 2
 _RECENT_RUNS = 100
 _VIEW = "stacklab"
+_NAME_COLUMN = "attributes.`Run Name`"
+_DATASET_COLUMN = "attributes.`Dataset`"
 
 
 def runs_page(store: Store) -> str:
@@ -73,6 +75,7 @@ def _view_with_scores(runs: list[Run]) -> str:
     """A saved view of the runs table. MLflow's default view shows no metric."""
     metrics = sorted({run.data.tags[METRIC_TAG] for run in runs if METRIC_TAG in run.data.tags})
     scores = [f"metrics.`{key}`" for metric in metrics for key in (metric, f"{metric}/{SELECT_BEST}")]
-    dataset = "attributes.`Dataset`"
-    state = {"selectedColumns": [dataset, *scores], "columnWidths": {dataset: 140}}
+    widths = {_NAME_COLUMN: 340, **dict.fromkeys(scores, 170), _DATASET_COLUMN: 160}
+    # The UI applies widths only to the columns whose order is given.
+    state = {"selectedColumns": [_DATASET_COLUMN, *scores], "columnOrder": list(widths), "columnWidths": widths}
     return json.dumps({"name": "Scores", "createdAt": runs[0].info.start_time, "state": json.dumps(state)})
