@@ -71,9 +71,9 @@ def forward_chain(rows: Rows, k: int, share: float | None = None) -> list[Fold]:
 
 
 def inner_folds(rows: Rows, k: int, seed: int) -> list[Fold]:
-    """Up to k folds of the kind that these rows call for."""
-    if rows.time is not None:
-        return forward_chain(rows, max(1, min(k, len(np.unique(rows.time)) - 1)))
+    """Up to k folds of the kind that these rows call for. Rows that are all of one time have no order to keep."""
+    if rows.time is not None and (times := len(np.unique(rows.time))) > 1:
+        return forward_chain(rows, min(k, times - 1))
     return kfold(rows, max(2, min(k, _units(rows).max() + 1)), seed)
 
 
@@ -123,7 +123,7 @@ def _block_starts(moment: np.ndarray, k: int, share: float) -> list[int]:
     ordered, last = np.sort(moment), int(moment.max())
     starts = [0]
     for block in range(k):
-        position = int(round(len(moment) * (1 - share + share * block / k), 6))
+        position = min(int(round(len(moment) * (1 - share + share * block / k), 6)), len(moment) - 1)
         # Ties can pull two starts onto one time; every block needs a time of its own.
         starts.append(min(max(int(ordered[position]), starts[-1] + 1), last - (k - 1 - block)))
     return [*starts[1:], last + 1]

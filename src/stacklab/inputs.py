@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.model_selection import check_cv
 from sklearn.utils import assert_all_finite, check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -113,10 +112,11 @@ def _ranks(values: Any, name: str) -> np.ndarray | None:
 
 
 def _given_folds(cv: Any, rows: Rows) -> list[Fold]:
-    pairs = check_cv(cv).split(rows.X, rows.y, rows.groups) if cv is not None else []
-    folds = [(_positions(fit, len(rows)), _positions(held, len(rows))) for fit, held in pairs]
-    if not folds:
+    given = cv.split(rows.X, rows.y, rows.groups) if hasattr(cv, "split") else cv
+    pairs = list(given) if np.iterable(given) else []
+    if not pairs or not all(np.iterable(pair) and len(pair) == 2 for pair in pairs):
         raise StacklabError("cv gives no folds. Pass a number, a splitter, or a list of (fit, predict) positions.")
+    folds = [(_positions(fit, len(rows)), _positions(held, len(rows))) for fit, held in pairs]
     for trap in _traps(folds, rows):
         warn(f"A fold of cv {trap}. It is used as given, so its predictions may be too good.")
     return folds
@@ -124,7 +124,7 @@ def _given_folds(cv: Any, rows: Rows) -> list[Fold]:
 
 def _positions(side: Any, count: int) -> np.ndarray:
     try:
-        positions = np.arange(count)[np.asarray(side)] if len(side) else np.empty(0)
+        positions = np.arange(count)[np.ravel(side)] if np.size(side) else np.empty(0)
     except IndexError as error:
         raise StacklabError(f"The folds of cv must hold positions among the {count} rows: {error}.") from None
     if not len(positions):

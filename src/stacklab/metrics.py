@@ -52,7 +52,9 @@ def _mae(y: np.ndarray, predicted: np.ndarray, weight: Weight) -> np.ndarray:
 
 def _r2(y: np.ndarray, predicted: np.ndarray, weight: Weight) -> np.ndarray:
     variance = _mean((y - _mean(y, weight)) ** 2, weight)
-    return 1 - _mse(y, predicted, weight) / (variance if np.ptp(y) > 0 and variance > 0 else np.nan)
+    counted = y if weight is None else y[weight > 0]
+    varies = (counted != counted[:1]).any()  # Rounding can leave a constant with a variance just above 0.
+    return 1 - _mse(y, predicted, weight) / (variance if varies else np.nan)
 
 
 def _log_loss(y: np.ndarray, proba: np.ndarray, weight: Weight) -> np.ndarray:

@@ -46,6 +46,8 @@ def matrix_of(tower: Tower, depth: int, metric: Metric, *, passthrough: bool = F
 
 
 def fit_combiner(meta: MetaLearner, matrix: Matrix) -> Combiner:
+    if matrix.rows.weight is not None and 0 < np.count_nonzero(matrix.rows.weight) < len(matrix.rows):
+        matrix = matrix.take(np.flatnonzero(matrix.rows.weight))  # Or a fold could be left with no weight at all.
     encoder = None if matrix.rows.X is None or meta.passthrough is None else Encoder(meta.passthrough)
     features = np.empty((len(matrix.rows), 0)) if encoder is None else encoder.fit_transform(matrix.rows)
     return Combiner(meta.fit(replace(matrix, rows=matrix.rows.with_features(features))), matrix.members, encoder)

@@ -158,11 +158,13 @@ def _parse_space(space: Any, estimator: Any) -> Space:
         # The parameters of a step that is itself searched are not known yet.
         if name not in known and str(name).rpartition("__")[0] not in space:
             raise unknown_name(f"parameter of {type(estimator).__name__}", name, known)
-    return {name: Dimension.parse(_as_keys(values), f"space.{name}") for name, values in space.items()}
+    return {name: Dimension.parse(_as_keys(name, values), f"space.{name}") for name, values in space.items()}
 
 
-def _as_keys(values: Any) -> Any:
+def _as_keys(name: str, values: Any) -> dict[str, Any]:
     match values:
+        case dict():
+            return values
         case CategoricalDistribution():
             return {"choices": list(values.choices)}
         case FloatDistribution() | IntDistribution():
@@ -172,6 +174,9 @@ def _as_keys(values: Any) -> Any:
                 "log": values.log,
                 "step": None if values.log else values.step,
             }
-        case list() | range() | np.ndarray():
+        case list() | range():
             return {"choices": list(values)}
-    return values
+        case np.ndarray():
+            return {"choices": values.tolist()}
+    # A tuple could mean a range or two choices.
+    raise StacklabError(f"space.{name} must be a dict with low and high, a list of choices, or an Optuna distribution.")

@@ -56,7 +56,7 @@ class Matrix:
             return self.folds
         try:
             return inner_folds(self.rows, NEW_FOLDS, self.seed)
-        except StacklabError:  # One group, or one time.
+        except StacklabError:  # One group.
             return []
 
 

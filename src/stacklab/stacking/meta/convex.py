@@ -1,5 +1,6 @@
 """Meta-learners whose weights are at least 0 and sum to 1, so that they blend probabilities too."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
@@ -8,6 +9,9 @@ from scipy.optimize import minimize, nnls
 
 from stacklab.metrics import SMALLEST_PROBABILITY
 from stacklab.stacking.meta.base import Matrix, MetaLearner, WeightedSum
+
+NextLosses = Callable[[np.ndarray], np.ndarray]
+"""From how often each member has been picked, to what ranks the blends that one more pick of each would give."""
 
 
 class Convex(MetaLearner):
@@ -39,16 +43,14 @@ class Greedy(Convex):
     steps: PositiveInt = 100
 
     def fit(self, matrix: Matrix) -> WeightedSum:
-        members = np.ascontiguousarray(matrix.Z.swapaxes(0, 1))
-        total = np.zeros_like(members[0])
-        picks, losses = [], []
-        for step in range(1, self.steps + 1):
-            candidates = matrix.metric.loss(matrix.rows, (total + members) / step)
-            picks.append(int(candidates.argmin()))
-            losses.append(candidates[picks[-1]])
-            total += members[picks[-1]]
-        counts = np.bincount(picks[: np.argmin(losses) + 1], minlength=len(members))
-        return WeightedSum(counts / counts.sum())
+        losses_after = _SHORTCUTS.get(matrix.metric.name, _next_losses)(matrix)
+        counts = np.zeros(len(matrix.members))
+        steps = []
+        for _ in range(self.steps):
+            candidates = losses_after(counts)
+            counts[candidates.argmin()] += 1
+            steps.append((candidates.min(), counts / counts.sum()))
+        return WeightedSum(min(steps, key=lambda step: step[0])[1])
 
 
 class Simplex(Convex):
@@ -61,6 +63,48 @@ def _losses(matrix: Matrix) -> np.ndarray:
     return matrix.metric.loss(matrix.rows, matrix.Z.swapaxes(0, 1))
 
 
+def _next_losses(matrix: Matrix) -> NextLosses:
+    members = np.ascontiguousarray(matrix.Z.swapaxes(0, 1))
+    return lambda counts: matrix.metric.loss(matrix.rows, (_picked(counts, members) + members) / (counts.sum() + 1))
+
+
+def _next_squared_errors(matrix: Matrix) -> NextLosses:
+    """The residuals' inner products are all that it takes, so a step does not go through the rows."""
+    residuals = (matrix.Z.swapaxes(0, 1) - matrix.rows.targets) * np.sqrt(matrix.weight)[:, None]
+    residuals = residuals.reshape(len(residuals), -1)
+    products = residuals @ residuals.T
+
+    def losses(counts: np.ndarray) -> np.ndarray:
+        with_picked = products @ counts
+        return (counts @ with_picked + 2 * with_picked + products.diagonal()) / (counts.sum() + 1) ** 2
+
+    return losses
+
+
+def _next_log_losses(matrix: Matrix) -> NextLosses:
+    likelihood, weight = np.ascontiguousarray(_likelihood(matrix).T), matrix.weight
+    blends = np.empty_like(likelihood)  # Allocating it at every step would take longer than the logarithms.
+
+    def losses(counts: np.ndarray) -> np.ndarray:
+        np.add(_picked(counts, likelihood), likelihood, out=blends)
+        return np.log(counts.sum() + 1) - np.log(blends, out=blends) @ weight
+
+    return losses
+
+
+_SHORTCUTS = dict.fromkeys(("rmse", "mse", "r2", "brier"), _next_squared_errors) | {"log_loss": _next_log_losses}
+
+
+def _picked(counts: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """The sum of the members, each as often as it was picked."""
+    return np.tensordot(counts[counts > 0], members[counts > 0], axes=1)
+
+
+def _likelihood(matrix: Matrix) -> np.ndarray:
+    """Each member's probability of each row's true class, of shape (rows, members)."""
+    return np.maximum(matrix.Z[np.arange(len(matrix.rows)), :, matrix.rows.y], SMALLEST_PROBABILITY)
+
+
 def _least_squared_error(matrix: Matrix) -> np.ndarray:
     """With residuals R, the u >= 0 that minimises |Ru|² + (sum(u) - 1)² is a multiple of the exact solution."""
     residuals = (matrix.Z[:, :, 0] - matrix.rows.y[:, None]) * np.sqrt(matrix.weight)[:, None]
@@ -71,7 +115,7 @@ def _least_squared_error(matrix: Matrix) -> np.ndarray:
 
 def _least_log_loss(matrix: Matrix) -> np.ndarray:
     """The w >= 0 that minimises log loss + sum(w) sums to 1 by itself, which leaves only bounds to keep."""
-    likelihood = np.maximum(matrix.Z[np.arange(len(matrix.rows)), :, matrix.rows.y], SMALLEST_PROBABILITY)
+    likelihood = _likelihood(matrix)
     likelihood /= likelihood.max(axis=1, keepdims=True)
     weight, members = matrix.weight, likelihood.shape[1]
     # At the optimum a row's blend is at least its weight. Below that a straight line stands in for the logarithm,

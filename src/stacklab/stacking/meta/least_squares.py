@@ -51,7 +51,7 @@ def solve_non_negative(columns: np.ndarray, y: np.ndarray, weight: np.ndarray, m
 
 def with_both_signs(columns: np.ndarray, members: int) -> np.ndarray:
     """Each feature again with its sign turned, so that a non-negative solver can give it any coefficient."""
-    return np.hstack([columns, -columns[:, members:]])
+    return np.hstack([columns, -columns[..., members:]])
 
 
 def rejoin_signs(coefficients: np.ndarray, members: int) -> np.ndarray:

@@ -13,7 +13,8 @@ from stacklab.results.tables import INTERCEPT
 from stacklab.stacking.layers import as_columns
 from stacklab.stacking.meta.base import Matrix, MetaLearner, Weight, choose_on_folds
 
-_GRID = (0.03, 0.2, 1.0, 5.0, 30.0)
+_GRID = (10.0, 60.0, 300.0, 1500.0, 10000.0)
+"""C times the rows' total weight, so that the choice does not depend on the unit of the weights."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ class Logistic(MetaLearner):
     C: PositiveFloat | None = None
 
     def fit(self, matrix: Matrix) -> LogisticBlend:
-        grid = _GRID if self.C is None else (self.C,)
+        total = len(matrix.rows) if matrix.rows.weight is None else matrix.rows.weight.sum()
+        grid = tuple(C / total for C in _GRID) if self.C is None else (self.C,)
         best = choose_on_folds(matrix, grid, lambda part: self._path(part, grid, tolerance=1e-3))
         return self._path(matrix, (grid[best],), tolerance=1e-6)[0]
 

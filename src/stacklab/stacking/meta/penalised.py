@@ -34,18 +34,21 @@ class Penalised(MetaLearner):
         columns = np.hstack([matrix.Z[:, :, 0], matrix.rows.X])
         units = np.r_[np.ones(members), np.full(matrix.rows.X.shape[1], spread)]
         centre, mean = weight @ columns, weight @ matrix.rows.y
-        constrained = members if self.positive else 0
-        design = with_both_signs((columns - centre) * units, constrained) / spread
+        design = (columns - centre) * units / spread
         gram, moment = design.T @ (design * weight[:, None]), design.T @ (weight * (matrix.rows.y - mean)) / spread
-        path = [rejoin_signs(self._solve(gram, moment, alpha / spread**2), constrained) * units for alpha in alphas]
+        path = [self._solve(gram, moment, alpha / spread**2, members) * units for alpha in alphas]
         return [WeightedSum(coefficients, float(mean - centre @ coefficients)) for coefficients in path]
 
-    def _solve(self, gram: np.ndarray, moment: np.ndarray, alpha: float) -> np.ndarray:
+    def _solve(self, gram: np.ndarray, moment: np.ndarray, alpha: float, members: int) -> np.ndarray:
         """Over non-negative weights the L1 penalty is linear, so NNLS solves this exactly.
 
         Coordinate descent would crawl here, because members are nearly collinear.
         """
         ridge = alpha * (1 - self.l1_ratio) + 1e-10 * max(1.0, gram.diagonal().max())
+        if self.l1_ratio == 0 and not self.positive:
+            return np.linalg.solve(gram + ridge * np.eye(len(gram)), moment)
+        constrained = members if self.positive else 0
+        gram = with_both_signs(with_both_signs(gram, constrained).T, constrained)
         root = cholesky(gram + ridge * np.eye(len(gram)))
-        target = solve_triangular(root, moment - alpha * self.l1_ratio, trans="T")
-        return nnls(root, target, maxiter=50 * len(gram))[0]
+        target = solve_triangular(root, with_both_signs(moment, constrained) - alpha * self.l1_ratio, trans="T")
+        return rejoin_signs(nnls(root, target, maxiter=50 * len(gram))[0], constrained)

@@ -1,5 +1,6 @@
 """One regression per class on the members' probabilities of that class, normalised to sum to 1."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -83,11 +84,15 @@ class ModelTree(MetaLearner):
 
     def fit(self, matrix: Matrix) -> ModelTrees:
         depths = range(self.max_depth + 1)
-        best = choose_on_folds(matrix, depths, lambda part: [self._grow(part, depth) for depth in depths])
-        return self._grow(matrix, depths[best])
+        best = choose_on_folds(matrix, depths, lambda part: self._at_depths(part, depths))
+        return self._at_depths(matrix, [depths[best]])[0]
 
-    def _grow(self, matrix: Matrix, depth: int) -> ModelTrees:
-        root, features = MultiResponse().fit(matrix), matrix.rows.X
+    def _at_depths(self, matrix: Matrix, depths: Sequence[int]) -> list[ModelTrees]:
+        root = MultiResponse().fit(matrix)
+        return [self._grow(matrix, root, depth) for depth in depths]
+
+    def _grow(self, matrix: Matrix, root: PerClassSums, depth: int) -> ModelTrees:
+        features = matrix.rows.X
         weight = np.ones(len(matrix.rows)) if matrix.rows.weight is None else matrix.rows.weight
         residuals = matrix.rows.targets - root.responses(matrix.Z, features)
         columns = np.hstack([as_columns(matrix.Z), features])
@@ -101,6 +106,7 @@ class ModelTree(MetaLearner):
         return ModelTrees(root, trees, corrections)
 
     def _ridge(self, inputs: np.ndarray, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        inputs, y, weight = inputs[weight > 0], y[weight > 0], weight[weight > 0]
         weighted = inputs.T * weight
         return np.linalg.solve(weighted @ inputs + self.shrinkage * np.eye(inputs.shape[1]), weighted @ y)
 
