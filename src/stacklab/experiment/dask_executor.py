@@ -35,7 +35,7 @@ class DaskExecutor:
         futures = {self._submit(number, unit): unit for number, unit in enumerate(units)}
         try:
             started()
-            for future in as_completed(futures):
+            for future in as_completed(futures, loop=client.loop):
                 yield _result(future, futures[future])
         finally:
             for future in futures:

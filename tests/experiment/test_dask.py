@@ -1,0 +1,80 @@
+"""A real Dask cluster of two worker processes, started in another folder than the run's."""
+
+import contextlib
+import os
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import stacklab
+from stacklab.errors import StacklabError
+from tests.experiment.lab import QUICK, TUNED, assert_same, evaluate, probe, save, wait_for
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with contextlib.chdir(tmp_path_factory.mktemp("cluster")):
+        started = distributed.LocalCluster(**options, scheduler_kwargs={"dashboard": False})
+    with started:
+        yield started
+
+
+def on(cluster, *overrides):
+    return stacklab.run([*overrides, "cache=false", f"executor.address={cluster.scheduler_address}"])
+
+
+def test_results_equal_the_local_ones_with_a_users_estimator_that_workers_do_not_have(cluster):
+    save()
+    overrides = [*TUNED, probe("mine", "Plain"), "learners=[ridge,xgboost,mine]", "layers=[[knn]]"]
+    assert_same(on(cluster, *overrides), evaluate(*overrides))
+    with distributed.Client(cluster, set_as_default=False) as client:
+        loaded = client.run(eval, "{'mlflow', 'probes'} & set(__import__('sys').modules)")
+    assert list(loaded.values()) == [set(), set()]
+
+
+def test_a_splits_rows_are_sent_once_for_a_whole_sweep(cluster):
+    class Arrivals(distributed.SchedulerPlugin):
+        keys = []  # noqa: RUF012
+
+        def update_graph(self, scheduler, *, keys, **_):
+            self.keys += keys
+
+    save()
+    cluster.scheduler.add_plugin(arrivals := Arrivals())
+    first, second = on(cluster, "-m", *QUICK, "learners=ridge,knn")
+    units = first.manifest.member_fits + second.manifest.member_fits
+    assert len(arrivals.keys) - units == 4  # Training and test rows, of two splits.
+
+
+def test_a_worker_killed_midway_changes_nothing(cluster):
+    save()
+    gate = Path("gate").resolve()
+    overrides = [*QUICK, probe("gated", "Gated", gate=f"'{gate}'"), "learners=[ridge,gated]"]
+    undisturbed = evaluate(*overrides)
+    gate.mkdir()
+
+    def kill_one():
+        try:
+            os.kill(int(wait_for(lambda: next(gate.iterdir(), None)).name), signal.SIGKILL)
+        finally:
+            gate.rename("opened")
+
+    with ThreadPoolExecutor() as pool:
+        killing = pool.submit(kill_one)
+        assert_same(on(cluster, *overrides), undisturbed)
+        killing.result()
+
+
+def test_a_scheduler_that_does_not_answer_is_a_clear_error(monkeypatch):
+    save()
+    monkeypatch.setattr("stacklab.experiment.dask_executor._CONNECT_SECONDS", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        with pytest.raises(StacklabError, match="Cannot reach the Dask scheduler"):
+            stacklab.run([*QUICK, f"executor.address=tcp://127.0.0.1:{silent.getsockname()[1]}"])
