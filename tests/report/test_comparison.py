@@ -6,7 +6,7 @@ from stacklab.errors import StacklabError
 from stacklab.report.study_files import write_study
 from stacklab.report.study_terminal import print_study
 from stacklab.stats.study import build_study
-from tests.report.pages import printed
+from tests.report.pages import Page, printed
 from tests.stats.synthetic import sweep_run
 
 
@@ -16,6 +16,12 @@ def test_long_names_are_given_once_and_the_table_stays_in_one_piece():
     lines = printed(print_study, build_study(runs)).splitlines()
     assert f"#2  {key}=0.2" in lines
     assert [line.count("±") for line in lines if line.startswith("select_best of #2") and "±" in line] == [3]
+
+
+def test_the_page_turns_a_table_that_is_too_wide_on_its_side():
+    runs = [sweep_run(config={"learner.xgboost.params.learning_rate": rate}) for rate in (0.1, 0.2, 0.3, 0.4)]
+    page = Page(write_study(build_study(runs), Path("out"))[0].read_text("utf-8"))
+    assert "houses (RMSE)" in page.texts
 
 
 def test_an_earlier_comparisons_diagram_does_not_stay_behind():

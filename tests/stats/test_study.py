@@ -137,12 +137,8 @@ def test_a_baseline_has_a_column_for_each_set_of_members():
 
 
 def test_a_baselines_name_does_not_fit_a_configuration_that_it_is_not_from():
-    levels = {("a", "nnls"): 3.5, ("a", "ols"): 3.5, ("b", "nnls"): 4, ("b", "ols"): 4}
-    runs = [
-        sweep_run(config={"seed": 0 if learner == "a" else 1, "meta": meta}, baseline=baseline)
-        for (learner, meta), baseline in levels.items()
-    ]
-    runs.append(sweep_run(config={"seed": 0, "meta": "ridge"}, baseline=5))
+    levels = {(0, "nnls"): 3.5, (0, "ols"): 3.5, (0, "ridge"): 5, (1, "nnls"): 4, (1, "ols"): 4}
+    runs = [sweep_run(config={"seed": seed, "meta": meta}, baseline=level) for (seed, meta), level in levels.items()]
     assert "select_best (seed=0)" not in [column.name for column in build_study(runs).columns]
 
 

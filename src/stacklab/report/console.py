@@ -4,13 +4,10 @@ from collections.abc import Iterator
 
 import rich.box
 import rich.table
-from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from stacklab.report.table import Bold, Table, one_line
-
-_GAP = 3
+from stacklab.report.table import Bold, Table, one_line, table_width
 
 
 def print_line(console: Console, text: str, style: str = "") -> None:
@@ -36,11 +33,6 @@ def _parts_that_fit(table: Table, width: int) -> Iterator[Table]:
             figures = []
         figures.append(column)
     yield table.with_columns(names + figures)
-
-
-def table_width(table: Table) -> int:
-    widths = [max(cell_len(one_line(cell)) for cell in column) for column in zip(*table.all_rows, strict=True)]
-    return sum(widths) + _GAP * (len(widths) - 1)
 
 
 def _rich_table(table: Table) -> rich.table.Table:

@@ -11,12 +11,13 @@ from stacklab.report.drawing.pdf import write_pdf
 from stacklab.report.drawing.svg import to_svg
 from stacklab.report.html import Figure, render
 from stacklab.report.markup import to_latex, to_markdown
-from stacklab.report.table import Table
+from stacklab.report.table import Table, table_width
 from stacklab.results.spreadsheet import write_csv
 from stacklab.stats.study import Study
 
 PAGE = "comparison.html"
-_MOST_COLUMNS = 6
+_WIDEST_TABLE = 130
+"""In characters. A wider one is turned on its side, if that helps."""
 _OPTIONAL_FILES = {
     "ranks": ("csv",),
     **dict.fromkeys(["paired", "wilcoxon"], ("csv", "md", "tex")),
@@ -58,13 +59,15 @@ def _remove_earlier_comparison(folder: Path) -> None:
 
 
 def _page(study: Study, tables: dict[str, Table | None], figures: dict[str, Figure | None]) -> str:
-    fits_the_page = len(study.columns) <= max(_MOST_COLUMNS, len(study.metrics))
+    main_table = study_tables.main_table(study)
+    if table_width(main_table) > _WIDEST_TABLE:
+        main_table = min(main_table, study_tables.table_by_configuration(study), key=table_width)
     return render(
         "study.html",
         description=study_notes.description(study),
         notes=study_notes.notes(study),
         findings=study_notes.ranking_sentences(study.ranking) if study.ranking else [],
-        main_table=tables["table"] if fits_the_page else study_tables.table_by_configuration(study),
+        main_table=main_table,
         tables=tables,
         figures=figures,
         runs=study_tables.runs_table(study),

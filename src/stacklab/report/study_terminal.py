@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from rich.console import Console
 
-from stacklab.report.console import print_line, print_table, table_width
+from stacklab.report.console import print_line, print_table
 from stacklab.report.run_tables import difference_table, gain_side
 from stacklab.report.study_notes import description, notes, ranking_sentences
 from stacklab.report.study_tables import table_by_configuration, wilcoxon_table
-from stacklab.report.table import Table
+from stacklab.report.table import Table, table_width
 from stacklab.stats.numbers import counted
 from stacklab.stats.ranking import Ranking
 from stacklab.stats.study import Study

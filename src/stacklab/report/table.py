@@ -3,6 +3,10 @@
 import unicodedata
 from dataclasses import dataclass
 
+from rich.cells import cell_len
+
+_GAP = 3
+
 
 class Bold(str):
     """The text of a cell that stands out."""
@@ -27,6 +31,12 @@ class Table:
         text_columns = sum(position < self.text_columns for position in positions)
         footer = pick(self.footer) if self.footer else None
         return Table(pick(self.header), [pick(row) for row in self.rows], text_columns, footer)
+
+
+def table_width(table: Table) -> int:
+    """In characters, as a terminal lays it out."""
+    widths = [max(cell_len(one_line(cell)) for cell in column) for column in zip(*table.all_rows, strict=True)]
+    return sum(widths) + _GAP * (len(widths) - 1)
 
 
 def one_line(text: object) -> str:

@@ -82,7 +82,7 @@ def build_study(
         if all(column.name != contender.name for contender in contenders)
     ]
     columns = contenders + baselines
-    pairs = []
+    pairs: list[Pair] = []
     for dataset, chosen in metrics.items():
         cells = {column.name: column.cells[dataset] for column in contenders if dataset in column.cells}
         pairs += _pairs(dataset, chosen, cells, reference if baseline else next(iter(cells), None), rival)

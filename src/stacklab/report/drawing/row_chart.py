@@ -76,7 +76,7 @@ def row_chart(*groups: RowGroup) -> Drawing:
 def _extent(group: RowGroup) -> tuple[float, float]:
     values = np.array([value for row in group.rows for value in (*row.by_split, *row.interval)], dtype=float)
     values = values[np.isfinite(values)]
-    if group.crop_wild_values and values.any():
+    if group.crop_wild_values and len(group.rows) > 2 and values.any():
         values = values[abs(values) <= _WILD * np.quantile(abs(values[values != 0]), 0.6, method="lower")]
     return extent([*values, 0] if group.zero_line else values)
 
