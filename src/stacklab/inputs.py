@@ -1,5 +1,6 @@
 """The arguments of a scikit-learn estimator's methods, checked and turned into rows, folds and a seed."""
 
+from collections.abc import Sized
 from numbers import Integral
 from typing import Any
 
@@ -114,7 +115,7 @@ def _ranks(values: Any, name: str) -> np.ndarray | None:
 def _given_folds(cv: Any, rows: Rows) -> list[Fold]:
     given = cv.split(rows.X, rows.y, rows.groups) if hasattr(cv, "split") else cv
     pairs = list(given) if np.iterable(given) else []
-    if not pairs or not all(np.iterable(pair) and len(pair) == 2 for pair in pairs):
+    if not pairs or not all(isinstance(pair, Sized) and len(pair) == 2 for pair in pairs):
         raise StacklabError("cv gives no folds. Pass a number, a splitter, or a list of (fit, predict) positions.")
     folds = [(_positions(fit, len(rows)), _positions(held, len(rows))) for fit, held in pairs]
     for trap in _traps(folds, rows):

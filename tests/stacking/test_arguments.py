@@ -9,6 +9,8 @@ from stacklab import StackClassifier, StacklabError, StackRegressor
 from tests.stacking.doubles import Spy, labels, numbered, numbers, with_text_and_gaps
 
 SPY = ("spy", Spy())
+STEPS = [["model", {"_target_": "sklearn.linear_model.Ridge"}]]
+PIPELINE = {"regression": {"_target_": "sklearn.pipeline.Pipeline", "steps": STEPS}}
 
 
 @pytest.mark.parametrize(
@@ -27,6 +29,7 @@ SPY = ("spy", Spy())
         ({"estimators": [SPY, ("a__b", Ridge())]}, "cannot be called 'a__b'"),
         ({"estimators": [SPY, ("cv", Ridge())]}, "cannot be called 'cv'"),
         ({"estimators": [SPY, ("a", {"base": "knn", "params": {"n_neighbours": 3}})]}, "Did you mean 'n_neighbors'"),
+        ({"estimators": [SPY, ("a", PIPELINE | {"params": {"model__alpah": 1}})]}, "Did you mean 'model__alpha'"),
         ({"layers": ["ridge"]}, r"layers\[0\] must be a list"),
         ({"layers": [["ridge"]], "cv": "holdout"}, "no out-of-fold rows to fit the extra layers on"),
         ({"final_estimator": "nlss"}, "Unknown meta-learner 'nlss'"),
@@ -96,3 +99,10 @@ def test_columns_in_another_order_are_refused():
 def test_the_default_meta_learner_for_classes_can_take_passthrough():
     stack = StackClassifier(["mean"], passthrough=True, random_state=0).fit(*labels())
     assert stack.score(*labels(seed=1)) > 0.7
+
+
+def test_a_definition_can_search_a_step_of_a_pipeline():
+    member = PIPELINE | {"space": {"model__alpha": {"choices": [1e9]}}}
+    stack = StackRegressor([("flat", member)], cv=2, trials=1).fit(*numbers())
+    assert stack.members_["params"][0] == {"model__alpha": 1e9}
+    assert np.ptp(stack.predict_members(numbers()[0])["flat"]) < 1e-5

@@ -89,8 +89,11 @@ def seeded(estimator: Any, seed: int) -> Any:
 def check_arguments(call: Call, names: list[str], where: str) -> None:
     """Refuse a parameter that the class does not have, with the nearest one that it does."""
     known, takes_any = parameters_of(call.target)
+    if any("__" in name for name in names):
+        known = [*known, *_parameters_of_parts(call, where)]
     for name in names:
-        if name.partition("__")[0] in known:
+        # The parameters of a part that is itself searched are not known yet.
+        if name in known or name.rpartition("__")[0] in set(names) - set(call.arguments):
             continue
         # Boosting libraries take any keyword and ignore a wrong one, so there only a near miss counts as a slip.
         if not takes_any or difflib.get_close_matches(name, known, cutoff=0.85):
@@ -105,8 +108,18 @@ def parameters_of(target: Any) -> tuple[list[str], bool]:
     named = [parameter.name for parameter in parameters if parameter.kind is not parameter.VAR_KEYWORD]
     takes_any = len(named) < len(parameters)
     if takes_any and inspect.isclass(target):
-        named += [name for parent in target.__mro__[1:-1] for name in inspect.signature(parent.__init__).parameters]
+        constructors = [vars(parent)["__init__"] for parent in target.__mro__[1:-1] if "__init__" in vars(parent)]
+        named += [name for constructor in constructors for name in inspect.signature(constructor).parameters]
     return sorted(set(named) - {"self", "args", "kwargs"}), takes_any
+
+
+def _parameters_of_parts(call: Call, where: str) -> list[str]:
+    """Such as `model__alpha` of a Pipeline. Only a built estimator knows them."""
+    own = {name: value for name, value in call.arguments.items() if "__" not in name}
+    try:
+        return [name for name in Call(call.target, own).build({}).get_params() if "__" in name]
+    except Exception as error:  # A user's constructor can raise anything.
+        raise StacklabError(f"{where}: {describe(error)}") from error
 
 
 def _imported(name: object) -> Any:

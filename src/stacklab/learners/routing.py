@@ -24,7 +24,7 @@ def fit_keyword(estimator: Any, name: str) -> str | None:
         step, last = estimator.steps[-1]
         keyword = fit_keyword(last, name)
         return keyword and f"{step}__{keyword}"
-    parameters = _fit_parameters(type(estimator))
+    parameters = _fit_parameters(estimator.__class__)
     if name in parameters:
         return name
     return _forwarded_keyword(estimator, name) if inspect.Parameter.VAR_KEYWORD in parameters.values() else None

@@ -127,6 +127,9 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         """Accuracy or R², as for any scikit-learn estimator, whatever `metric` is."""
         return (ClassifierMixin if is_classifier(self) else RegressorMixin).score(self, X, y, sample_weight)
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "best_estimator_")
+
     def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
         tags.estimator_type = inner.estimator_type

@@ -22,7 +22,7 @@ class SelectBest(Convex):
     quick: ClassVar = True
 
     def fit(self, matrix: Matrix) -> WeightedSum:
-        return WeightedSum(np.eye(1, len(matrix.members), _losses(matrix).argmin())[0])
+        return WeightedSum(np.eye(1, len(matrix.members), int(_losses(matrix).argmin()))[0])
 
 
 class Average(Convex):
