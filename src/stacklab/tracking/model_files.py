@@ -129,7 +129,7 @@ def _signature(model: StackModel) -> ModelSignature:
     # accepts every slice of the training file. The model's own schema checks and converts the values.
     inputs = types.Schema([types.ColSpec(AnyType(), name) for name in model.schema.inputs])
     interval = types.ParamSchema([types.ParamSpec("interval", "double", default=None)])
-    return ModelSignature(inputs, types.Schema(_output_columns(model)), interval)
+    return ModelSignature(inputs, types.Schema([*_output_columns(model)]), interval)
 
 
 def _output_columns(model: StackModel) -> list[types.ColSpec]:

@@ -21,7 +21,7 @@ def rebuild_job(run: RunResult, location: Location, overrides: Sequence[str]) ->
     started_in = Path(run.manifest.working_folder).absolute()
     allow_imports_from(Path.cwd())
     allow_imports_from(started_in)
-    config = copy.deepcopy(run.config) | {"cache": False, "output": None}
+    config: dict[str, Any] = copy.deepcopy(run.config) | {"cache": False, "output": None}
     config["tracking"]["uri"] = None
     for group in _GROUPS_WITH_A_FILE:
         if not {group, f"{group}.path"} & {override_key(text) for text in overrides}:
