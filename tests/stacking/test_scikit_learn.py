@@ -128,7 +128,10 @@ def test_a_stack_of_learners_survives_clone_and_pickle():
 def test_a_stack_can_be_a_step_and_a_member():
     X, y = numbers()
     inner = make_pipeline(StandardScaler(), StackRegressor(REGRESSORS, cv=2))
-    assert StackRegressor([("inner", inner)], cv=2, random_state=0).fit(X, y).score(*numbers(seed=1)) > 0.7
+    members = [("ours", inner), ("theirs", StackingRegressor(REGRESSORS, cv=2))]
+    stack = StackRegressor(members, cv=2, random_state=0).fit(X, y, np.arange(1, 61), groups=np.arange(60) // 2)
+    assert list(stack.oof_) == ["ours", "theirs"]
+    assert stack.score(*numbers(seed=1)) > 0.7
 
 
 def test_sparse_features_give_what_dense_ones_do():

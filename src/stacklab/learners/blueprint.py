@@ -30,7 +30,8 @@ class Copy:
     def checked(cls, estimator: Any, where: str) -> "Copy":
         if inspect.isclass(estimator):
             raise StacklabError(f"{where} is a class. Pass an instance, as in {estimator.__name__}().")
-        if not all(hasattr(estimator, method) for method in ("fit", "predict", "get_params")):
+        # Asked of the class, since some estimators hide `predict` until they are fitted.
+        if not all(hasattr(type(estimator), method) for method in ("fit", "predict", "get_params")):
             raise StacklabError(
                 f"{where} is no estimator: {type(estimator).__name__} needs fit, predict and get_params."
             )
