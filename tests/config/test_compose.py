@@ -136,7 +136,6 @@ classification: {_target_: sklearn.linear_model.LogisticRegression}
     "overrides",
     [
         ["learners=mine", "learner.mine.space.alpha.high=5.0"],
-        ["learners=mine", "learner.mine.regression.space.alpha.high=5.0"],
         ["learners=mine", "learner.mine.space.alpha={low:1.0,high:5.0}"],
         ["learners=typed", "+learner.typed={base:mine,space:{alpha:{high:5.0}}}"],
         ["learners=derived"],

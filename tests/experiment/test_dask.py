@@ -59,16 +59,15 @@ def test_a_worker_killed_midway_changes_nothing(cluster):
     undisturbed = evaluate(*overrides)
     gate.mkdir()
 
-    def kill_one():
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(on, cluster, *overrides)
         try:
-            os.kill(int(wait_for(lambda: next(gate.iterdir(), None)).name), signal.SIGKILL)
+            wait_for(lambda: running.done() or any(gate.iterdir()))
+            assert not running.done(), running.result()
+            os.kill(int(next(gate.iterdir()).name), signal.SIGKILL)
         finally:
             gate.rename("opened")
-
-    with ThreadPoolExecutor() as pool:
-        killing = pool.submit(kill_one)
-        assert_same(on(cluster, *overrides), undisturbed)
-        killing.result()
+        assert_same(running.result(), undisturbed)
 
 
 def test_a_scheduler_that_does_not_answer_is_a_clear_error(monkeypatch):

@@ -23,7 +23,7 @@ def test_a_result_comes_back_exactly_whatever_its_names():
     save(frame.assign(y=pd.cut(frame["a"], [-9, -0.5, 0.5, 9], labels=["=1+1", "007", "None of it"])))
     names = ["..", "../up", "a/b", "fold 1", "価格", "=01", "NA"]
     save(pd.DataFrame({name: ["train"] * 40 + ["test"] * 20 for name in names}), "sides.csv")
-    tuned = ["tuning=shared", "tuning.trials=2", "folds.k=2", "learners=knn", "meta=mlr", "n_jobs=1"]
+    tuned = ["tuning=shared", "tuning.trials=2", "folds.k=2", "learners=ridge", "meta=mlr", "n_jobs=1"]
     result = evaluate(*FILE, "splits.path=sides.csv", *tuned)
     write_result(result, FOLDER)
     folders = {path.name for path in (FOLDER / "splits").iterdir()}

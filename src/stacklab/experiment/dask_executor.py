@@ -1,14 +1,17 @@
 """Work units on a Dask cluster. Workers need stacklab installed, but no shared disk and no MLflow."""
 
 import logging
+import tempfile
 import uuid
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
 import cloudpickle
+import dask
 import numpy as np
-from distributed import Client, KilledWorker, as_completed
+from distributed import Client, KilledWorker, LocalCluster, as_completed
 from joblib import effective_n_jobs
 
 from stacklab.errors import StacklabError, describe, warn
@@ -25,6 +28,7 @@ class DaskExecutor:
     def __init__(self, address: str | None, n_jobs: int | None) -> None:
         self.address, self.n_jobs = address, n_jobs
         self._client: Any = None
+        self._opened = ExitStack()
         self._sent: dict[str, Any] = {}
 
     def run(self, units: list[Unit], started: Callable[[], None]) -> Finished:
@@ -42,26 +46,37 @@ class DaskExecutor:
                 future.release()
 
     def close(self) -> None:
-        if self._client is not None:
-            self._sent.clear()
-            self._client.close()
+        self._sent.clear()
+        self._opened.close()
 
     def _connect(self) -> Any:
         if self._client is None:
             logging.getLogger("distributed").setLevel(logging.ERROR)
-            try:
-                self._client = Client(**self._client_options(), set_as_default=False, timeout=_CONNECT_SECONDS)
-            except (OSError, ValueError) as error:
-                raise StacklabError(f"Cannot reach the Dask scheduler at {self.address}: {describe(error)}") from None
-            if not self._client.nthreads():
-                warn(f"The Dask cluster at {self.address} has no workers yet. The run waits for one.")
+            self._client = self._client_of(self.address or self._local_cluster())
         return self._client
 
-    def _client_options(self) -> dict[str, Any]:
-        if self.address is not None:
-            return {"address": self.address}
-        workers = effective_n_jobs(self.n_jobs or -1)
-        return {"n_workers": workers, "threads_per_worker": 1, "dashboard_address": None, "silence_logs": logging.ERROR}
+    def _client_of(self, cluster: Any) -> Any:
+        try:
+            client = Client(cluster, set_as_default=False, timeout=_CONNECT_SECONDS)
+        except (OSError, ValueError) as error:
+            raise StacklabError(f"Cannot reach the Dask scheduler at {cluster}: {describe(error)}") from None
+        self._opened.callback(client.close)
+        if not client.nthreads():
+            warn(f"The Dask cluster at {cluster} has no workers yet. The run waits for one.")
+        return client
+
+    def _local_cluster(self) -> Any:
+        scratch = self._opened.enter_context(tempfile.TemporaryDirectory(prefix="stacklab-"))
+        with dask.config.set({"temporary-directory": scratch}):
+            cluster = LocalCluster(
+                n_workers=effective_n_jobs(self.n_jobs or -1),
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",  # With None, Dask still serves its status pages on port 8787.
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=logging.CRITICAL,
+            )
+        return self._opened.enter_context(cluster)
 
     def _submit(self, number: int, unit: Unit) -> Any:
         rows = self._sent[unit.rows.fingerprint]

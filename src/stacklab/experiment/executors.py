@@ -57,7 +57,7 @@ class LocalExecutor:
             self.n_jobs,
             return_as="generator_unordered",
             batch_size=1,
-            pre_dispatch="4 * n_jobs",
+            pre_dispatch="2 * n_jobs",  # With more than its queue holds, loky can crash while it cancels them.
             max_nbytes=None,  # Memory-mapped arguments would outlive a killed run.
             initializer=start_worker,
             initargs=(os.getpid(), repr((sys.path, digests))),

@@ -104,13 +104,7 @@ def _read_predictions(folder: Path) -> SplitPredictions:
 
 
 def _read_table(file: Path) -> pd.DataFrame:
-    table = pd.read_csv(
-        file,
-        dtype=dict.fromkeys(_TEXT_COLUMNS, "str"),
-        keep_default_na=False,
-        na_values=[""],
-        float_precision="round_trip",
-    )
+    table = pd.read_csv(file, dtype=dict.fromkeys(_TEXT_COLUMNS, "str"), keep_default_na=False, na_values=[""])
     for column in _TEXT_COLUMNS.intersection(table.columns):
         table[column] = table[column].map(unguard).astype("str")
     return table
