@@ -1,4 +1,4 @@
-source: Breiman 1996, Stacked regressions
+source: Breiman 1996
 claim: Non-negative least squares over the subtrees of one tree beats the subtree that cross-validation picks.
 sweep:
   boston: [data=boston]

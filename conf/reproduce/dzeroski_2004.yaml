@@ -1,4 +1,4 @@
-source: Džeroski and Ženko 2004, Is combining classifiers with stacking better than selecting the best one?
+source: Džeroski and Ženko 2004
 claim: Across datasets, stacking with mlr is about as good as selecting the best, and with model trees it is better.
 sweep:
   sonar: [data=sonar]

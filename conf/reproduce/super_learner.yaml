@@ -1,4 +1,4 @@
-source: Polley and van der Laan 2010, Super learner in prediction
+source: Polley and van der Laan 2010
 claim: On each of four curves the stack is near the best learner, though the best learner changes.
 sweep:
   sim_1: [data=sim_1]

@@ -73,10 +73,20 @@ class _RunStarter:
 
 
 def run_job(job: Job, resources: Resources, progress: Progress) -> RunResult:
-    with tempfile.TemporaryDirectory(prefix="stacklab-") as folder:
-        result = _run_and_log(job, resources, progress, Path(folder))
+    with ExitStack() as scratch:
+        with ExitStack() as open_run:
+            starter = _RunStarter(job, resources, open_run, progress)
+            if not job.location.is_local:
+                starter.start()  # A server that does not answer should cost no fitting.
+            fitter = Fitter(resources.executor(job.experiment.settings), job.cache, starter)
+            result = run_experiment(job.experiment, fitter, job.notices)
+            recording = starter.start()
+            result = replace(result, run_id=recording.run_id)
+            folder = Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="stacklab-")))
+            _write_files(result, folder)
+            recording.log_result(result, folder, job.experiment.dataset)
         if job.output is not None:  # Only now, so that a fault in the copy cannot cost the logged run.
-            copy_result(Path(folder), job.output)
+            copy_result(folder, job.output)
     return result
 
 
@@ -89,20 +99,6 @@ def run_sweep(jobs: list[Job], run_one: Callable[[Job], RunResult]) -> tuple[lis
         except Exception as error:  # One job's fault must not cost the others.
             failed.append(f"  {job.name}: {without_credentials(describe(error))}")
     return results, "\n".join([f"{len(failed)} of {len(jobs)} jobs failed:", *failed]) if failed else None
-
-
-def _run_and_log(job: Job, resources: Resources, progress: Progress, folder: Path) -> RunResult:
-    with ExitStack() as stack:
-        starter = _RunStarter(job, resources, stack, progress)
-        if not job.location.is_local:
-            starter.start()  # A server that does not answer should cost no fitting.
-        fitter = Fitter(resources.executor(job.experiment.settings), job.cache, starter)
-        result = run_experiment(job.experiment, fitter, job.notices)
-        recording = starter.start()
-        result = replace(result, run_id=recording.run_id)
-        _write_files(result, folder)
-        recording.log_result(result, folder, job.experiment.dataset)
-    return result
 
 
 def _new_executor(settings: Settings) -> Executor:
