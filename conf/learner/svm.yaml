@@ -11,6 +11,6 @@ start:
   - {C: 3.0, gamma: 0.05}
   - {C: 10.0, gamma: 0.01}
 large:
-  above_rows: 4000
+  above_rows: 2000
   regression: {_target_: stacklab.learners.estimators.kernels.LeastSquaresSvmRegressor}
   classification: {_target_: stacklab.learners.estimators.kernels.LeastSquaresSvmClassifier}

@@ -9,17 +9,19 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from stacklab.learners.categories import Categories, Codes, Indicators, TargetMeans
+from stacklab.learners.scaling import Scaling, robust_scaling, standard_scaling
 from stacklab.rows import Features, Rows
 
-Preprocess = Literal["scaled", "one_hot", "ordinal", "none"]
+Preprocess = Literal["scaled", "one_hot", "ordinal", "target", "robust", "none"]
 
-MOST_INDICATORS = 100
-"""Per text column. Rarer categories share the all-zero row with those never seen."""
 _GAP = "(missing)"
+_FEWEST_GAPS_TO_MARK = 5
+_MOST_INDICATORS_IF_ROBUST = 6
 
 
 class Encoder:
-    """Numeric columns come first, then the text columns' codes or indicators."""
+    """Numeric columns come first, then any marks of their gaps, then what stands for the text columns."""
 
     def __init__(self, kind: Preprocess) -> None:
         self.kind = kind
@@ -30,42 +32,57 @@ class Encoder:
         table = _as_table(rows.X)
         self.columns = [str(name) for name in table.columns]
         self.is_text = np.array([kind.kind not in "fiub" for kind in table.dtypes], dtype=bool)
-        numbers = self._numbers(table)
+        numbers, texts = self._numbers(table), self._texts(table)
+        gaps = np.isnan(numbers)
         self.fill = _medians(numbers)
-        filled = np.where(np.isnan(numbers), self.fill, numbers)
-        self.centre, self.scale = _centre_and_scale(filled) if self.kind == "scaled" else (0.0, 1.0)
-        self.categories = [self._categories_of(column) for column in self._texts(table)]
-        return self.transform(table)
+        self.marked = (gaps.sum(axis=0) >= _FEWEST_GAPS_TO_MARK) & (self.kind in ("target", "robust"))
+        self.scaling = self._scaling(np.where(gaps, self.fill, numbers))
+        self.categories = self._categories(texts)
+        encoded = [coding.fit_transform(text, rows) for coding, text in zip(self.categories, texts, strict=True)]
+        return self._joined(numbers, encoded)
 
     def transform(self, X: Features) -> Features:
         if self.kind == "none":
             return X
         table = _as_table(X)
-        numbers = self._numbers(table)
-        blocks = [(np.where(np.isnan(numbers), self.fill, numbers) - self.centre) / self.scale]
-        for column, categories in zip(self._texts(table), self.categories, strict=True):
-            codes = pd.Index(categories).get_indexer(column)[:, None]
-            blocks.append(codes if self.kind == "ordinal" else codes == np.arange(len(categories)))
-        return np.ascontiguousarray(np.hstack(blocks), dtype=float)
+        encoded = [coding.transform(text) for coding, text in zip(self.categories, self._texts(table), strict=True)]
+        return self._joined(self._numbers(table), encoded)
 
     @property
     def names(self) -> list[str]:
         """The names of the matrix's columns."""
         columns = np.array(self.columns)
-        names = columns[~self.is_text].tolist()
-        for column, categories in zip(columns[self.is_text], self.categories, strict=True):
-            names += [str(column)] if self.kind == "ordinal" else [f"{column}={category}" for category in categories]
-        return names
+        numeric, textual = columns[~self.is_text], columns[self.is_text].tolist()
+        names = numeric.tolist() + [f"{column}={_GAP}" for column in numeric[self.marked]]
+        return names + [
+            name for coding, text in zip(self.categories, textual, strict=True) for name in coding.names(text)
+        ]
+
+    def _joined(self, numbers: np.ndarray, encoded: list[np.ndarray]) -> np.ndarray:
+        gaps = np.isnan(numbers)
+        scaled = self.scaling.apply(np.where(gaps, self.fill, numbers))
+        return np.ascontiguousarray(np.hstack([scaled, gaps[:, self.marked], *encoded]), dtype=float)
+
+    def _scaling(self, numbers: np.ndarray) -> Scaling:
+        if self.kind == "robust":
+            return robust_scaling(numbers)
+        return standard_scaling(numbers) if self.kind == "scaled" else Scaling()
+
+    def _categories(self, texts: list[np.ndarray]) -> list[Categories]:
+        if self.kind == "robust":
+            return [
+                Indicators() if len(pd.unique(text)) <= _MOST_INDICATORS_IF_ROBUST else TargetMeans() for text in texts
+            ]
+        if self.kind == "target":
+            return [TargetMeans() for _ in texts]
+        return [Codes() if self.kind == "ordinal" else Indicators() for _ in texts]
 
     def _numbers(self, table: pd.DataFrame) -> np.ndarray:
         return (table.iloc[:, ~self.is_text] if self.is_text.any() else table).to_numpy(float, na_value=np.nan)
 
-    def _texts(self, table: pd.DataFrame) -> list[pd.Series]:
-        return [table.iloc[:, position].astype("str").fillna(_GAP) for position in np.flatnonzero(self.is_text)]
-
-    def _categories_of(self, column: pd.Series) -> list[str]:
-        counts = column.value_counts().sort_index()
-        return sorted((counts if self.kind == "ordinal" else counts.nlargest(MOST_INDICATORS)).index)
+    def _texts(self, table: pd.DataFrame) -> list[np.ndarray]:
+        columns = (table.iloc[:, position].astype("str") for position in np.flatnonzero(self.is_text))
+        return [column.to_numpy(object, na_value=_GAP) for column in columns]
 
 
 def _as_table(X: Features) -> pd.DataFrame:
@@ -82,7 +99,3 @@ def _medians(numbers: np.ndarray) -> np.ndarray:
         present = numbers[~np.isnan(numbers[:, position]), position]
         medians[position] = np.median(present) if len(present) else 0.0
     return medians
-
-
-def _centre_and_scale(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return numbers.mean(axis=0), np.where(np.ptp(numbers, axis=0) > 0, numbers.std(axis=0), 1.0)

@@ -4,26 +4,40 @@ from typing import Any, Literal
 
 import numpy as np
 
+from stacklab.learners.scaling import skewness
 from stacklab.rows import Features, Rows
 
-TargetScale = Literal["as_is", "standardized"]
+TargetScale = Literal["as_is", "standardized", "unskewed"]
+
+_POWERS = (1.0, 0.5, 0.0)
+_LEAST_SKEW = 0.5
 
 
 class NumericTarget:
+    """`unskewed` takes the square root or the logarithm, whichever makes a target most symmetric, then standardizes."""
+
     def __init__(self, rows: Rows, scale: TargetScale) -> None:
+        self.power = _most_symmetric_power(rows.y) if scale == "unskewed" else 1.0
         self.centre, self.spread = 0.0, 1.0
         if scale != "as_is":
-            self.centre, self.spread = float(rows.y.mean()), float(rows.y.std()) or 1.0
+            transformed = self.encode(rows.y)
+            self.centre, self.spread = float(transformed.mean()), float(transformed.std()) or 1.0
+        self.highest = float(self.encode(rows.y).max())
 
     def encode(self, y: np.ndarray, estimator: Any = None) -> np.ndarray:
-        return (y - self.centre) / self.spread
+        return (_raised(y, self.power) - self.centre) / self.spread
 
     def output(self, estimator: Any, X: Features) -> np.ndarray:
         return self.decode(np.asarray(estimator.predict(X), dtype=float))
 
     def decode(self, values: np.ndarray) -> np.ndarray:
         """From (rows,) or (rows, members) to (rows, members, 1)."""
-        return values.reshape(len(values), -1, 1) * self.spread + self.centre
+        values = values.reshape(len(values), -1, 1)
+        if self.power == 1:
+            return values * self.spread + self.centre
+        # Undoing the transform would blow up a prediction that is far above every target seen.
+        transformed = np.minimum(values, self.highest + 0.5) * self.spread + self.centre
+        return np.exp(transformed) if self.power == 0 else np.maximum(transformed, 0) ** (1 / self.power)
 
 
 class ClassTarget:
@@ -69,3 +83,13 @@ def gives_scores(estimator: Any) -> bool:
 def _needs_codes(estimator: Any) -> bool:
     parts = [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else [])]
     return any(kind.__module__.startswith("xgboost.") for part in parts for kind in type(part).__mro__)
+
+
+def _most_symmetric_power(y: np.ndarray) -> float:
+    if y.min() < 0 or skewness(y) < _LEAST_SKEW:
+        return 1.0
+    return min((power for power in _POWERS if power or y.min() > 0), key=lambda power: abs(skewness(_raised(y, power))))
+
+
+def _raised(y: np.ndarray, power: float) -> np.ndarray:
+    return y**power if power else np.log(y)

@@ -7,7 +7,8 @@ from scipy.linalg import cho_factor, cho_solve, eigh
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS = 2048
+_ROWS_FOR_MEAN_DISTANCE = 200
 
 
 def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
@@ -17,15 +18,87 @@ def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     return np.maximum(distances, 0, out=distances)
 
 
-def _distances(A: np.ndarray, B: np.ndarray, kernel: str) -> np.ndarray:
-    if kernel == "laplacian":
-        return cdist(A, B, "cityblock")
-    if kernel == "rbf":
-        return squared_distances(A, B)
-    raise ValueError(f"The kernel must be rbf or laplacian, not '{kernel}'.")
+def decay(distances: np.ndarray, rate: float) -> np.ndarray:
+    """exp(-rate * distances), in place. It stops short of the numbers so tiny that processors crawl on them."""
+    distances *= -rate
+    return np.exp(np.maximum(distances, -50, out=distances), out=distances)
 
 
-class _KernelRidge(BaseEstimator):
+class KernelModel(BaseEstimator):
+    """A subclass says what the kernel and the penalty are."""
+
+    landmarks: int | None
+    random_state: int | None
+
+    def _settle_kernel(self, X: np.ndarray, Y: np.ndarray, weight: np.ndarray) -> float:
+        """Learn what `_kernel` needs, and return the penalty. Y is centred."""
+        raise NotImplementedError
+
+    def _kernel(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _solve(self, X: np.ndarray, Y: np.ndarray, weight: np.ndarray | None) -> Self:
+        weight = np.ones(len(X)) if weight is None else weight
+        self.intercept_ = np.average(Y, axis=0, weights=weight)
+        penalty = self._settle_kernel(X, Y - self.intercept_, weight)
+        root = np.sqrt(weight)[:, None]
+        scaled = (Y - self.intercept_) * root
+        if self.landmarks is None or self.landmarks >= len(X):
+            self.rows_ = X
+            self.dual_ = self._exact(scaled, root, penalty)
+        else:
+            self.rows_ = X[np.random.default_rng(self.random_state).choice(len(X), self.landmarks, replace=False)]
+            self.dual_ = self._through_landmarks(X, scaled, root, penalty)
+        return self
+
+    def _exact(self, Y: np.ndarray, root: np.ndarray, penalty: float) -> np.ndarray:
+        gram = self._kernel(self.rows_, self.rows_)
+        gram *= root
+        gram *= root.T
+        gram.flat[:: len(gram) + 1] += penalty
+        return root * cho_solve(cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False), Y)
+
+    def _through_landmarks(self, X: np.ndarray, Y: np.ndarray, root: np.ndarray, penalty: float) -> np.ndarray:
+        square, moment = penalty * self._kernel(self.rows_, self.rows_), np.zeros((len(self.rows_), Y.shape[1]))
+        for block in _blocks(len(X)):
+            features = self._kernel(X[block], self.rows_) * root[block]
+            square += features.T @ features
+            moment += features.T @ Y[block]
+        values, vectors = eigh(square, driver="evd", check_finite=False)
+        kept = values > values[-1] * 1e-13
+        return vectors[:, kept] @ (vectors[:, kept].T @ moment / values[kept, None])
+
+    def _output(self, X: np.ndarray) -> np.ndarray:
+        blocks = [self._kernel(X[block], self.rows_) @ self.dual_ for block in _blocks(len(X))]
+        return np.vstack(blocks) + self.intercept_
+
+
+class ForNumbers(RegressorMixin, KernelModel):
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        return self._solve(X, y[:, None], sample_weight)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self._output(X)[:, 0]
+
+
+class ForClasses(ClassifierMixin, KernelModel):
+    """Regression on +1 for a row's class and -1 for the others. Of two classes, the second says it all."""
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        self.classes_ = np.unique(y)
+        signs = np.where(y[:, None] == self.classes_, 1.0, -1.0)
+        return self._solve(X, signs[:, 1:] if len(self.classes_) == 2 else signs, sample_weight)
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        output = self._output(X)
+        return output[:, 0] if len(self.classes_) == 2 else output
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        scores = self.decision_function(X)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+
+
+class _KernelRidge(KernelModel):
     """The kernel is exp(-gamma * d / mean(d)), so that one range of gamma suits any number of features."""
 
     def __init__(
@@ -42,99 +115,52 @@ class _KernelRidge(BaseEstimator):
         self.landmarks = landmarks
         self.random_state = random_state
 
-    def _solve(self, X: np.ndarray, Y: np.ndarray, weight: np.ndarray | None) -> Self:
-        weight = np.ones(len(X)) if weight is None else weight
-        is_exact = self.landmarks is None or self.landmarks >= len(X)
-        rng = np.random.default_rng(self.random_state)
-        self.rows_ = X if is_exact else X[rng.choice(len(X), self.landmarks, replace=False)]
-        distances = _distances(self.rows_, self.rows_, self.kernel)
-        self.rate_ = self._rate(distances)
-        self.intercept_ = np.average(Y, axis=0, weights=weight)
-        gram = np.exp(-self.rate_ * distances, out=distances)
-        root = np.sqrt(weight)[:, None]
-        scaled = (Y - self.intercept_) * root
-        self.dual_ = self._exact(gram, scaled, root) if is_exact else self._through_landmarks(gram, X, scaled, root)
-        return self
+    def _settle_kernel(self, X: np.ndarray, Y: np.ndarray, weight: np.ndarray) -> float:
+        some = X[:: max(1, len(X) // _ROWS_FOR_MEAN_DISTANCE)]
+        self.rate_ = self.gamma / (self._distances(some, some).mean() or 1.0)
+        return self.alpha
 
-    def _rate(self, distances: np.ndarray) -> float:
-        return self.gamma / (distances.mean() or 1.0)
+    def _kernel(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        return decay(self._distances(A, B), self.rate_)
 
-    def _exact(self, gram: np.ndarray, Y: np.ndarray, root: np.ndarray) -> np.ndarray:
-        gram *= root
-        gram *= root.T
-        gram.flat[:: len(gram) + 1] += self.alpha
-        return root * cho_solve(cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False), Y)
-
-    def _through_landmarks(self, gram: np.ndarray, X: np.ndarray, Y: np.ndarray, root: np.ndarray) -> np.ndarray:
-        square, moment = self.alpha * gram, np.zeros((len(gram), Y.shape[1]))
-        for block in _blocks(len(X)):
-            features = self._kernel(X[block]) * root[block]
-            square += features.T @ features
-            moment += features.T @ Y[block]
-        values, vectors = eigh(square, check_finite=False)
-        kept = values > values[-1] * 1e-13
-        return vectors[:, kept] @ (vectors[:, kept].T @ moment / values[kept, None])
-
-    def _kernel(self, X: np.ndarray) -> np.ndarray:
-        return np.exp(-self.rate_ * _distances(X, self.rows_, self.kernel))
-
-    def _output(self, X: np.ndarray) -> np.ndarray:
-        return np.vstack([self._kernel(X[block]) @ self.dual_ for block in _blocks(len(X))]) + self.intercept_
+    def _distances(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        if self.kernel not in ("rbf", "laplacian"):
+            raise ValueError(f"The kernel must be rbf or laplacian, not '{self.kernel}'.")
+        return squared_distances(A, B) if self.kernel == "rbf" else cdist(A, B, "cityblock")
 
 
-class _ForNumbers(RegressorMixin, _KernelRidge):
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
-        return self._solve(X, y[:, None], sample_weight)
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self._output(X)[:, 0]
-
-
-class _ForClasses(ClassifierMixin, _KernelRidge):
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
-        self.classes_ = np.unique(y)
-        return self._solve(X, np.where(y[:, None] == self.classes_, 1.0, -1.0), sample_weight)
-
-    def decision_function(self, X: np.ndarray) -> np.ndarray:
-        output = self._output(X)
-        return output[:, 1] if len(self.classes_) == 2 else output
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[self._output(X).argmax(axis=1)]
-
-
-class _LeastSquaresSvm(_KernelRidge):
+class _LeastSquaresSvm(KernelModel):
     """What stands in for an RBF support vector machine on many rows: squared loss, with the same C and gamma."""
 
     def __init__(
         self, C: float = 1.0, gamma: float | str = "scale", landmarks: int = 500, random_state: int | None = None
     ) -> None:
         self.C = C
-        self.gamma = gamma  # type: ignore[assignment]
+        self.gamma = gamma
         self.landmarks = landmarks
         self.random_state = random_state
 
-    def _solve(self, X: np.ndarray, Y: np.ndarray, weight: np.ndarray | None) -> Self:
-        self.alpha, self.kernel = 1 / (2 * self.C), "rbf"
-        return super()._solve(X, Y, weight)
+    def _settle_kernel(self, X: np.ndarray, Y: np.ndarray, weight: np.ndarray) -> float:
+        self.rate_ = 1 / (X.shape[1] * X.var() or 1.0) if isinstance(self.gamma, str) else self.gamma
+        return 1 / (2 * self.C)
 
-    def _rate(self, distances: np.ndarray) -> float:
-        return 2 / (distances.mean() or 1.0) if isinstance(self.gamma, str) else self.gamma
+    def _kernel(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        return decay(squared_distances(A, B), self.rate_)
 
 
-class KernelRidgeRegressor(_ForNumbers):
+class KernelRidgeRegressor(_KernelRidge, ForNumbers):
     pass
 
 
-class KernelRidgeClassifier(_ForClasses):
+class KernelRidgeClassifier(_KernelRidge, ForClasses):
     pass
 
 
-class LeastSquaresSvmRegressor(_LeastSquaresSvm, _ForNumbers):
+class LeastSquaresSvmRegressor(_LeastSquaresSvm, ForNumbers):
     pass
 
 
-class LeastSquaresSvmClassifier(_LeastSquaresSvm, _ForClasses):
+class LeastSquaresSvmClassifier(_LeastSquaresSvm, ForClasses):
     pass
 
 

@@ -103,7 +103,9 @@ class _Booster:
         target = fold.fit.target
         if isinstance(target, ClassTarget) and len(target.present) > 2:
             params = params | {"objective": "multi:softprob", "num_class": len(target.present)}
-        self._booster = xgboost.Booster({key: value for key, value in params.items() if value is not None}, [fit, query])
+        self._booster = xgboost.Booster(
+            {key: value for key, value in params.items() if value is not None}, [fit, query]
+        )
         self._rounds = 0
         self._outputs: list[np.ndarray] = []
 
@@ -123,7 +125,9 @@ class _Booster:
 
 def _matrices(fold: PreparedFold, max_bin: int | None) -> tuple[xgboost.DMatrix, xgboost.DMatrix]:
     rows = fold.fit.rows
-    fit = xgboost.QuantileDMatrix(rows.X, fold.fit.target.encode(rows.y), weight=rows.weight, max_bin=max_bin, nthread=1)
+    fit = xgboost.QuantileDMatrix(
+        rows.X, fold.fit.target.encode(rows.y), weight=rows.weight, max_bin=max_bin, nthread=1
+    )
     return fit, xgboost.DMatrix(fold.query, nthread=1)
 
 

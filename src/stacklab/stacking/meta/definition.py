@@ -14,6 +14,7 @@ from stacklab.stacking.meta.least_squares import NonNegativeLeastSquares, Ordina
 from stacklab.stacking.meta.logistic import Logistic
 from stacklab.stacking.meta.penalised import Penalised
 from stacklab.stacking.meta.per_class import ModelTree, MultiResponse
+from stacklab.stacking.meta.pool import Pool
 
 METHODS: dict[str, type[MetaLearner]] = {
     "ols": OrdinaryLeastSquares,
@@ -22,6 +23,7 @@ METHODS: dict[str, type[MetaLearner]] = {
     "simplex": Simplex,
     "penalised": Penalised,
     "greedy": Greedy,
+    "pool": Pool,
     "logistic": Logistic,
     "mlr": MultiResponse,
     "model_tree": ModelTree,

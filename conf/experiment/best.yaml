@@ -1,0 +1,75 @@
+# @package _global_
+# The most accurate recipe, for any table: twelve learners that err differently, pooled
+defaults:
+  - override /tuning: shared
+
+learners:
+  - boosting
+  - deep_boosting
+  - extra_trees
+  - gaussian_process
+  - laplacian_process
+  - whitened_process
+  - mlp
+  - whitened_mlp
+  - scaled_mlp
+  - svm
+  - ridge
+  - spline
+meta: pool
+folds: {k: 8}
+test_predictions: fold_average
+
+# On a few hundred rows, a search mostly finds noise. So most learners keep settings that did well on many tables.
+learner:
+  boosting:
+    base: xgboost
+    preprocess: target
+    target_scale: unskewed
+    params: {learning_rate: 0.06, max_depth: 4, subsample: 0.7, colsample_bynode: 0.3}
+    space: {n_estimators: {high: 1500}}
+  deep_boosting:
+    base: xgboost
+    preprocess: one_hot
+    target_scale: unskewed
+    params: {learning_rate: 0.06, max_depth: 6, subsample: 0.7, colsample_bynode: 0.2}
+    space: {n_estimators: {high: 1000}}
+  extra_trees:
+    preprocess: target
+    calibrate: true
+    params: {n_estimators: 30, max_features: 0.7, min_samples_leaf: 1}
+  gaussian_process:
+    target_scale: unskewed
+    params: {kernel: matern}
+  laplacian_process:
+    base: gaussian_process
+    target_scale: as_is
+    params: {kernel: laplacian, spread: 0.7}
+  whitened_process:
+    base: gaussian_process
+    preprocess: scaled
+    target_scale: as_is
+    params: {whiten: 1.0e-4, spread: 2.0}
+  mlp:
+    params: {dropout: 0.2, weight_decay: 0.5, whiten: null}
+  whitened_mlp:
+    base: mlp
+    params: {dropout: 0.1, whiten: 0.01}
+  scaled_mlp:
+    base: mlp
+    preprocess: scaled
+    target_scale: unskewed
+    params: {dropout: 0.1, weight_decay: 1.0}
+  svm:
+    preprocess: robust
+    trials: 2
+  ridge:
+    target_scale: unskewed
+    trials: 6
+  spline:
+    preprocess: robust
+    target_scale: unskewed
+    params: {splines__n_knots: 5}
+    trials: 2
+    regression: {start: [{model__alpha: 1.0}, {model__alpha: 20.0}]}
+    classification: {start: [{model__C: 1.0}, {model__C: 0.1}]}
