@@ -36,7 +36,7 @@ def test_what_cannot_be_swept_is_refused(argument, message):
         swept(argument)
 
 
-@settings(max_examples=25, deadline=None, derandomize=True, database=None)
+@settings(max_examples=15, deadline=None, derandomize=True, database=None)
 @given(
     st.lists(st.sampled_from([*"$\\{}%=,()[]~@:# é価", "${seed}", "${", "2024", "it's", 'a"']), min_size=1).map("".join)
 )

@@ -1,7 +1,7 @@
 """An experiment: settings turned into data, splits and learners, and checked before anything is fitted."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from stacklab.data.dataset import Dataset
@@ -65,7 +65,7 @@ def prepare(settings: Settings, dataset: Dataset) -> Experiment:
     task = dataset.rows.task
     _check_time(settings, dataset)
     # Keys that this kind of tuning ignores stay out, so that they cannot miss the cache. `keep` is checked below.
-    tuning = Tuning(**{"keep": settings.tuning.keep} | settings.tuning.used)
+    tuning = replace(Tuning(keep=settings.tuning.keep), **settings.tuning.used)
     procedure = Procedure(
         tuning, choose_metric(settings.metric, task), settings.test_predictions, settings.member_output
     )

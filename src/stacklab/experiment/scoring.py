@@ -105,7 +105,8 @@ def _json(params: dict[str, Any]) -> str:
 
 def _members(tower: Tower) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """Every layer's members by name: out of fold, and on the test rows."""
-    oof, test = {}, {}
+    oof: dict[str, np.ndarray] = {}
+    test: dict[str, np.ndarray] = {}
     for depth, layer in enumerate(tower.layers):
         assert layer.test is not None
         names = [member.name for member in layer.members]
