@@ -1,5 +1,6 @@
 """What hits the cache, what misses it, and that neither changes a result."""
 
+import importlib
 import sys
 from pathlib import Path
 
@@ -76,6 +77,16 @@ def test_an_edit_to_a_users_estimator_misses_and_the_new_code_runs():
     after = evaluate(*mine)
     assert work(after) == (6, 6)
     np.testing.assert_allclose(after.predictions["0"].oof["mine"], before.predictions["0"].oof["mine"] + 1)
+
+
+def test_code_that_the_user_reloaded_is_not_taken_for_the_code_in_the_file():
+    save()
+    mine = [*QUICK, probe("mine", "Plain"), "learners=mine", "cache=false"]
+    source, before = Path("probes.py").read_text(), evaluate(*mine)
+    write("probes.py", source.replace("SHIFT = 0.0", "SHIFT = 10.0"))
+    importlib.reload(sys.modules["probes"])
+    write("probes.py", source)
+    assert_same(evaluate(*mine), before)
 
 
 def test_an_edit_to_a_module_that_the_estimator_imports_misses():

@@ -20,7 +20,8 @@ _FITTING_CODE = ("learners", "tuning", "stacking/units.py", "folds.py", "metrics
 _RESULT_CODE = (*_FITTING_CODE, "stacking", "experiment", "data")
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "optuna", "xgboost", "xgboost-cpu")
 
-_sources_in_memory: dict[str, bytes] = {}
+_sources_in_memory: dict[str, tuple[object, bytes]] = {}
+"""For each module of the user's, its spec, which every import or reload makes anew, and its source at that time."""
 
 
 @cache
@@ -68,7 +69,8 @@ def user_modules(targets: Iterable[Any]) -> list[ModuleType]:
             found[module.__name__] = module
             pending += _imported_by(module)
     for name, module in found.items():
-        _sources_in_memory.setdefault(name, _files([module])[0].read_bytes())
+        if name not in _sources_in_memory or _sources_in_memory[name][0] is not module.__spec__:
+            _sources_in_memory[name] = (module.__spec__, _files([module])[0].read_bytes())
     return [found[name] for name in sorted(found)]
 
 
@@ -84,12 +86,17 @@ def forget_edited_modules() -> None:
     target_digest.cache_clear()
     modules = {name: sys.modules[name] for name in _sources_in_memory if name in sys.modules}
     files = dict(zip(modules, _files(modules.values()), strict=True))
-    if any(not file.is_file() or file.read_bytes() != _sources_in_memory[name] for name, file in files.items()):
+    if not all(map(_is_as_recorded, modules.values())):
         for name in modules.keys() - {"__main__"}:
             # Python trusts bytecode whose source has the same size and was saved in the same second.
             Path(importlib.util.cache_from_source(str(files[name]))).unlink(missing_ok=True)
             del sys.modules[name]
         _sources_in_memory.clear()
+
+
+def _is_as_recorded(module: ModuleType) -> bool:
+    (spec, source), [file] = _sources_in_memory[module.__name__], _files([module])
+    return spec is module.__spec__ and file.is_file() and file.read_bytes() == source
 
 
 def _imported_by(module: ModuleType) -> list[ModuleType | None]:
