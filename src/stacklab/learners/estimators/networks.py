@@ -1,7 +1,7 @@
 """A small neural network with dropout, weight decay and a falling learning rate, which scikit-learn's lacks."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Self
 
@@ -19,6 +19,9 @@ _SPARE_MASKS = 512
 
 class _Network(BaseEstimator):
     """It takes `steps` steps of AdamW, or more on many rows, where it also needs less weight decay."""
+
+    weights_: list[np.ndarray]
+    biases_: list[np.ndarray]
 
     def __init__(
         self,
@@ -122,7 +125,7 @@ class _AdamW:
 
     MOMENTUM, MEMORY = 0.9, 0.97
 
-    def __init__(self, shapes: list[tuple[int, ...]], weight_decay: float) -> None:
+    def __init__(self, shapes: Sequence[tuple[int, ...]], weight_decay: float) -> None:
         ends = np.cumsum([math.prod(shape) for shape in shapes])
         self._values, self._gradient, self._mean, self._square = np.zeros((4, ends[-1]), np.float32)
         self.parameters, self.gradients = (
