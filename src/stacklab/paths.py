@@ -1,4 +1,4 @@
-"""Where the shipped config files are, and the check on a path that a user typed."""
+"""Where the shipped config files are, and the checks on paths that a user typed."""
 
 from pathlib import Path
 
@@ -18,3 +18,12 @@ def existing_file(path: str | Path, key: str) -> Path:
         raise StacklabError(f"{key}: '{path}' is a folder, not a file.")
     neighbours = sorted(file.parent.glob(f"*{file.suffix}")) if file.parent.is_dir() else []
     raise StacklabError(f"{key}: there is no file '{path}'. {suggestion(file, neighbours)}".strip())
+
+
+def config_folder(config_dir: str | None) -> Path | None:
+    """The absolute path of what `--config-dir` names, if it was given."""
+    if config_dir is None:
+        return None
+    if not Path(config_dir).expanduser().is_dir():
+        raise StacklabError(f"--config-dir: there is no folder '{config_dir}'.")
+    return Path(config_dir).expanduser().resolve()

@@ -1,4 +1,3 @@
-import shutil
 import signal
 import socket
 import subprocess
@@ -13,11 +12,11 @@ import requests
 from playwright.sync_api import expect, sync_playwright
 
 from stacklab.tracking.runs import list_runs
+from tests.browser import BROWSER, needs_browser
 from tests.commands import call
 from tests.tracking.projects import quick_run
 from tests.tracking.stores import new_store
 
-BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 PATIENCE_MS = 120_000
 
 
@@ -59,7 +58,7 @@ def assert_nothing_is_left(process, link, stop):
         requests.get(link)
 
 
-@pytest.mark.skipif(BROWSER is None, reason="No Chromium or Chrome is on PATH.")
+@needs_browser
 def test_a_browser_finds_a_sweep_its_scores_and_the_report_in_a_moved_store():
     store = new_store("before the move")
     quick_run("-m", "learners=[ridge,tree]", "meta=nnls,ols,greedy", "tracking.uri=before the move")

@@ -1,5 +1,4 @@
 import re
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -14,11 +13,11 @@ from stacklab.report.page import render_report
 from stacklab.report.terminal import print_result
 from stacklab.results.files import read_result, write_result
 from stacklab.stats.verdict import verdict
+from tests.browser import BROWSER, needs_browser
 from tests.commands import call
 from tests.report.pages import Page, printed
 from tests.stats.synthetic import AWKWARD_NAMES, full_result, result_with_scores
 
-BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 CUT_OFF_LABELS = """() => [...document.querySelectorAll('svg text')].filter(text => {
     const inner = text.getBoundingClientRect(), outer = text.closest('svg').getBoundingClientRect();
     return text.textContent && (inner.left < outer.left - 2 || inner.right > outer.right + 2
@@ -123,7 +122,7 @@ def test_a_runs_report_loads_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-@pytest.mark.skipif(BROWSER is None, reason="No Chromium or Chrome is on PATH.")
+@needs_browser
 def test_a_browser_cuts_no_label_off_and_needs_no_sideways_scrolling():
     results = [
         two_hundred_trials(),

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import minimize
 from scipy.special import softmax
 from sklearn.linear_model import ElasticNet, LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import cross_val_predict
@@ -131,7 +132,7 @@ class TestContract:
         matrix = made_up(width, n=60, members=1)
         X = pd.DataFrame({"hint": matrix.rows.y * 1.0, "text": ["a", "b", None] * 20, "gaps": [1, np.nan] * 30})
         matrix = replace(matrix, rows=matrix.rows.with_features(X))
-        if name in ("super_learner", "simplex", "greedy", "select_best", "average"):
+        if name in ("super_learner", "simplex", "greedy", "pool", "select_best", "average"):
             with pytest.raises(StacklabError, match="passthrough makes no sense"):
                 check_meta(name, meta_for(name, matrix), matrix.rows, passthrough=True)
         else:
@@ -164,7 +165,7 @@ def test_the_unit_of_the_weights_does_not_matter(name, width):
     assert_allclose(weights(name, shares), weights(name, matrix), atol=1e-6)
 
 
-@pytest.mark.parametrize("name", [*REGRESSION_ONLY, "simplex", "greedy"])
+@pytest.mark.parametrize("name", [*REGRESSION_ONLY, "simplex", "greedy", "pool"])
 @pytest.mark.parametrize("unit", [1e-8, 1e8])
 def test_the_unit_of_the_target_does_not_matter(name, unit):
     matrix = made_up()
@@ -286,6 +287,25 @@ def test_logistic_matches_scikit_learn(width, penalty):
     model = LogisticRegression(C=0.5, l1_ratio=float(penalty == "l1"), solver="saga", tol=1e-8, max_iter=10**4)
     expected = model.fit(columns, matrix.rows.y, sample_weight=matrix.rows.weight).predict_proba(columns)
     assert_allclose(fit("logistic", matrix, C=0.5, penalty=penalty).predict(matrix.Z, None), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_pool_minimises_its_penalised_likelihood(width):
+    matrix = made_up(width, weighted=True)
+    Z, y, weight = matrix.Z, matrix.rows.y, matrix.rows.weight
+
+    def objective(shares):
+        if width == 1:
+            error = Z[:, :, 0] @ shares - y
+            variance = np.average((Z[:, :, 0] - y[:, None]) ** 2, axis=0, weights=weight).min()
+            surprise = (error - np.average(error, weights=weight)) ** 2 / (2 * variance)
+        else:
+            product = ((Z + 1e-4) ** shares[:, None]).prod(axis=1)
+            surprise = -np.log(product[np.arange(len(y)), y] / product.sum(axis=1))
+        return weight @ surprise + 8 * ((shares - 1 / 4) ** 2).sum()
+
+    best = minimize(objective, np.ones(4), method="SLSQP", bounds=[(0, None)] * 4, tol=1e-12).x
+    assert_allclose(weights("pool", matrix)[:4], best, atol=1e-3)
 
 
 def test_mlr_is_a_non_negative_regression_per_class():

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len, set_cell_size
 
 from stacklab.cli.console import out
-from stacklab.errors import StacklabError, unknown_name
+from stacklab.errors import unknown_name
+from stacklab.paths import config_folder
 from stacklab.report.table import one_line
 from stacklab.tracking.location import Location, locate
 
@@ -33,7 +34,7 @@ def main(args: argparse.Namespace) -> int:
 
     if args.what not in (None, *_KINDS):
         raise unknown_name("thing to list", args.what, _KINDS)
-    folder = _user_folder(args.config_dir)
+    folder = config_folder(args.config_dir)
     files = {kind: dict(sorted(config_files(group, folder).items())) for kind, group in _GROUPS.items()}
     if args.what in files:
         _print_table(["name", "description"], [[name, _description(file)] for name, file in files[args.what].items()])
@@ -43,12 +44,6 @@ def main(args: argparse.Namespace) -> int:
         out.print("".join(f"\n{kind}: {', '.join(names)}" for kind, names in files.items()))
         out.print("\nFor descriptions, name one kind, as in `stacklab list learners`.")
     return 0
-
-
-def _user_folder(config_dir: str | None) -> Path | None:
-    if config_dir is not None and not Path(config_dir).expanduser().is_dir():
-        raise StacklabError(f"--config-dir: there is no folder '{config_dir}'.")
-    return None if config_dir is None else Path(config_dir).expanduser()
 
 
 def _description(file: Path) -> str:

@@ -41,6 +41,7 @@ def main(args: argparse.Namespace) -> int:
 
 def run_and_print(job: "Job", resources: "Resources") -> "RunResult":
     from stacklab.report.terminal import print_result
+    from stacklab.stats.numbers import counted
     from stacklab.workflow.progress import ProgressBar
     from stacklab.workflow.running import run_job
 
@@ -48,10 +49,8 @@ def run_and_print(job: "Job", resources: "Resources") -> "RunResult":
         result = run_job(job, resources, progress)
     out.print()
     print_result(result, out)
-    manifest = result.manifest
-    out.print(
-        f"Run {result.run_id[:8]}: {manifest.member_fits} work units fitted, {manifest.cache_hits} from the cache."
-    )
+    fitted = counted(result.manifest.member_fits, "work unit")
+    out.print(f"Run {result.run_id[:8]}: {fitted} fitted, {result.manifest.cache_hits:,} from the cache.")
     return result
 
 

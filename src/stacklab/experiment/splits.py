@@ -39,7 +39,7 @@ class Split:
 
 def make_sample(rows: Rows, test: Rows | None, settings: FoldSettings, seed: int) -> Sample:
     try:
-        return Sample(rows, _make_folds(rows, settings, seed), test, seed)
+        return Sample(rows, folds.make_folds(rows, seed, **settings.used), test, seed)
     except StacklabError as error:
         remedy = " Lower folds.k." if "k" in settings.used and "Cannot make" in str(error) else ""
         raise StacklabError(f"folds={settings.kind}: {error}{remedy}") from None
@@ -65,20 +65,6 @@ def _partitions(rows: Rows, settings: SplitSettings, seed: int) -> list[folds.Fo
     if settings.n < 2:
         raise StacklabError("K-fold needs two splits or more.")
     return folds.kfold(rows, settings.n, derive_seed(seed, "split"))
-
-
-def _make_folds(rows: Rows, settings: FoldSettings, seed: int) -> list[folds.Fold]:
-    match settings.kind:
-        case "loo":
-            return folds.leave_one_out(rows)
-        case "in_sample":
-            return folds.in_sample(rows)
-        case "holdout":
-            return [folds.holdout(rows, settings.test_size, derive_seed(seed, "folds"))]
-        case "time":
-            return folds.forward_chain(rows, settings.k)
-    seeds = [derive_seed(seed, "folds", repeat) for repeat in range(settings.repeats)]
-    return [fold for repeat_seed in seeds for fold in folds.kfold(rows, settings.k, repeat_seed)]
 
 
 def _fresh_split(dataset: Dataset, name: str, seed: int) -> Split:

@@ -72,7 +72,8 @@ class Location:
     def command(self, *arguments: str) -> str:
         """What to type to run a stacklab command on this store."""
         store = [] if self == locate(None) else ["--tracking-uri", self.display]
-        return shlex.join(["stacklab", *arguments, *store])
+        # scripts/run names itself here, since a clone has no `stacklab` on PATH.
+        return shlex.join([os.environ.get("STACKLAB_COMMAND", "stacklab"), *arguments, *store])
 
 
 def locate(uri: str | None) -> Location:

@@ -19,6 +19,7 @@ from stacklab.experiment.cache import Cache
 from stacklab.experiment.code import forget_edited_modules
 from stacklab.experiment.experiment import Experiment, prepare
 from stacklab.experiment.settings import Settings
+from stacklab.paths import config_folder
 from stacklab.results.files import foreign_files
 from stacklab.tracking.location import Location, locate, without_credentials
 
@@ -55,7 +56,7 @@ class Job:
 
 
 def prepare_jobs(request: Request) -> list[Job]:
-    user_folder = _user_folder(request.config_dir)
+    user_folder = config_folder(request.config_dir)
     allow_imports_from(Path.cwd())
     forget_edited_modules()
     expanded = expand(request.overrides, sweep=request.sweep, user_folder=user_folder)
@@ -82,12 +83,6 @@ def allow_imports_from(folder: Path) -> None:
     """A console script leaves the working folder off the path. It goes last, so that no file there hides a library."""
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
-
-
-def _user_folder(config_dir: str | None) -> Path | None:
-    if config_dir is not None and not Path(config_dir).expanduser().is_dir():
-        raise StacklabError(f"--config-dir: there is no folder '{config_dir}'.")
-    return None if config_dir is None else Path(config_dir).expanduser().resolve()
 
 
 def _dataset(settings: Settings, loaded: dict[str, tuple[Dataset, list[str]]]) -> Dataset:

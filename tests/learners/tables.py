@@ -1,0 +1,37 @@
+"""Made-up rows with a known signal, and the shipped learners."""
+
+import numpy as np
+import pandas as pd
+
+from stacklab.folds import kfold
+from stacklab.learners.catalog import look_up, merged, read_catalog
+from stacklab.learners.definition import build_learner
+from stacklab.learners.evaluation import Problem
+from stacklab.metrics import choose_metric
+from stacklab.rows import Rows
+
+CATALOG = read_catalog("learner")
+
+
+def made_up(width=1, n=150, seed=0, messy=False, weighted=False):
+    """A width of 1 is regression; any other is the number of classes. Only `a` and `b` matter."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n, 4)), columns=list("abcd"))
+    signal = (2 * X["a"] + np.abs(X["b"]) + rng.normal(size=n) / 3).to_numpy()
+    if messy:
+        X["c"] = X["c"].mask(rng.random(n) < 0.2)
+        X["town"] = pd.Series(rng.choice(["Ås", "Bø", "<b>", None], n), dtype="str")
+        X["constant"] = 1.0
+    weight = rng.integers(1, 4, n).astype(float) if weighted else None
+    if width == 1:
+        return Rows(X, 50 + 10 * signal, weight=weight)
+    y = np.digitize(signal, np.quantile(signal, np.arange(1, width) / width))
+    return Rows(X, y, np.array(["x", "y", "z"])[:width], weight)
+
+
+def shipped(name, task="regression", **changes):
+    return build_learner(name, merged(look_up(name, CATALOG, "learner"), changes), task)
+
+
+def problem(learner, rows, exact=True, metric=None, k=3):
+    return Problem(learner, rows, kfold(rows, k, 0), choose_metric(metric, rows.task), seed=7, exact=exact)

@@ -1,0 +1,90 @@
+"""What every shipped learner must do, on each task that it serves."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from stacklab.errors import StacklabError
+from stacklab.folds import kfold
+from stacklab.learners.catalog import look_up
+from stacklab.metrics import choose_metric
+from stacklab.rows import Rows
+from stacklab.stacking.members import Procedure, Sample, assemble, plan_units
+from stacklab.stacking.units import Tuning, compute
+from tests.learners.tables import CATALOG, made_up, shipped
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+TASKS = {1: "regression", 2: "classification", 3: "classification"}
+DEFINITIONS = {name: look_up(name, CATALOG, "learner") for name in CATALOG}
+SERVED = [(name, width) for name, keys in DEFINITIONS.items() for width, task in TASKS.items() if task in keys]
+LARGE = [(name, width) for name, width in SERVED if "large" in DEFINITIONS[name]]
+
+
+def layer_of(learner, rows, test, tuning):
+    procedure = Procedure(tuning, choose_metric(None, rows.task), keep_models=True)
+    sample = Sample(rows, kfold(rows, 2, 0), Rows(test.X, np.zeros(len(test))), seed=0)
+    return assemble([(unit, compute(unit)) for unit in plan_units([learner], sample, procedure)], procedure)
+
+
+def squared_error(rows, predictions):
+    """Of the best member, as a share of the mean's."""
+    errors = ((predictions - rows.targets[:, None]) ** 2).sum(axis=2).mean(axis=0)
+    return errors.min() / rows.targets.var(axis=0).sum()
+
+
+@pytest.mark.parametrize("kind", ["nested", "shared", "none"])
+@pytest.mark.parametrize(("name", "width"), SERVED)
+def test_it_learns_from_a_table_with_gaps_text_and_weights(name, width, kind):
+    learner = shipped(name, TASKS[width])
+    rows, test = made_up(width, messy=True, weighted=learner.takes_weights), made_up(width, seed=1, messy=True)
+    test.X.loc[0, "town"] = "never seen"
+    layer = layer_of(learner, rows, test, Tuning(kind, trials=3, inner_folds=2))
+
+    assert layer.oof.shape == layer.test.shape == (150, len(layer.members), width)
+    assert_allclose(layer.fitted.predict(test.X), layer.test)
+    assert_allclose(layer.fitted.predict(test.X[5:6]), layer.test[5:6], rtol=1e-4, atol=1e-6)
+    for seen, predictions in ((rows, layer.oof), (test, layer.test)):
+        assert squared_error(seen, predictions) < (1.1 if name == "mean" else 0.85)
+        if width > 1:
+            assert predictions.min() >= 0
+            assert_allclose(predictions.sum(axis=2), 1)
+
+
+@pytest.mark.parametrize(("name", "width"), [pair for pair in SERVED if pair[1] < 3])
+def test_a_rows_own_target_never_reaches_its_out_of_fold_prediction(name, width):
+    learner, rows = shipped(name, TASKS[width]), made_up(width, n=60, messy=True)
+    procedure = Procedure(Tuning("nested", trials=2, inner_folds=2), choose_metric(None, rows.task))
+    folds = kfold(rows, 2, 0)
+    changed = rows.y.copy()
+    changed[folds[0][1]] = changed[folds[0][1]][::-1]
+    first, second = (
+        compute(plan_units([learner], Sample(replace(rows, y=y), folds, None, seed=0), procedure)[0])
+        for y in (rows.y, changed)
+    )
+    assert first.failure is None
+    assert_array_equal(first.held, second.held)
+
+
+@pytest.mark.parametrize(("name", "width"), LARGE)
+def test_the_approximation_for_many_rows_is_about_as_good(name, width):
+    task = TASKS[width]
+    exact, approximate = shipped(name, task), shipped(name, task, large={"above_rows": 200, task: {"landmarks": 80}})
+    rows, test, tuning = made_up(width, n=300), made_up(width, n=500, seed=1), Tuning("shared", trials=3)
+    theirs, ours = (layer_of(learner, rows, test, tuning) for learner in (exact, approximate))
+    assert len(ours.fitted.fits[0][0][0].estimator.rows_) == 80
+    assert squared_error(test, ours.test) < squared_error(test, theirs.test) + 0.05
+
+
+@pytest.mark.parametrize(("name", "task"), [("naive_bayes", "regression"), ("subset", "classification")])
+def test_a_task_that_it_does_not_serve_is_refused(name, task):
+    with pytest.raises(StacklabError, match=f"learner.{name} is for .* only, and this is {task}"):
+        shipped(name, task)
+
+
+def test_every_learner_is_documented():
+    page = (Path(__file__).parents[2] / "docs" / "learners.md").read_text("utf-8")
+    assert [name for name in CATALOG if f"`{name}`" not in page] == []

@@ -1,0 +1,111 @@
+"""Each fast path against the plain one, which fits the estimator itself."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import spearmanr
+
+from stacklab.learners.evaluation import Evaluator
+from stacklab.learners.fast import evaluator_for
+from tests.learners.tables import made_up, problem, shipped
+
+
+def both_paths(name, rows, exact=True, **changes):
+    study = problem(shipped(name, rows.task, **changes), rows, exact)
+    fast = evaluator_for(study)
+    assert type(fast) is not Evaluator
+    return fast, Evaluator(study)
+
+
+def outcome(evaluator, params):
+    return list(evaluator.evaluate(params))[-1]
+
+
+def losses(evaluator, trials):
+    return np.array([evaluator.loss(outcome(evaluator, params)) for params in trials])
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("alpha", [1e-4, 1.0, 1e3])
+def test_ridge_is_equal(alpha, weighted):
+    fast, plain = both_paths("ridge", made_up(messy=True, weighted=weighted))
+    assert_allclose(outcome(fast, {"alpha": alpha}).held, outcome(plain, {"alpha": alpha}).held, rtol=1e-7)
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+@pytest.mark.parametrize("k", [1, 7, 50])
+def test_neighbours_are_equal(k, weights, width):
+    fast, plain = both_paths("knn", made_up(width, messy=True))
+    params = {"n_neighbors": k, "weights": weights}
+    assert_allclose(outcome(fast, params).held, outcome(plain, params).held, atol=1e-9)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_the_svm_is_equal_to_the_solvers_tolerance(width, weighted):
+    fast, plain = both_paths("svm", made_up(width, messy=True, weighted=weighted))
+    params = {"C": 3.0, "gamma": 0.1}
+    assert_allclose(outcome(fast, params).held, outcome(plain, params).held, rtol=1e-3, atol=5e-3)
+
+
+def test_rough_svm_trials_have_nearly_the_plain_losses():
+    fast, plain = both_paths("svm", made_up(n=300), exact=False)
+    trials = [{"C": C, "gamma": gamma} for C in (0.1, 3.0, 300.0) for gamma in (0.003, 0.05, 1.0)]
+    assert_allclose(losses(fast, trials), losses(plain, trials), rtol=0.1)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_boosting_is_equal_at_the_rounds_that_it_settles_on(width, weighted):
+    fast, plain = both_paths("xgboost", made_up(width, messy=True, weighted=weighted))
+    settled = outcome(fast, {"learning_rate": 0.1, "max_depth": 3, "subsample": 0.8, "colsample_bynode": 0.6})
+    assert 20 <= settled.params["n_estimators"] < 500
+    assert_allclose(settled.held, outcome(plain, settled.params).held, rtol=1e-5, atol=1e-6)
+
+
+def test_boosting_stops_near_the_best_number_of_rounds():
+    fast, plain = both_paths("xgboost", made_up(n=300))
+    params = {"learning_rate": 0.1, "max_depth": 3}
+    best = losses(plain, [params | {"n_estimators": rounds} for rounds in (20, 40, 80, 160, 320)]).min()
+    assert losses(fast, [params])[0] < 1.02 * best
+
+
+@pytest.mark.parametrize(
+    ("rates", "rounds"), [((0.02, 0.3), (20, 500)), ((0.01, 0.05), (5, 30)), ((0.4, 0.9), (90, 99))]
+)
+def test_rough_boosting_trials_settle_inside_the_space(rates, rounds):
+    bounds = {"learning_rate": rates, "n_estimators": rounds}
+    space = {name: {"low": low, "high": high} for name, (low, high) in bounds.items()}
+    fast, _ = both_paths("xgboost", made_up(), exact=False, space=space)
+    settled = outcome(fast, {"max_depth": 3}).params
+    assert all(low <= settled[name] <= high for name, (low, high) in bounds.items())
+
+
+@pytest.mark.parametrize("width", [1, 2])
+@pytest.mark.parametrize("name", ["random_forest", "extra_trees"])
+def test_small_forests_rank_trials_as_whole_ones_do(name, width):
+    fast, plain = both_paths(name, made_up(width, n=300), exact=False)
+    trials = [{"max_features": share, "min_samples_leaf": leaf} for share in (0.25, 1.0) for leaf in (2, 10, 30)]
+    estimated, real = losses(fast, trials), losses(plain, trials)
+    assert spearmanr(estimated, real).statistic > 0.75
+    assert real[estimated.argmin()] < 1.1 * real.min()
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("ridge", {"positive": True}),
+        ("knn", {"p": 1}),
+        ("svm", {"kernel": "poly"}),
+        ("xgboost", {"objective": "reg:absoluteerror"}),
+        ("xgboost", {"n_estimators": 30}),
+        ("random_forest", {"bootstrap": False}),
+    ],
+)
+def test_a_parameter_that_a_fast_path_does_not_know_turns_it_off(name, params):
+    assert type(evaluator_for(problem(shipped(name, params=params), made_up(), exact=False))) is Evaluator
+
+
+def test_predictions_that_are_kept_never_come_from_a_small_forest():
+    assert type(evaluator_for(problem(shipped("random_forest"), made_up(), exact=True))) is Evaluator
