@@ -9,3 +9,4 @@ space:
 start:
   - {max_features: 0.6, min_samples_leaf: 1}
   - {max_features: 0.6, min_samples_leaf: 4}
+margin: 3.0

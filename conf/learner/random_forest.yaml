@@ -9,3 +9,4 @@ space:
 start:
   - {max_features: 0.4, min_samples_leaf: 1}
   - {max_features: 0.7, min_samples_leaf: 2}
+margin: 3.0

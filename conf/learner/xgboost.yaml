@@ -20,3 +20,4 @@ space:
   colsample_bynode: {low: 0.3, high: 1.0}
 start:
   - {learning_rate: 0.07, max_depth: 4, subsample: 0.7, colsample_bynode: 0.4}
+margin: 3.0

@@ -10,8 +10,8 @@ from stacklab.learners.fast import evaluator_for
 from tests.learners.tables import made_up, problem, shipped
 
 
-def both_paths(name, rows, exact=True, **changes):
-    study = problem(shipped(name, rows.task, **changes), rows, exact)
+def both_paths(name, rows, exact=True, metric=None, **changes):
+    study = problem(shipped(name, rows.task, **changes), rows, exact, metric)
     fast = evaluator_for(study)
     assert type(fast) is not Evaluator
     return fast, Evaluator(study)
@@ -82,10 +82,11 @@ def test_rough_boosting_trials_settle_inside_the_space(rates, rounds):
     assert all(low <= settled[name] <= high for name, (low, high) in bounds.items())
 
 
-@pytest.mark.parametrize("width", [1, 2])
+@pytest.mark.parametrize(("width", "metric"), [(1, "rmse"), (2, "brier")])
 @pytest.mark.parametrize("name", ["random_forest", "extra_trees"])
-def test_small_forests_rank_trials_as_whole_ones_do(name, width):
-    fast, plain = both_paths(name, made_up(width, n=300), exact=False)
+def test_small_forests_rank_trials_as_whole_ones_do(name, width, metric):
+    """Not by log loss, where one row that a whole forest happens to rule out decides its rank."""
+    fast, plain = both_paths(name, made_up(width, n=300), exact=False, metric=metric)
     trials = [{"max_features": share, "min_samples_leaf": leaf} for share in (0.25, 1.0) for leaf in (2, 10, 30)]
     estimated, real = losses(fast, trials), losses(plain, trials)
     assert spearmanr(estimated, real).statistic > 0.75

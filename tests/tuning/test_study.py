@@ -58,10 +58,25 @@ def test_starting_points_come_first_unless_they_lie_outside_the_space():
     assert values(study_of(Dimension(low=0.0, high=10.0), 5, start=[7.0, 99.0, 1.0]))[:2] == [7.0, 1.0]
 
 
-@pytest.mark.parametrize(("prune", "state", "steps"), [(True, "pruned", 1), (False, "complete", 3)])
-def test_a_trial_behind_the_median_is_given_up(prune, state, steps):
+@pytest.mark.parametrize(("prune", "state", "fits"), [(True, "pruned", 4 * 3 + 1), (False, "complete", 5 * 3)])
+def test_a_trial_behind_the_median_is_given_up(prune, state, fits):
+    before = Guess.fits
     *_, poor, good = study_of(Dimension(low=0.0, high=10.0), 5, start=[4.0, 5.0, 6.0, 9.0, 4.5], prune=prune).trials
-    assert (poor.state, len(poor.losses), good.state) == (state, steps, "complete")
+    assert (poor.state, good.state, Guess.fits - before) == (state, "complete", fits)
+
+
+@pytest.mark.parametrize(
+    ("first", "margin", "prune", "chosen"),
+    [(3.3, 3.0, True, 3.3), (3.3, 0.0, True, 3.0), (3.3, 3.0, False, 3.0), (6.0, 3.0, True, 3.0)],
+)
+def test_a_margin_keeps_the_first_start_unless_a_later_trial_is_clearly_better(first, margin, prune, chosen):
+    noise = np.random.default_rng(0).normal(size=36)
+    rows = Rows(np.zeros((36, 1)), 3 + noise - noise.mean())
+    start = [{"value": first}, {"value": 3.0}]
+    learner = Learner("guess", Copy(Guess()), {"value": Dimension(low=0.0, high=10.0)}, start=start, margin=margin)
+    study = Study(problem(learner, rows, k=2), prune=prune)
+    study.run(2)
+    assert study.best.configuration.params["value"] == chosen
 
 
 def test_a_repeated_trial_is_not_fitted_again():

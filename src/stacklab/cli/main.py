@@ -31,6 +31,7 @@ from importlib import import_module, metadata
 
 from stacklab.cli.console import err, print_error
 from stacklab.errors import StacklabError, StacklabWarning, describe, unknown_name
+from stacklab.garbage import collect_rarely
 from stacklab.tracking.location import without_credentials
 from stacklab.workflow.arguments import add_store_argument
 
@@ -52,6 +53,7 @@ _INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    collect_rarely()
     with warnings.catch_warnings():
         _show_only_our_warnings()
         if threading.current_thread() is threading.main_thread():

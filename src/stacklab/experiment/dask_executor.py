@@ -83,7 +83,8 @@ class DaskExecutor:
         test = None if unit.test is None else self._sent[unit.test.fingerprint]
         light = _pickled(replace(unit, rows=Rows(None, np.empty(0)), test=None))
         key = f"{unit.learner.name}-{uuid.uuid4().hex}"
-        return self._client.submit(_work_remotely, number, light, rows, test, fitting_digest(), key=key)
+        arguments = (number, light, rows, test, fitting_digest())
+        return self._client.submit(_work_remotely, *arguments, key=key, priority=-number)  # In order, as joblib does.
 
 
 def _send(client: Any, rows: Rows) -> Any:

@@ -7,11 +7,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from stacklab.garbage import collect_rarely
+
 
 def start_worker(driver: int, _code: str) -> None:
     """`_code` identifies the user's code. Joblib replaces its workers when these arguments change."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the driver's to handle.
     threading.Thread(target=_exit_with, args=(driver,), daemon=True).start()
+    collect_rarely()
 
 
 @contextmanager

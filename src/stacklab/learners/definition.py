@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from stacklab.errors import StacklabError, describe, unknown_name
 from stacklab.learners.blueprint import TARGET, Call, check_arguments, parameters_of, parse_calls
@@ -24,6 +24,7 @@ class Options(Section):
     params: Params = Field(default_factory=dict)
     space: dict[str, Dimension | None] = Field(default_factory=dict)
     start: list[Params] = Field(default_factory=list)
+    margin: NonNegativeFloat = 0.0
     trials: PositiveInt | None = None
     target_scale: TargetScale = "as_is"
     calibrate: bool = False
@@ -105,6 +106,7 @@ def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> 
         target_scale=options.target_scale,
         calibrate=task == "classification" and (options.calibrate or gives_scores(call.build({}))),
         start=options.start,
+        margin=options.margin,
         trials=options.trials,
         fast_path=options.fast_path,
         score_members=options.score_members,

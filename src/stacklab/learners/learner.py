@@ -69,6 +69,8 @@ class Learner:
     calibrate: bool = False
     start: list[Params] = field(default_factory=list)
     """Configurations that a study tries first."""
+    margin: float = 0.0
+    """The standard errors by which a later trial has to beat the first of those."""
     trials: int | None = None
     """The most trials worth spending on this learner."""
     fast_path: str | None = None

@@ -10,12 +10,13 @@ import numpy as np
 from stacklab.learners.calibration import calibrate
 from stacklab.learners.evaluation import Evaluator, Outcome, Problem
 from stacklab.learners.fast import evaluator_for
-from stacklab.learners.learner import Configuration
+from stacklab.learners.learner import Configuration, Learner
 from stacklab.learners.space import Params
 from stacklab.learners.targets import gives_scores
 from stacklab.tuning.sampler import Sampler
 
 _COMPLETED_BEFORE_PRUNING = 3
+_BLOCKS_OF_ROWS = 12
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Study:
         self.problem = problem
         self.prune = prune
         self.trials: list[Trial] = []
+        self._favourite: Outcome | None = None
+        """Of the first trial, where the learner asks the others to beat it by a margin."""
 
     def run(self, budget: int) -> None:
         """Try `budget` configurations, or the only one if there is nothing to choose. One that raises is skipped."""
@@ -43,7 +46,8 @@ class Study:
         if not evaluator.space:
             self.trials.append(self._try(evaluator, {}))
             return
-        sampler = Sampler(evaluator.space, self.problem.learner.start, budget, self.problem.seed)
+        learner = self.problem.learner
+        sampler = Sampler(evaluator.space, learner.start, budget, self.problem.seed)
         tried: dict[str, Trial] = {}
         for number in range(budget):
             params = sampler.ask()
@@ -52,12 +56,13 @@ class Study:
             tried[repr(params)] = trial
             sampler.tell(trial.state, trial.losses)
             self.trials.append(replace(trial, number=number))
+            if number == 0 and self.prune and learner.margin and _is_first_start(params, learner):
+                self._favourite = trial.outcome
 
     @property
     def completed(self) -> list[Trial]:
         """If no trial completed, this raises what the first one raised."""
-        completed = [trial for trial in self.trials if trial.state == "complete"]
-        if not completed:
+        if not (completed := self._complete()):
             raise next(trial.error for trial in self.trials if trial.error is not None)
         return completed
 
@@ -79,6 +84,9 @@ class Study:
             for trial in self.trials
         ]
 
+    def _complete(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.state == "complete"]
+
     def _try(self, evaluator: Evaluator, params: Params) -> Trial:
         started = time.perf_counter()
         try:
@@ -97,6 +105,8 @@ class Study:
             losses.append(evaluator.loss(outcome))
             if step < evaluator.steps and self._lags(losses):
                 return Trial("pruned", configuration, losses)
+        if self._may_be_luck(evaluator, outcome):
+            return Trial("pruned", configuration, losses)
         return Trial("complete", configuration, losses, outcome)
 
     def _checks_after(self, step: int, steps: int) -> bool:
@@ -104,8 +114,18 @@ class Study:
         return self.prune and step % -(-steps // 5) == 0
 
     def _lags(self, losses: list[float]) -> bool:
-        rivals = [trial.losses[len(losses) - 1] for trial in self.trials if trial.state == "complete"]
+        rivals = [trial.losses[len(losses) - 1] for trial in self._complete()]
+        if self._favourite is not None:
+            return losses[-1] > min(rivals)
         return len(rivals) >= _COMPLETED_BEFORE_PRUNING and losses[-1] > statistics.median(rivals)
+
+    def _may_be_luck(self, evaluator: Evaluator, outcome: Outcome) -> bool:
+        """On few rows, the best of many noisy trials is on average worse than a setting that is known to be good."""
+        if self._favourite is None:
+            return False
+        gains = _losses_by_block(evaluator, self._favourite) - _losses_by_block(evaluator, outcome)
+        standard_error = gains.std(ddof=1) / np.sqrt(len(gains))
+        return evaluator.loss(self._favourite) - evaluator.loss(outcome) <= self.problem.learner.margin * standard_error
 
     def _calibrated(self, raw: Outcome) -> tuple[Configuration, Outcome]:
         learner = self.problem.learner
@@ -114,6 +134,19 @@ class Study:
         calibration = calibrate(raw.rows, raw.held, gives_scores(learner.sample))
         outcome = replace(raw, held=calibration.apply(raw.held), tests=[calibration.apply(test) for test in raw.tests])
         return Configuration(raw.params, calibration), outcome
+
+
+def _is_first_start(params: Params, learner: Learner) -> bool:
+    """It is not, where a user's range leaves that configuration out."""
+    return bool(learner.start) and all(learner.start[0].get(name) == value for name, value in params.items())
+
+
+def _losses_by_block(evaluator: Evaluator, outcome: Outcome) -> np.ndarray:
+    """Not by row, since ROC AUC is no mean over rows. The blocks interleave, since a table may be sorted by class."""
+    count = len(outcome.rows)
+    blocks = (np.arange(first, count, _BLOCKS_OF_ROWS) for first in range(min(_BLOCKS_OF_ROWS, count)))
+    parts = (replace(outcome, rows=outcome.rows.take(block), held=outcome.held[block]) for block in blocks)
+    return np.array([evaluator.loss(part) for part in parts])
 
 
 def require_finite(predictions: np.ndarray) -> np.ndarray:

@@ -19,9 +19,10 @@ _NATIVE_PARAMS = {
     *("random_state", "seed_per_iteration", "n_jobs"),
 }
 # Progress is measured as rounds times the learning rate, which is about the same for any rate.
-_PROGRESS_BETWEEN_CHECKS = 0.75
-_PATIENCE = 2.0
+_PROGRESS_BETWEEN_CHECKS = 1.0
+_PATIENCE = 1.5
 _LEAST_GAIN = 0.004
+_LEAST_GAIN_IN_TRIALS = 0.02
 _TRIAL_RATE = 0.25
 _EXTRA_PROGRESS = 2.0
 """Smaller steps, on all the rows, go on gaining for longer than a trial did."""
@@ -75,11 +76,11 @@ class BoostingEvaluator(Evaluator):
     def _best_check(self, boosters: list["_Booster"], checks: list[int], rate: float) -> int:
         rows = self.held_rows.take(np.arange(sum(booster.fold.n_held for booster in boosters)))
         losses: list[float] = []
-        last_gain = 0
+        last_gain, least_gain = 0, _LEAST_GAIN if self._rates is None else _LEAST_GAIN_IN_TRIALS
         for check, rounds in enumerate(checks):
             held = np.concatenate([booster.output_at(check)[: booster.fold.n_held, 0] for booster in boosters])
             losses.append(float(self._metric.loss(rows, held)))
-            if losses[-1] < losses[last_gain] * (1 - _LEAST_GAIN * rate / _TRIAL_RATE):
+            if losses[-1] < losses[last_gain] * (1 - least_gain * rate / _TRIAL_RATE):
                 last_gain = check
             if rounds >= 1.2 * checks[last_gain] + _PATIENCE / rate:
                 break

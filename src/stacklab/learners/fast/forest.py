@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 
 from stacklab.learners.evaluation import Evaluator, Outcome, PreparedFold, Problem
@@ -56,10 +57,7 @@ class ForestEvaluator(Evaluator):
         tree = type(self.learner.sample.estimator)(**tree_params, random_state=np.random.RandomState(self.problem.seed))
         weight = 1.0 if rows.weight is None else rows.weight
         outputs = np.array(
-            [
-                _output(tree.fit(X, y, weight * self._bag(len(rows), bags), check_input=False), query)
-                for _ in range(self._trees)
-            ]
+            [_grow(tree, X, y, weight * self._bag(len(rows), bags), query, first=n == 0) for n in range(self._trees)]
         )
         forests = [outputs.mean(axis=0), outputs[::2].mean(axis=0), outputs[1::2].mean(axis=0)]
         if isinstance(target, ClassTarget):  # A few trees rule a class out far more often than a whole forest does.
@@ -71,5 +69,7 @@ class ForestEvaluator(Evaluator):
         return np.bincount(drawn, minlength=rows).astype(float)
 
 
-def _output(tree: Any, query: np.ndarray) -> np.ndarray:
+def _grow(tree: Any, X: np.ndarray, y: np.ndarray, weight: np.ndarray, query: np.ndarray, first: bool) -> np.ndarray:
+    with config_context(skip_parameter_validation=not first, assume_finite=not first):  # A quarter of a small fit.
+        tree.fit(X, y, weight, check_input=False)
     return getattr(tree, "predict_proba", tree.predict)(query, check_input=False)

@@ -10,8 +10,8 @@ from stacklab.learners.evaluation import Evaluator, PreparedFold, Problem
 from stacklab.learners.space import Params
 
 _MOST_DISTANCES = 50_000_000
-_ROUGH_TOLERANCE = 0.1
-"""On a standardized target it moves a trial's loss by about a hundredth, and saves two thirds of the time."""
+_ROUGH_TOLERANCE = 0.2
+"""On a standardized target it moves a trial's loss by a few hundredths, and saves most of the time."""
 
 
 class SvmEvaluator(Evaluator):
