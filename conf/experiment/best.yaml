@@ -61,7 +61,6 @@ learner:
     target_scale: unskewed
     params: {dropout: 0.1, weight_decay: 1.0}
   svm:
-    preprocess: robust
     trials: 2
   ridge:
     target_scale: unskewed

@@ -1,7 +1,7 @@
 # Nearest neighbours
 regression: {_target_: sklearn.neighbors.KNeighborsRegressor}
 classification: {_target_: sklearn.neighbors.KNeighborsClassifier}
-preprocess: scaled
+preprocess: robust
 fast_path: neighbours
 space:
   n_neighbors: {low: 1, high: 50, log: true}

@@ -1,7 +1,7 @@
 # A support vector machine with an RBF kernel
 regression: {_target_: sklearn.svm.SVR}
 classification: {_target_: sklearn.svm.SVC}
-preprocess: scaled
+preprocess: robust
 fast_path: svm
 target_scale: standardized
 space:
@@ -10,6 +10,7 @@ space:
 start:
   - {C: 3.0, gamma: 0.05}
   - {C: 10.0, gamma: 0.01}
+margin: 1.0
 large:
   above_rows: 2000
   regression: {_target_: stacklab.learners.estimators.kernels.LeastSquaresSvmRegressor}
