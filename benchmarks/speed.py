@@ -33,10 +33,12 @@ def speed(folder: Path, baseline: Path) -> Iterator[bool]:
 
 
 def cores(folder: Path) -> Iterator[bool]:
-    one, two = (
-        median(measure([STACKLAB, f"n_jobs={count}"], folder / f"{count}-{n}").seconds for n in range(_REPEATS))
-        for count in (1, 2)
-    )
+    # In turns, so that a machine whose speed drifts favours neither.
+    pairs = [
+        [measure([STACKLAB, f"n_jobs={count}"], folder / f"{count}-{repeat}").seconds for count in (1, 2)]
+        for repeat in range(_REPEATS)
+    ]
+    one, two = map(median, zip(*pairs, strict=True))
     yield report("two cores", f"{one / two:.2f} times as fast, {two:.1f} s to {one:.1f} s", "1.7", one / two >= 1.7)
 
 

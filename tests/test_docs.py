@@ -1,0 +1,49 @@
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.commands import call
+
+ROOT = Path(__file__).parents[1]
+PAGE = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
+
+
+def run(line):
+    program, *arguments = shlex.split(line)
+    if program == "stacklab":
+        return call(*arguments).stdout
+    line = re.sub(r"^python\b", lambda _: shlex.quote(sys.executable), line)
+    return subprocess.run(line, shell=True, check=True, capture_output=True, text=True).stdout
+
+
+def scores(text):
+    return {method: float(score) for method, score in re.findall(r"^(\w+) +([\d.]+) +[\d.]+ to ", text, re.MULTILINE)}
+
+
+def test_its_commands_run_and_give_what_it_says():
+    script = "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).replace("\\\n", "")
+    _, first, _, sweep, *_ = map(run, script.splitlines())
+
+    assert len(scores(PAGE)) == 6
+    assert scores(first) == pytest.approx(scores(PAGE), rel=0.005)
+    assert "is not shown by these splits" in first
+    assert sweep.count(": 0 work units fitted") == 3
+    assert "not shown" in Path("first.html").read_text("utf-8")
+    assert {"comparison.html", "table.tex", "differences.pdf"} <= {file.name for file in Path("comparison").iterdir()}
+    predictions = pd.read_csv("predictions.csv")
+    assert (list(predictions), len(predictions)) == (["age", "prediction", "lower", "upper"], 3)
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_links_lead_to_a_page_and_a_heading(page):
+    for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if heading:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
