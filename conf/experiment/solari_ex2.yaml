@@ -5,6 +5,6 @@ defaults:
   - override /splits: solari
   - override /tuning: shared
 
-learners: [linear, knn, svm, random_forest, xgboost]
+learners: [linear, knn, svm, random_forest]
 tuning: {trials: 10, keep: all}
 meta: lasso
