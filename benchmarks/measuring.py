@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 
-from stacklab.paths import PACKAGE
+from stacklab.core.paths import PACKAGE
 
 STACKLAB = str(Path(sys.executable).with_name("stacklab"))
 SUITE = Path(__file__).with_name("suite")

@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import TimeSeriesSplit
 
-from stacklab import folds
-from stacklab.errors import StacklabError
-from stacklab.rows import Rows
+from stacklab.core import folds
+from stacklab.core.errors import StacklabError
+from stacklab.core.rows import Rows
 
 
 def draws(*, classes=False, groups=False, time=False):

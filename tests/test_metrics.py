@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from stacklab.errors import StacklabError
-from stacklab.metrics import METRICS, choose_metric, metric_of, metrics_for
-from stacklab.rows import Rows
+from stacklab.core.errors import StacklabError
+from stacklab.core.metrics import METRICS, choose_metric, metric_of, metrics_for
+from stacklab.core.rows import Rows
 
 
 def one_against_rest(y, proba, sample_weight):

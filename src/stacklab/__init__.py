@@ -5,12 +5,12 @@ from typing import Any
 
 # Loaded on first use, so that the command's help needs no scikit-learn and the estimators no MLflow.
 _HOMES = {
-    "StackClassifier": "stacklab.stacking.estimators",
-    "StackRegressor": "stacklab.stacking.estimators",
-    "TunedEstimator": "stacklab.tuning.estimator",
+    "StackClassifier": "stacklab.api.stacks",
+    "StackRegressor": "stacklab.api.stacks",
+    "TunedEstimator": "stacklab.api.tuned",
     "run": "stacklab.workflow.api",
-    "StacklabError": "stacklab.errors",
-    "StacklabWarning": "stacklab.errors",
+    "StacklabError": "stacklab.core.errors",
+    "StacklabWarning": "stacklab.core.errors",
 }
 __all__ = ["StackClassifier", "StackRegressor", "StacklabError", "StacklabWarning", "TunedEstimator", "run"]
 

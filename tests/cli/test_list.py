@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from stacklab.paths import CONF
+from stacklab.core.paths import CONF
 from tests.commands import call
 from tests.tracking.stores import log_empty_run, log_failed_run, log_run, new_store, small_result
 

@@ -40,7 +40,7 @@ def test_only_a_missed_figure_fails_the_command(monkeypatch, limit, status):
     assert done.stdout.count("NO") == 1 + status
 
 
-@pytest.mark.filterwarnings("ignore::stacklab.errors.StacklabWarning")
+@pytest.mark.filterwarnings("ignore::stacklab.core.errors.StacklabWarning")
 @pytest.mark.parametrize("name", reproduction_names())
 def test_every_rule_names_runs_and_stacks_that_its_sweep_makes(name):
     rules = read_reproduction(name)

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stacklab.results.files import read_result
+from stacklab.storage.results import read_result
 from stacklab.tracking.location import locate
 from stacklab.tracking.runs import find_run, list_runs
 from stacklab.tracking.store import open_store
@@ -75,7 +75,7 @@ def test_a_failed_job_does_not_end_a_sweep():
     assert [run.status for run in runs()] == ["FINISHED", "FAILED", "FINISHED"]
 
 
-@pytest.mark.filterwarnings("ignore::stacklab.errors.StacklabWarning")
+@pytest.mark.filterwarnings("ignore::stacklab.core.errors.StacklabWarning")
 def test_text_stays_text():
     names = {"tag": "${oc.env:HOME}", "a": "[bold]a<1>[/x]", "b": 'it\'s "b", 100%', "y": "Größe/価格 ($)"}
     labels = ["<script>alert(1)</script>", "=1+1", "${x} 5%_/[é]"]

@@ -3,9 +3,9 @@
 import hydra
 import pytest
 
-from stacklab.errors import StacklabError, StacklabWarning
+from stacklab.core.errors import StacklabError, StacklabWarning
+from stacklab.core.paths import CONF
 from stacklab.learners.catalog import config_files
-from stacklab.paths import CONF
 from tests.experiment.lab import FILE, job, save, table, write
 
 ONE = ["learners=ridge", "splits.n=2"]
@@ -26,7 +26,7 @@ def space(*overrides, **options):
     return job(*overrides, "splits.n=1", **options).experiment.design.layers[0][0].space
 
 
-@pytest.mark.filterwarnings("ignore::stacklab.errors.StacklabWarning")
+@pytest.mark.filterwarnings("ignore::stacklab.core.errors.StacklabWarning")
 @pytest.mark.parametrize(
     "choice",
     [

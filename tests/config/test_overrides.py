@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from stacklab.config.compose import compose
 from stacklab.config.overrides import expand
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 
 
 def swept(*arguments):

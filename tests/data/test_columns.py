@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from stacklab.errors import StacklabError, StacklabWarning
+from stacklab.core.errors import StacklabError, StacklabWarning
 from tests.data.samples import ROWS, cycle, houses, load, load_with, save
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stacklab.errors import StacklabError, StacklabWarning
+from stacklab.core.errors import StacklabError, StacklabWarning
 from tests.data.samples import ROWS, assert_holds, cycle, houses, load, save
 
 

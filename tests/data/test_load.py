@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pytest
 
+from stacklab.core.errors import StacklabError, StacklabWarning
 from stacklab.data.load import load_dataset
 from stacklab.data.settings import DataSettings
-from stacklab.errors import StacklabError, StacklabWarning
 from tests.data.samples import ROWS, cycle, houses, load, load_with, save
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+from stacklab.core.errors import StacklabError, StacklabWarning
 from stacklab.data.load import read_new_rows
 from stacklab.data.schema import Schema
 from stacklab.data.settings import DataSettings
-from stacklab.errors import StacklabError, StacklabWarning
 from tests.data.samples import cycle, houses, load, load_with, save
 from tests.data.test_files import SAVED
 

@@ -15,11 +15,11 @@ import pandas as pd
 import pytest
 import yaml
 
+from stacklab.core.errors import StacklabError
+from stacklab.core.paths import CONF
 from stacklab.data.load import load_dataset
 from stacklab.data.settings import DataSettings
 from stacklab.data.sources import BUILTIN
-from stacklab.errors import StacklabError
-from stacklab.paths import CONF
 from tests.data.samples import houses, save
 
 

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from stacklab.core.errors import StacklabError
 from stacklab.data.splits_file import SOLARI_SPLITS, read_splits
-from stacklab.errors import StacklabError
 from tests.data.samples import save
 
 

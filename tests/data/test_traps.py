@@ -6,8 +6,8 @@ import pytest
 
 from stacklab.config.compose import compose
 from stacklab.config.overrides import expand
+from stacklab.core.errors import StacklabWarning
 from stacklab.data.traps import warn_about_duplicates
-from stacklab.errors import StacklabWarning
 from tests.data.samples import ROWS, assert_holds, houses, load, load_with, save
 
 SCATTERED = np.random.default_rng(1).choice(10_000, ROWS, replace=False)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from stacklab.experiment.executors import LocalExecutor
-from stacklab.experiment.fitting import Fitter
+from stacklab.execution.executors import LocalExecutor
+from stacklab.execution.unit_runner import UnitRunner
 from stacklab.experiment.runner import run_experiment
 from stacklab.workflow.jobs import Request, prepare_jobs
 
@@ -61,7 +61,7 @@ def job(*overrides, **options):
 def evaluate(*overrides, **options):
     """A run's result, without MLflow and the report."""
     ready = job(*overrides, **options)
-    fitter = Fitter(LocalExecutor(ready.experiment.settings.n_jobs), ready.cache, NoProgress())
+    fitter = UnitRunner(LocalExecutor(ready.experiment.settings.n_jobs), ready.cache, NoProgress())
     return run_experiment(ready.experiment, fitter, ready.notices)
 
 

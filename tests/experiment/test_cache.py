@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from stacklab.experiment.cache import Cache
+from stacklab.execution.cache import Cache
 from tests.experiment.lab import QUICK, TUNED, assert_same, evaluate, probe, save, score, write
 
 UNITS = 12  # Two splits, two learners, and two folds and a refit.

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import stacklab
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 from tests.experiment.lab import QUICK, TUNED, assert_same, evaluate, probe, save, wait_for
 
 distributed = pytest.importorskip("distributed")
@@ -72,7 +72,7 @@ def test_a_worker_killed_midway_changes_nothing(cluster):
 
 def test_a_scheduler_that_does_not_answer_is_a_clear_error(monkeypatch):
     save()
-    monkeypatch.setattr("stacklab.experiment.dask_executor._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("stacklab.execution.dask_executor._CONNECT_SECONDS", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(StacklabError, match="Cannot reach the Dask scheduler"):

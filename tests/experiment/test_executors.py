@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 from tests.experiment.lab import QUICK, TUNED, assert_same, evaluate, probe, save, write
 
 
@@ -22,6 +22,6 @@ def test_two_workers_give_what_one_gives_and_see_an_edit_to_a_users_estimator():
 
 def test_a_learner_that_kills_its_workers_is_named(monkeypatch):
     save()
-    monkeypatch.setattr("stacklab.experiment.executors._DEATHS_IN_A_ROW", 1)  # Each new pair of workers takes seconds.
+    monkeypatch.setattr("stacklab.execution.executors._DEATHS_IN_A_ROW", 1)  # Each new pair of workers takes seconds.
     with pytest.raises(StacklabError, match="Workers keep dying, most likely in 'deadly'"):
         evaluate(*QUICK, probe("deadly", "Faulty", "none", how="die"), "learners=deadly", "n_jobs=2")

@@ -9,7 +9,7 @@ import pytest
 from scipy.optimize import nnls
 from sklearn.metrics import root_mean_squared_error
 
-from stacklab.errors import StacklabWarning
+from stacklab.core.errors import StacklabWarning
 from tests.experiment.lab import FILE, QUICK, SMALL, TUNED, evaluate, probe, save, score, table
 
 GIVEN = [*FILE, "splits.path=sides.csv", "folds.k=2", "n_jobs=1", "cache=false", "tuning.trials=3"]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stacklab.errors import StacklabWarning
+from stacklab.core.errors import StacklabWarning
 from tests.experiment.lab import REFERENCE, evaluate, score
 
 BEST_SUBSET = json.loads((REFERENCE / "best_subset.json").read_text())

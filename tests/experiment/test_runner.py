@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import nnls
 
-from stacklab.errors import StacklabError, StacklabWarning
+from stacklab.core.errors import StacklabError, StacklabWarning
 from tests.experiment.lab import FILE, QUICK, SMALL, evaluate, probe, save, score, table
 
 
@@ -69,7 +69,7 @@ def test_an_undefined_metric_is_left_empty_and_counted():
     assert (covered["test_roc_auc"], covered["test_log_loss"]) == (1, 2)
 
 
-@pytest.mark.filterwarnings("ignore::stacklab.errors.StacklabWarning")
+@pytest.mark.filterwarnings("ignore::stacklab.core.errors.StacklabWarning")
 def test_a_class_of_one_row_has_its_column_everywhere():
     frame = table()
     save(frame.assign(y=["lone", *np.where(frame["a"][1:] > 0, "up", "down")]))

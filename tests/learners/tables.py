@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from stacklab.folds import kfold
+from stacklab.core.folds import kfold
+from stacklab.core.metrics import choose_metric
+from stacklab.core.rows import Rows
 from stacklab.learners.catalog import look_up, merged, read_catalog
 from stacklab.learners.definition import build_learner
-from stacklab.learners.evaluation import Problem
-from stacklab.metrics import choose_metric
-from stacklab.rows import Rows
+from stacklab.learners.evaluation import TuningProblem
 
 CATALOG = read_catalog("learner")
 
@@ -34,4 +34,4 @@ def shipped(name, task="regression", **changes):
 
 
 def problem(learner, rows, exact=True, metric=None, k=3):
-    return Problem(learner, rows, kfold(rows, k, 0), choose_metric(metric, rows.task), seed=7, exact=exact)
+    return TuningProblem(learner, rows, kfold(rows, k, 0), choose_metric(metric, rows.task), seed=7, exact=exact)

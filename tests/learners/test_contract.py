@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from stacklab.errors import StacklabError
-from stacklab.folds import kfold
+from stacklab.core.errors import StacklabError
+from stacklab.core.folds import kfold
+from stacklab.core.metrics import choose_metric
+from stacklab.core.rows import Rows
 from stacklab.learners.catalog import look_up
-from stacklab.metrics import choose_metric
-from stacklab.rows import Rows
-from stacklab.stacking.members import Procedure, Sample, assemble, plan_units
+from stacklab.stacking.members import Procedure, SplitData, assemble, plan_units
 from stacklab.stacking.units import Tuning, compute
 from tests.learners.tables import CATALOG, made_up, shipped
 
@@ -26,7 +26,7 @@ LARGE = [(name, width) for name, width in SERVED if "large" in DEFINITIONS[name]
 
 def layer_of(learner, rows, test, tuning):
     procedure = Procedure(tuning, choose_metric(None, rows.task), keep_models=True)
-    sample = Sample(rows, kfold(rows, 2, 0), Rows(test.X, np.zeros(len(test))), seed=0)
+    sample = SplitData(rows, kfold(rows, 2, 0), Rows(test.X, np.zeros(len(test))), seed=0)
     return assemble([(unit, compute(unit)) for unit in plan_units([learner], sample, procedure)], procedure)
 
 
@@ -62,7 +62,7 @@ def test_a_rows_own_target_never_reaches_its_out_of_fold_prediction(name, width)
     changed = rows.y.copy()
     changed[folds[0][1]] = changed[folds[0][1]][::-1]
     first, second = (
-        compute(plan_units([learner], Sample(replace(rows, y=y), folds, None, seed=0), procedure)[0])
+        compute(plan_units([learner], SplitData(replace(rows, y=y), folds, None, seed=0), procedure)[0])
         for y in (rows.y, changed)
     )
     assert first.failure is None

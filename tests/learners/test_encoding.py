@@ -11,9 +11,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
+from stacklab.core.rows import Rows
 from stacklab.learners.encoding import Encoder
 from stacklab.learners.targets import NumericTarget
-from stacklab.rows import Rows
 from tests.learners.tables import made_up
 
 KINDS = ["scaled", "one_hot", "ordinal", "target", "robust"]

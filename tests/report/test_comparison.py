@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 from stacklab.report.study_files import write_study
 from stacklab.report.study_terminal import print_study
 from stacklab.stats.study import build_study

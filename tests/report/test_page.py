@@ -11,8 +11,8 @@ from stacklab.report import score_figures
 from stacklab.report.drawing.marks import Dots, Label
 from stacklab.report.page import render_report
 from stacklab.report.terminal import print_result
-from stacklab.results.files import read_result, write_result
 from stacklab.stats.verdict import verdict
+from stacklab.storage.results import read_result, write_result
 from tests.browser import BROWSER, needs_browser
 from tests.commands import call
 from tests.report.pages import Page, printed

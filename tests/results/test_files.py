@@ -4,9 +4,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from stacklab.errors import StacklabError
-from stacklab.results.files import FORMAT_VERSION, copy_result, read_result, write_result
-from stacklab.results.tables import COLUMNS
+from stacklab.core.errors import StacklabError
+from stacklab.storage.results import FORMAT_VERSION, copy_result, read_result, write_result
+from stacklab.storage.tables import COLUMNS
 from tests.experiment.lab import FILE, QUICK, evaluate, job, save, table, write
 
 FOLDER = Path("result")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stacklab.results.spreadsheet import guard, unguard, write_csv
+from stacklab.storage.spreadsheet import guard, unguard, write_csv
 
 
 def written(table):

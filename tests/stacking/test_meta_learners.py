@@ -14,10 +14,10 @@ from sklearn.linear_model import ElasticNet, LinearRegression, LogisticRegressio
 from sklearn.model_selection import cross_val_predict
 
 from stacklab import StacklabError, StackRegressor
-from stacklab.folds import kfold, leave_one_out
+from stacklab.core.folds import kfold, leave_one_out
+from stacklab.core.metrics import METRICS, choose_metric
+from stacklab.core.rows import Rows
 from stacklab.learners.catalog import read_catalog
-from stacklab.metrics import METRICS, choose_metric
-from stacklab.rows import Rows
 from stacklab.stacking.combining import cross_validate, fit_combiner
 from stacklab.stacking.meta.base import Matrix
 from stacklab.stacking.meta.definition import build_meta, check_meta

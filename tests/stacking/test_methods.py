@@ -16,7 +16,7 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from stacklab import StackClassifier, StacklabError, StacklabWarning, StackRegressor, TunedEstimator
-from stacklab.paths import PACKAGE
+from stacklab.core.paths import PACKAGE
 from tests.stacking.doubles import OnlyLabels, Spy, labels, numbered, numbers
 
 REFERENCE = Path(__file__).parents[1] / "reference"

@@ -9,11 +9,11 @@ import pandas as pd
 from scipy.optimize import nnls
 from scipy.special import softmax
 
-from stacklab.metrics import metrics_for
-from stacklab.results.tables import COLUMNS, Manifest, RunResult, SplitPredictions, prediction_columns
-from stacklab.rows import Rows
+from stacklab.core.metrics import metrics_for
+from stacklab.core.rows import Rows
 from stacklab.stats.paired import compare_methods
 from stacklab.stats.summary import summarise
+from stacklab.storage.tables import COLUMNS, Manifest, RunResult, SplitPredictions, prediction_columns
 
 LEARNERS = ("ridge", "knn", "svm", "random_forest", "xgboost")
 AWKWARD_NAMES = ("<script>alert(1)</script>", "a $x^$ 50% ${y} \\b", "[bold]p|q_r/s & \"t\" 'u'", "_模型 نموذج")

@@ -6,9 +6,9 @@ import pytest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix
 
-from stacklab.results.tables import COLUMNS
 from stacklab.stats import diagnostics
 from stacklab.stats.weights import learner_weights, mean_learner_weights
+from stacklab.storage.tables import COLUMNS
 from tests.stats.synthetic import full_result
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 from stacklab.report.study_notes import notes
 from stacklab.report.study_tables import main_table
 from stacklab.report.table import Bold

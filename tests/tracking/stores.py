@@ -10,7 +10,7 @@ from pathlib import Path
 
 from stacklab.data.load import load_dataset
 from stacklab.data.settings import DataSettings
-from stacklab.results.files import REPORT, write_result
+from stacklab.storage.results import REPORT, write_result
 from stacklab.tracking.location import locate
 from stacklab.tracking.recording import recording
 from stacklab.tracking.store import open_store

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 from stacklab.tracking.intervals import half_width
 
 

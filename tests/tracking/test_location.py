@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 from stacklab.tracking.location import locate, without_credentials
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import sklearn
 
-from stacklab.errors import StacklabError, StacklabWarning
+from stacklab.core.errors import StacklabError, StacklabWarning
 from stacklab.tracking.location import locate
 from stacklab.tracking.model_files import save_model
 from stacklab.tracking.models import load_model

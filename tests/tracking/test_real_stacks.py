@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from stacklab.errors import StacklabError
-from stacklab.experiment.worker import work
+from stacklab.core.errors import StacklabError
+from stacklab.execution.worker import work
 from stacklab.learners.catalog import look_up, read_catalog
 from stacklab.stacking.meta.definition import build_meta
 from stacklab.tracking.model_files import read_model, save_model

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 from stacklab.tracking.recording import recording
 from stacklab.tracking.runs import list_runs
 from tests.stats.synthetic import AWKWARD_NAMES, full_result

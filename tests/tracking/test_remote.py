@@ -13,7 +13,7 @@ import psutil
 import pytest
 import requests
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 from stacklab.tracking.location import locate
 from stacklab.tracking.models import load_model
 from stacklab.tracking.runs import find_run, list_runs, load_result

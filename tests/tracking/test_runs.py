@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 from stacklab.tracking.runs import find_run, list_runs, load_result
 from stacklab.tracking.store import RUN_TAG
 from tests.stats.synthetic import AWKWARD_NAMES

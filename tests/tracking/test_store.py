@@ -4,7 +4,7 @@ import time
 import mlflow
 import pytest
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 from stacklab.tracking.liveness import owner_tags
 from stacklab.tracking.location import locate
 from stacklab.tracking.recording import recording

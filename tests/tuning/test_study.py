@@ -8,10 +8,10 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_predict
 
-from stacklab.learners.blueprint import Copy
+from stacklab.core.rows import Rows
+from stacklab.learners.factory import Copy
 from stacklab.learners.learner import Learner
 from stacklab.learners.space import Dimension
-from stacklab.rows import Rows
 from stacklab.tuning.study import Study
 from tests.learners.tables import made_up, problem
 

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     from rich.filesize import decimal
 
-    from stacklab.experiment.cache import Cache
+    from stacklab.execution.cache import Cache
     from stacklab.stats.numbers import counted
 
     cache = Cache(locate(args.tracking_uri).cache)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stacklab.cli.console import err, out
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 from stacklab.tracking.location import locate
 
 if TYPE_CHECKING:

@@ -18,8 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from stacklab.experiment.code import user_code_paths
-    from stacklab.experiment.fitting import Fitter
+    from stacklab.execution.code import user_code_paths
+    from stacklab.execution.unit_runner import UnitRunner
     from stacklab.tracking.models import log_model
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
@@ -33,7 +33,7 @@ def main(args: argparse.Namespace) -> int:
     out.print(experiment.dataset.description)
     rows = final_rows(experiment)
     with Resources() as resources, ProgressBar(err) as progress:
-        model = fit_model(experiment, rows, Fitter(resources.executor(experiment.settings), None, progress))
+        model = fit_model(experiment, rows, UnitRunner(resources.executor(experiment.settings), None, progress))
     uri = log_model(store, run.run_id, model, rows.X, user_code_paths(experiment.targets))
 
     out.print(f"Fitted {experiment.headline} on {len(rows):,} rows, and added it to run {run.run_id[:8]} as {uri}")

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len, set_cell_size
 
 from stacklab.cli.console import out
-from stacklab.errors import unknown_name
-from stacklab.paths import config_folder
+from stacklab.core.errors import unknown_name
+from stacklab.core.paths import config_folder
 from stacklab.report.table import one_line
 from stacklab.tracking.location import Location, locate
 

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 
 from stacklab.cli.console import err
 from stacklab.cli.run_argument import add_run_argument
-from stacklab.errors import StacklabError, unknown_name
-from stacklab.paths import existing_file
+from stacklab.core.errors import StacklabError, unknown_name
+from stacklab.core.paths import existing_file
 from stacklab.tracking.location import locate
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def _side_by_side(kept: "pd.DataFrame", answers: "pd.DataFrame") -> "pd.DataFram
 
 
 def _write(table: "pd.DataFrame", output: Path | None) -> None:
-    from stacklab.results.spreadsheet import write_csv
+    from stacklab.storage.spreadsheet import write_csv
 
     if output is None:
         write_csv(table, sys.stdout)

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from stacklab.report.page import render_report
-    from stacklab.results.files import REPORT
+    from stacklab.storage.results import REPORT
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
 

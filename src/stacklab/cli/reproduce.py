@@ -9,10 +9,10 @@ import argparse
 from typing import TYPE_CHECKING
 
 from stacklab.cli.console import err, out
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 
 if TYPE_CHECKING:
-    from stacklab.results.tables import RunResult
+    from stacklab.storage.tables import RunResult
     from stacklab.workflow.jobs import Job
     from stacklab.workflow.reproductions import Finding, Reproduction
     from stacklab.workflow.running import Resources

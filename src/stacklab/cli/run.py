@@ -9,11 +9,11 @@ import itertools
 from typing import TYPE_CHECKING
 
 from stacklab.cli.console import err, out, print_error
-from stacklab.errors import StacklabError, describe
+from stacklab.core.errors import StacklabError, describe
 from stacklab.workflow.arguments import add_job_arguments
 
 if TYPE_CHECKING:
-    from stacklab.results.tables import RunResult
+    from stacklab.storage.tables import RunResult
     from stacklab.workflow.jobs import Job
     from stacklab.workflow.running import Resources
 

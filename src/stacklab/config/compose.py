@@ -16,10 +16,10 @@ from yaml import YAMLError
 
 from stacklab.config.definitions import CATALOGS, block_at, change_definition, nested, read_definitions
 from stacklab.config.overrides import GROUPS, Override, escape
-from stacklab.errors import StacklabError, suggestion, unknown_name
+from stacklab.core.errors import StacklabError, suggestion, unknown_name
+from stacklab.core.paths import CONF
 from stacklab.experiment.settings import Settings
 from stacklab.learners.catalog import Catalog, config_files, merged, read_yaml
-from stacklab.paths import CONF
 
 Config = dict[str, Any]
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
+from stacklab.core.rows import Task
 from stacklab.learners.catalog import Catalog, look_up, merged, read_catalog
-from stacklab.rows import Task
 
 CATALOGS = {"learner": "learner", "meta_learner": "meta-learner"}
 """The config's key, and what to call one of its entries."""

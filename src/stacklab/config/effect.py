@@ -1,7 +1,7 @@
 """Overrides that change nothing, which are more likely slips than wishes."""
 
 from stacklab.config.overrides import Override
-from stacklab.errors import warn
+from stacklab.core.errors import warn
 from stacklab.experiment.experiment import Experiment
 from stacklab.learners.catalog import Catalog, look_up
 

@@ -12,8 +12,8 @@ from hydra.core.override_parser.types import Glob
 from hydra.core.override_parser.types import Override as HydraOverride
 from hydra.errors import HydraException
 
+from stacklab.core.errors import StacklabError
 from stacklab.data.settings import TEXT_KEYS, TEXT_LIST_KEYS
-from stacklab.errors import StacklabError
 from stacklab.learners.catalog import config_files
 
 GROUPS = ("experiment", "data", "splits", "folds", "tuning", "executor")

@@ -9,12 +9,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from stacklab.core.errors import StacklabError, warn
 from stacklab.data.categories import alike_but_for_case, category_texts, match_known, spell_truth_alike
 from stacklab.data.dates import first_doubtful, looks_like_date, parse_dates, shown_order
 from stacklab.data.numbers import SYMBOLS, first_ambiguous, parse_numbers, shown_decimal
 from stacklab.data.settings import DataSettings, DateOrder, list_override
 from stacklab.data.table import Column, Table
-from stacklab.errors import StacklabError, warn
 
 Kind = Literal["number", "text", "date"]
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stacklab.core.rows import Rows
 from stacklab.data.schema import Schema
 from stacklab.data.settings import DataSettings
-from stacklab.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ from itertools import islice
 
 from charset_normalizer import CharsetMatch, from_bytes
 
+from stacklab.core.errors import StacklabError
 from stacklab.data.grid import SEARCHED_ROWS, Header, Landmarks, Row, columns_below, find_header
 from stacklab.data.settings import DataSettings
 from stacklab.data.table import Table, check_width
-from stacklab.errors import StacklabError
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _ENCODINGS = [

@@ -4,13 +4,13 @@ import gzip
 import zlib
 from pathlib import Path
 
+from stacklab.core.errors import StacklabError, describe
 from stacklab.data.delimited import read_delimited
 from stacklab.data.frames import read_parquet
 from stacklab.data.grid import Landmarks
 from stacklab.data.settings import DataSettings
 from stacklab.data.table import Table, check_size
 from stacklab.data.workbook import read_workbook
-from stacklab.errors import StacklabError, describe
 
 _GZIP = b"\x1f\x8b"
 _PARQUET = b"PAR1\x15"

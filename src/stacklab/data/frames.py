@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from stacklab.core.errors import StacklabError, describe
 from stacklab.data.settings import DataSettings
 from stacklab.data.table import Column, Table, check_size, check_width, tidy_name
-from stacklab.errors import StacklabError, describe
 
 _EXACT_WHOLE_NUMBERS = 2**53
 

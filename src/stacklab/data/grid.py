@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from stacklab.core.errors import StacklabError, warn
 from stacklab.data.table import UNNAMED, Column, fold, tidy_name
-from stacklab.errors import StacklabError, warn
 
 SEARCHED_ROWS = 200
 """How far down the header may be."""

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from stacklab.core.errors import StacklabError
+from stacklab.core.paths import existing_file
+from stacklab.core.rows import Rows, fingerprint
 from stacklab.data.columns import ColumnReader, Reading
 from stacklab.data.dataset import Dataset
 from stacklab.data.description import describe_dataset
@@ -17,9 +20,6 @@ from stacklab.data.sources import open_source
 from stacklab.data.table import Table
 from stacklab.data.target import read_target
 from stacklab.data.traps import warn_about_features
-from stacklab.errors import StacklabError
-from stacklab.paths import existing_file
-from stacklab.rows import Rows, fingerprint
 
 _ROLES = {"groups": read_groups, "time": read_time, "weight": read_weight}
 

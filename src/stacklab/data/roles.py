@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from stacklab.core.errors import StacklabError
 from stacklab.data.columns import ColumnReader, Reading
 from stacklab.data.table import Column
-from stacklab.errors import StacklabError
 
 
 def read_groups(column: Column, reader: ColumnReader) -> np.ndarray:

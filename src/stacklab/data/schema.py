@@ -7,12 +7,12 @@ from dataclasses import asdict, dataclass, field
 import numpy as np
 import pandas as pd
 
+from stacklab.core.errors import StacklabError, warn
 from stacklab.data.columns import ColumnReader, Kind, Reading
 from stacklab.data.dates import date_features
 from stacklab.data.frames import table_from_frame
 from stacklab.data.settings import DataSettings, DateOrder
 from stacklab.data.table import Column, Table
-from stacklab.errors import StacklabError, warn
 
 _MOST_NAMES_LISTED = 20
 _ROWS_THAT_SHOW_A_PATTERN = 5

@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from stacklab.validation import Section
+from stacklab.core.validation import Section
 
 DateOrder = Literal["day_first", "month_first"]
 

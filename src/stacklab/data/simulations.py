@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from stacklab.errors import unknown_name
+from stacklab.core.errors import unknown_name
 
 _SIGNALS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "sim_1": lambda x: -2.0 * (x < -3) + 2.55 * (x > -2) - 2.0 * (x > 0) + 4.0 * (x > 2) - 1.0 * (x > 3),

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from stacklab.core.errors import StacklabError, describe, unknown_name
+from stacklab.core.paths import existing_file
 from stacklab.data.files import read_table
 from stacklab.data.frames import table_from_frame
 from stacklab.data.grid import Landmarks
 from stacklab.data.settings import DataSettings
 from stacklab.data.simulations import simulate
 from stacklab.data.table import Table, check_width
-from stacklab.errors import StacklabError, describe, unknown_name
-from stacklab.paths import existing_file
 
 BUILTIN = Path(__file__).resolve().parent / "builtin"
 BUILTIN_TARGETS = {

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
+from stacklab.core.errors import StacklabError
+from stacklab.core.paths import existing_file
 from stacklab.data.files import read_table
 from stacklab.data.grid import Landmarks
 from stacklab.data.settings import DataSettings
 from stacklab.data.sources import BUILTIN
 from stacklab.data.table import UNNAMED, Column
-from stacklab.errors import StacklabError
-from stacklab.paths import existing_file
 
 SOLARI_SPLITS: Path = BUILTIN / "solari.splits.csv"
 _SIDES = ("train", "test")

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from stacklab.core.errors import StacklabError, suggestion
 from stacklab.data.settings import DataSettings
-from stacklab.errors import StacklabError, suggestion
 
 UNNAMED = "Unnamed: "
 """With its position, the name of a column that has none. pandas does the same, and saves it into files."""

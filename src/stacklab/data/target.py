@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stacklab.core.errors import StacklabError, warn
+from stacklab.core.rows import Task
 from stacklab.data.categories import alike_but_for_case
 from stacklab.data.columns import NO_VALUE, SPREADSHEET_ERRORS, ColumnReader, Reading
 from stacklab.data.settings import DataSettings, list_override
 from stacklab.data.table import Column
-from stacklab.errors import StacklabError, warn
-from stacklab.rows import Task
 
 FEWEST_ROWS = 10
 _MOST_NUMBERED_CLASSES = 10

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from stacklab.core.errors import warn
+from stacklab.core.rows import Rows
 from stacklab.data.settings import list_override
 from stacklab.data.table import UNNAMED
-from stacklab.errors import warn
-from stacklab.rows import Rows
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|idx|key|no|nr|row|rownames)$)|[a-z]I[dD]$")
 _ROWS_TO_JUDGE_BY = 20

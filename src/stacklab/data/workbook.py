@@ -7,11 +7,11 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
+from stacklab.core.errors import StacklabError, describe, suggestion
 from stacklab.data.frames import cell_text, is_fraction
 from stacklab.data.grid import SEARCHED_ROWS, Landmarks, Row, columns_below, find_header
 from stacklab.data.settings import DataSettings
 from stacklab.data.table import Table, check_size, check_width, fold, tidy_name
-from stacklab.errors import StacklabError, describe, suggestion
 
 Sheet = list[list[Any]]
 

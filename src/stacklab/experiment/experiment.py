@@ -4,18 +4,18 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
+from stacklab.core.errors import StacklabError
+from stacklab.core.metrics import Metric, choose_metric
 from stacklab.data.dataset import Dataset
 from stacklab.data.traps import warn_about_duplicates
-from stacklab.errors import StacklabError
 from stacklab.experiment.settings import Settings
 from stacklab.experiment.splits import Split, make_splits
 from stacklab.learners.catalog import look_up
-from stacklab.metrics import Metric, choose_metric
-from stacklab.stacking.design import Design, build_layers, check_design, check_folds
-from stacklab.stacking.members import Procedure, Sample
+from stacklab.stacking.members import Procedure, SplitData
 from stacklab.stacking.meta.base import MetaLearner
 from stacklab.stacking.meta.definition import build_meta, check_meta, default_meta
 from stacklab.stacking.meta.estimator import AnyEstimator
+from stacklab.stacking.spec import Design, build_layers, check_design, check_folds
 from stacklab.stacking.units import Tuning
 
 STACK_PREFIX = "stack_"
@@ -45,7 +45,7 @@ class Experiment:
         learners += [meta.learner for meta in self.metas.values() if isinstance(meta, AnyEstimator)]
         return [target for learner in learners for target in learner.targets]
 
-    def samples(self) -> list[Sample]:
+    def samples(self) -> list[SplitData]:
         return [split.sample(self.settings.folds, self.settings.seed) for split in self.splits]
 
     def config(self) -> dict[str, Any]:

@@ -7,14 +7,14 @@ from typing import Literal
 
 import numpy as np
 
-from stacklab.errors import StacklabError, describe
+from stacklab.core.errors import StacklabError, describe
+from stacklab.core.folds import is_in_sample
 from stacklab.experiment.experiment import STACK_PREFIX, Experiment
-from stacklab.folds import is_in_sample
-from stacklab.results.tables import AVERAGE, SELECT_BEST
 from stacklab.stacking.combining import cross_validate, fit_combiner, matrix_of
 from stacklab.stacking.layers import Tower
 from stacklab.stacking.meta.base import Matrix, MetaLearner, Weight
 from stacklab.stacking.meta.convex import Average, SelectBest
+from stacklab.storage.tables import AVERAGE, SELECT_BEST
 from stacklab.tuning.study import require_finite
 
 Kind = Literal["learner", "stack", "baseline"]

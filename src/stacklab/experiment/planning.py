@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from stacklab.experiment.cache import Cache, unit_key
+from stacklab.execution.cache import Cache, unit_key
 from stacklab.experiment.experiment import Experiment
 from stacklab.stacking.layers import fit_towers
 from stacklab.stacking.units import Unit, UnitResult

@@ -9,18 +9,18 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from stacklab.experiment.code import result_digest, target_versions, versions
+from stacklab.execution.code import result_digest, target_versions, versions
+from stacklab.execution.signals import interruptible
+from stacklab.execution.unit_runner import UnitRunner
 from stacklab.experiment.experiment import Experiment
-from stacklab.experiment.fitting import Fitter
 from stacklab.experiment.scoring import SplitResult, class_names, score_split
-from stacklab.experiment.signals import interruptible
-from stacklab.results.tables import COLUMNS, Manifest, RunResult
 from stacklab.stacking.layers import fit_towers
 from stacklab.stats.paired import compare_methods
 from stacklab.stats.summary import summarise
+from stacklab.storage.tables import COLUMNS, Manifest, RunResult
 
 
-def run_experiment(experiment: Experiment, fitter: Fitter, notices: list[str]) -> RunResult:
+def run_experiment(experiment: Experiment, fitter: UnitRunner, notices: list[str]) -> RunResult:
     """`notices` are the warnings that preparing the experiment gave; the result keeps them."""
     started = time.perf_counter()
     towers = fit_towers(experiment.design, experiment.samples(), fitter)
@@ -47,7 +47,7 @@ def _gather(scored: list[SplitResult]) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _manifest(experiment: Experiment, fitter: Fitter, notices: list[str], seconds: float) -> Manifest:
+def _manifest(experiment: Experiment, fitter: UnitRunner, notices: list[str], seconds: float) -> Manifest:
     dataset = experiment.dataset
     return Manifest(
         name=experiment.settings.name or dataset.name,

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stacklab.core.folds import first_repeat
+from stacklab.core.metrics import metrics_for
+from stacklab.core.rows import Rows
 from stacklab.experiment.experiment import Experiment
 from stacklab.experiment.methods import Method, methods_of, without_each_learner
 from stacklab.experiment.splits import Split
-from stacklab.folds import first_repeat
-from stacklab.metrics import metrics_for
-from stacklab.results.tables import SplitPredictions, prediction_columns
-from stacklab.rows import Rows
 from stacklab.stacking.layers import Tower
 from stacklab.stacking.members import failures
+from stacklab.storage.tables import SplitPredictions, prediction_columns
 
 Record = dict[str, Any]
 

@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
+from stacklab.core.validation import Section
 from stacklab.data.settings import DataSettings
-from stacklab.validation import Section
 
 
 class Choice(Section):

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stacklab import folds
+from stacklab.core import folds
+from stacklab.core.errors import StacklabError, warn
+from stacklab.core.rows import Rows
+from stacklab.core.seeds import derive_seed
 from stacklab.data.dataset import Dataset
 from stacklab.data.load import load_dataset
 from stacklab.data.splits_file import SOLARI_SPLITS, read_splits
-from stacklab.errors import StacklabError, warn
 from stacklab.experiment.settings import FoldSettings, SplitSettings
-from stacklab.rows import Rows
-from stacklab.seeds import derive_seed
-from stacklab.stacking.members import Sample
+from stacklab.stacking.members import SplitData
 
 _SOLARI_ROWS = 506
 
@@ -31,15 +31,15 @@ class Split:
         sides = (self.dataset.row_numbers[side].tolist() for side in (self.train, self.test))
         return hashlib.sha256(repr((self.dataset.table_fingerprint, *sides)).encode()).hexdigest()[:16]
 
-    def sample(self, settings: FoldSettings, seed: int) -> Sample:
+    def sample(self, settings: FoldSettings, seed: int) -> SplitData:
         """What the learners get. The test rows' targets are not in it."""
         test = Rows(self.dataset.rows.take(self.test).X, np.zeros(len(self.test)))
         return make_sample(self.dataset.rows.take(self.train), test, settings, derive_seed(seed, self.name))
 
 
-def make_sample(rows: Rows, test: Rows | None, settings: FoldSettings, seed: int) -> Sample:
+def make_sample(rows: Rows, test: Rows | None, settings: FoldSettings, seed: int) -> SplitData:
     try:
-        return Sample(rows, folds.make_folds(rows, seed, **settings.used), test, seed)
+        return SplitData(rows, folds.make_folds(rows, seed, **settings.used), test, seed)
     except StacklabError as error:
         remedy = " Lower folds.k." if "k" in settings.used and "Cannot make" in str(error) else ""
         raise StacklabError(f"folds={settings.kind}: {error}{remedy}") from None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from stacklab.rows import Rows
+from stacklab.core.rows import Rows
 
 _PROBABILITY_FLOOR = 1e-3
 """Added before the logarithm, since forests and neighbours give exact zeros."""

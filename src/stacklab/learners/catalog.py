@@ -10,8 +10,8 @@ import yaml
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from stacklab.errors import StacklabError, unknown_name
-from stacklab.paths import CONF
+from stacklab.core.errors import StacklabError, unknown_name
+from stacklab.core.paths import CONF
 
 Catalog = dict[str, dict[str, Any]]
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from stacklab.rows import Rows
+from stacklab.core.rows import Rows
 
 MOST_INDICATORS = 100
 """Rarer categories share the all-zero row with those never seen."""

@@ -5,16 +5,16 @@ from typing import Any
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from stacklab.errors import StacklabError, describe, unknown_name
-from stacklab.learners.blueprint import TARGET, Call, check_arguments, parameters_of, parse_calls
+from stacklab.core.errors import StacklabError, describe, unknown_name
+from stacklab.core.rows import Task
+from stacklab.core.validation import Section
+from stacklab.learners.adapters import FAST_PATHS
 from stacklab.learners.catalog import merged
 from stacklab.learners.encoding import Preprocess
-from stacklab.learners.fast import FAST_PATHS
+from stacklab.learners.factory import TARGET, Call, check_arguments, parameters_of, parse_calls
 from stacklab.learners.learner import Learner
 from stacklab.learners.space import Dimension, Params
 from stacklab.learners.targets import TargetScale, gives_scores
-from stacklab.rows import Task
-from stacklab.validation import Section
 
 
 class Options(Section):
@@ -99,7 +99,7 @@ def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> 
     check_values(call, [{}, *tried], f"learner.{name}")
     return Learner(
         name=name,
-        blueprint=call,
+        factory=call,
         space=space,
         fixed=options.params,
         preprocess=options.preprocess,

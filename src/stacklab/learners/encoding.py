@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from stacklab.core.rows import Features, Rows
 from stacklab.learners.categories import Categories, Codes, Indicators, TargetMeans
 from stacklab.learners.scaling import Scaling, robust_scaling, standard_scaling
-from stacklab.rows import Features, Rows
 
 Preprocess = Literal["scaled", "one_hot", "ordinal", "target", "robust", "none"]
 

@@ -7,18 +7,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from stacklab.folds import Fold
-from stacklab.learners.blueprint import seeded
+from stacklab.core.folds import Fold
+from stacklab.core.metrics import Metric
+from stacklab.core.rows import Features, Rows, take_features
+from stacklab.learners.factory import seeded
 from stacklab.learners.learner import Learner, Prepared
 from stacklab.learners.routing import fit_estimator
 from stacklab.learners.space import Params, Space
 from stacklab.learners.targets import ClassTarget, gives_scores
-from stacklab.metrics import Metric
-from stacklab.rows import Features, Rows, take_features
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class TuningProblem:
     """What a study is about."""
 
     learner: Learner
@@ -46,7 +46,7 @@ class PreparedFold:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrialPredictions:
     """A trial so far. Outputs have the shape (rows, members, width), and are not yet calibrated."""
 
     params: Params
@@ -57,12 +57,12 @@ class Outcome:
 
 
 class Evaluator:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: TuningProblem) -> None:
         self.problem = problem
         self.learner = problem.learner
 
     @classmethod
-    def applies_to(cls, problem: Problem) -> bool:
+    def applies_to(cls, problem: TuningProblem) -> bool:
         return True
 
     @property
@@ -74,7 +74,7 @@ class Evaluator:
     def steps(self) -> int:
         return len(self.problem.folds)
 
-    def evaluate(self, params: Params) -> Iterator[Outcome]:
+    def evaluate(self, params: Params) -> Iterator[TrialPredictions]:
         """An outcome after each step, so that a poor trial can be given up."""
         outputs = []
         for fold in self.folds:
@@ -86,20 +86,20 @@ class Evaluator:
         if isinstance(target, ClassTarget) and len(target.present) == 1:
             certain = np.ones((fold.query.shape[0], 1))
             return target.decode_scores(certain) if gives_scores(self.learner.sample) else target.decode(certain)
-        estimator = seeded(self.learner.blueprint.build(params), self.problem.seed)
+        estimator = seeded(self.learner.factory.build(params), self.problem.seed)
         fit_estimator(estimator, fold.fit.rows, target.encode(fold.fit.rows.y, estimator))
         return target.output(estimator, fold.query)
 
-    def loss(self, outcome: Outcome) -> float:
+    def loss(self, outcome: TrialPredictions) -> float:
         """Of the best member, where a fit yields several."""
         return float(self.problem.metric.loss(outcome.rows, outcome.held.swapaxes(0, 1)).min())
 
-    def outcome(self, params: Params, outputs: list[np.ndarray]) -> Outcome:
+    def outcome(self, params: Params, outputs: list[np.ndarray]) -> TrialPredictions:
         """From the outputs on the leading folds' queries."""
         pairs = list(zip(self.folds, outputs, strict=False))
         held = np.concatenate([output[: fold.n_held] for fold, output in pairs])
         rows = self.held_rows.take(np.arange(len(held)))
-        return Outcome(params, rows, held, [output[fold.n_held :] for fold, output in pairs])
+        return TrialPredictions(params, rows, held, [output[fold.n_held :] for fold, output in pairs])
 
     @cached_property
     def folds(self) -> list[PreparedFold]:

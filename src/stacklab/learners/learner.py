@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.dummy import DummyClassifier
 
-from stacklab.learners.blueprint import Blueprint, parse_calls, seeded, targets_in
+from stacklab.core.rows import Features, Rows
 from stacklab.learners.calibration import Calibration
 from stacklab.learners.encoding import Encoder, Preprocess
+from stacklab.learners.factory import EstimatorFactory, parse_calls, seeded, targets_in
 from stacklab.learners.routing import fit_estimator, fit_keyword
 from stacklab.learners.space import Params, Space
 from stacklab.learners.targets import ClassTarget, NumericTarget, Target, TargetScale, gives_scores
-from stacklab.rows import Features, Rows
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,10 @@ class Model:
 @dataclass(frozen=True)
 class Learner:
     name: str
-    blueprint: Blueprint
+    factory: EstimatorFactory
     space: Space = field(default_factory=dict)
     fixed: Params = field(default_factory=dict)
-    """Parameters that the user took out of the search. The blueprint has them too; these are for the record."""
+    """Parameters that the user took out of the search. The factory has them too; these are for the record."""
     preprocess: Preprocess = "none"
     target_scale: TargetScale = "as_is"
     calibrate: bool = False
@@ -82,13 +82,13 @@ class Learner:
     @cached_property
     def sample(self) -> Any:
         """An unfitted estimator to ask questions of."""
-        return self.blueprint.build({})
+        return self.factory.build({})
 
     @property
     def targets(self) -> list[Any]:
         """The classes and functions that its definition names."""
         choices = [parse_calls(dimension.choices) for dimension in self.space.values()]
-        return list(targets_in([self.blueprint, choices]))
+        return list(targets_in([self.factory, choices]))
 
     @property
     def takes_weights(self) -> bool:
@@ -115,7 +115,7 @@ class Learner:
         return Prepared(replace(rows, X=encoder.fit_transform(rows)), encoder, target)
 
     def fit(self, prepared: Prepared, configuration: Configuration, seed: int) -> Model:
-        estimator = seeded(self.blueprint.build(configuration.params), seed)
+        estimator = seeded(self.factory.build(configuration.params), seed)
         if isinstance(prepared.target, ClassTarget) and len(prepared.target.present) == 1:
             estimator, configuration = DummyClassifier(), Configuration()  # Most classifiers refuse a single class.
         fit_estimator(estimator, prepared.rows, prepared.target.encode(prepared.rows.y, estimator))

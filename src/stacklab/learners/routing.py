@@ -7,7 +7,7 @@ from typing import Any
 from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
-from stacklab.rows import Rows
+from stacklab.core.rows import Rows
 
 
 def fit_estimator(estimator: Any, rows: Rows, y: Any) -> Any:

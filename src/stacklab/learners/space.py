@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from stacklab.validation import Section
+from stacklab.core.validation import Section
 
 Params = dict[str, Any]
 

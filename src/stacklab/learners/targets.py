@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from stacklab.core.rows import Features, Rows
 from stacklab.learners.scaling import skewness
-from stacklab.rows import Features, Rows
 
 TargetScale = Literal["as_is", "standardized", "unskewed"]
 

@@ -4,8 +4,8 @@ import yaml
 
 from stacklab.report import diagnostic_figures, run_tables, score_figures
 from stacklab.report.html import render
-from stacklab.results.tables import RunResult
 from stacklab.stats.verdict import verdict
+from stacklab.storage.tables import RunResult
 
 
 def render_report(result: RunResult) -> str:

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from stacklab.metrics import METRICS, metric_of, metrics_for
+from stacklab.core.metrics import METRICS, metric_of, metrics_for
 from stacklab.report.table import Bold, Table
-from stacklab.results.tables import SELECT_BEST, RunResult
 from stacklab.stats.numbers import MISSING, counted, decimals_for, decimals_for_differences, interval, number, p_value
 from stacklab.stats.scores import on_test_rows, scores_by_split, tied
+from stacklab.storage.tables import SELECT_BEST, RunResult
 
 
 def metric_label(metric: str) -> str:

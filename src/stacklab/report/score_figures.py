@@ -8,13 +8,13 @@ from stacklab.report.drawing.marks import BLUE, GREEN, GREY, ORANGE
 from stacklab.report.drawing.row_chart import Row, RowGroup, row_chart
 from stacklab.report.html import Figure
 from stacklab.report.run_tables import coverage, direction, gain_side, metric_label, ranked_summary, rivals
-from stacklab.results.tables import SELECT_BEST, RunResult
 from stacklab.stats.contributions import contributions
 from stacklab.stats.diagnostics import members_are_trials, seconds_by_learner
 from stacklab.stats.numbers import decimals_for, decimals_for_differences, number, with_interval
 from stacklab.stats.paired import PairedDifference, paired_difference
 from stacklab.stats.scores import on_test_rows, scores_by_split
 from stacklab.stats.weights import has_weights_per_class, learner_weights, member_weights
+from stacklab.storage.tables import SELECT_BEST, RunResult
 
 KIND_COLOURS = {"stack": BLUE, "baseline": ORANGE, "learner": GREY}
 DOTS_AND_BARS = "Small dots are splits, the large dot is their mean, and the bar is its 95% interval."

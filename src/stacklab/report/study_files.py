@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 from stacklab.report import study_figures, study_notes, study_tables
 from stacklab.report.drawing.pdf import write_pdf
 from stacklab.report.drawing.svg import to_svg
 from stacklab.report.html import Figure, render
 from stacklab.report.markup import to_latex, to_markdown
 from stacklab.report.table import Table, table_width
-from stacklab.results.spreadsheet import write_csv
 from stacklab.stats.study import Study
+from stacklab.storage.spreadsheet import write_csv
 
 PAGE = "comparison.html"
 _WIDEST_TABLE = 130

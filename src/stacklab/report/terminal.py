@@ -4,10 +4,10 @@ from rich.console import Console
 
 from stacklab.report.console import print_line, print_table
 from stacklab.report.run_tables import run_description, score_table
-from stacklab.results.tables import RunResult
 from stacklab.stats.numbers import counted
 from stacklab.stats.verdict import verdict
 from stacklab.stats.weights import mean_learner_weights
+from stacklab.storage.tables import RunResult
 
 _VERDICT_STYLES = {"better": "bold green", "worse": "bold red", "not shown": "bold"}
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stacklab.folds import first_repeat, is_in_sample, restrict
+from stacklab.core.folds import first_repeat, is_in_sample, restrict
+from stacklab.core.metrics import Metric
+from stacklab.core.rows import Features, take_features
+from stacklab.core.seeds import derive_seed
 from stacklab.learners.encoding import Encoder
-from stacklab.metrics import Metric
-from stacklab.rows import Features, take_features
-from stacklab.seeds import derive_seed
 from stacklab.stacking.layers import Tower
 from stacklab.stacking.meta.base import Blend, Matrix, MetaLearner, Weight
 

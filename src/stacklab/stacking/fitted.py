@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stacklab.errors import warn
-from stacklab.rows import Features
+from stacklab.core.errors import warn
+from stacklab.core.rows import Features
 from stacklab.stacking.combining import Combiner, fit_combiner, matrix_of
-from stacklab.stacking.design import Design
 from stacklab.stacking.layers import ComputeAll, Tower, fit_towers, layer_input
-from stacklab.stacking.members import FittedLayer, Sample, failures
+from stacklab.stacking.members import FittedLayer, SplitData, failures
 from stacklab.stacking.meta.base import Matrix, MetaLearner
+from stacklab.stacking.spec import Design
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class FittedStack:
 
 
 def fit_stack(
-    design: Design, meta: MetaLearner, sample: Sample, compute_all: ComputeAll
+    design: Design, meta: MetaLearner, sample: SplitData, compute_all: ComputeAll
 ) -> tuple[FittedStack, Matrix, Tower]:
     """The stack, the matrix that its meta-learner was fitted on, and the work behind that."""
     [tower] = fit_towers(design, [sample], compute_all)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from stacklab.folds import restrict
-from stacklab.rows import Features, Rows
-from stacklab.stacking.design import Design
-from stacklab.stacking.members import Layer, Sample, assemble, plan_units
+from stacklab.core.folds import restrict
+from stacklab.core.rows import Features, Rows
+from stacklab.stacking.members import Layer, SplitData, assemble, plan_units
+from stacklab.stacking.spec import Design
 from stacklab.stacking.units import Unit, UnitResult
 
 ComputeAll = Callable[[list[Unit]], list[UnitResult]]
@@ -20,7 +20,7 @@ ComputeAll = Callable[[list[Unit]], list[UnitResult]]
 class Tower:
     """The layers fitted on one sample, from the bottom up."""
 
-    sample: Sample
+    sample: SplitData
     layers: list[Layer] = field(default_factory=list)
     done: list[tuple[Unit, UnitResult]] = field(default_factory=list)
 
@@ -40,7 +40,7 @@ class Tower:
         return oof
 
 
-def fit_towers(design: Design, samples: Sequence[Sample], compute_all: ComputeAll) -> list[Tower]:
+def fit_towers(design: Design, samples: Sequence[SplitData], compute_all: ComputeAll) -> list[Tower]:
     """Fit the design on every sample. Each layer's units, over all samples, go to `compute_all` in one batch."""
     towers = [Tower(sample) for sample in samples]
     for learners in design.layers:
@@ -67,7 +67,7 @@ def as_columns(predictions: np.ndarray) -> np.ndarray:
     return (predictions[:, :, 1:] if predictions.shape[2] == 2 else predictions).reshape(len(predictions), -1)
 
 
-def _next_sample(tower: Tower, design: Design) -> Sample:
+def _next_sample(tower: Tower, design: Design) -> SplitData:
     sample = tower.sample
     if not tower.layers:
         return sample

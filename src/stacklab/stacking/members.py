@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from stacklab.errors import StacklabError
-from stacklab.folds import Fold, is_in_sample
+from stacklab.core.errors import StacklabError
+from stacklab.core.folds import Fold, is_in_sample
+from stacklab.core.metrics import Metric
+from stacklab.core.rows import Features, Rows
+from stacklab.core.seeds import derive_seed
 from stacklab.learners.learner import Learner, Model
 from stacklab.learners.space import Params
-from stacklab.metrics import Metric
-from stacklab.rows import Features, Rows
-from stacklab.seeds import derive_seed
 from stacklab.stacking.units import REFIT, SHARED, Tuning, Unit, UnitResult, predict_members
 
 
@@ -32,7 +32,7 @@ class Procedure:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class SplitData:
     """The rows of one split, as a layer of learners gets them."""
 
     rows: Rows
@@ -74,7 +74,7 @@ class Layer:
     fitted: FittedLayer
 
 
-def plan_units(learners: Iterable[Learner], sample: Sample, procedure: Procedure) -> list[Unit]:
+def plan_units(learners: Iterable[Learner], sample: SplitData, procedure: Procedure) -> list[Unit]:
     sized = [learner.for_rows(len(sample.rows)) for learner in learners]
     return [unit for learner in sized for unit in _units_of(learner, sample, procedure)]
 
@@ -104,7 +104,7 @@ def failures(done: list[tuple[Unit, UnitResult]]) -> list[dict[str, Any]]:
     return [{"learner": unit.learner.name, "fold": unit.label, "message": message} for unit, message in failed]
 
 
-def _units_of(learner: Learner, sample: Sample, procedure: Procedure) -> list[Unit]:
+def _units_of(learner: Learner, sample: SplitData, procedure: Procedure) -> list[Unit]:
     def unit(label: str, folds: list[Fold], final: Literal["refit", "folds"] | None) -> Unit:
         seed = derive_seed(sample.seed, label, learner.name)
         test = sample.test if final else None

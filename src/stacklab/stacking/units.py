@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from stacklab.errors import describe
-from stacklab.folds import Fold, inner_folds
-from stacklab.learners.evaluation import Problem
+from stacklab.core.errors import describe
+from stacklab.core.folds import Fold, inner_folds
+from stacklab.core.metrics import Metric
+from stacklab.core.rows import Features, Rows, take_features
+from stacklab.learners.evaluation import TuningProblem
 from stacklab.learners.learner import Configuration, Learner, Model
 from stacklab.learners.space import Params
-from stacklab.metrics import Metric
-from stacklab.rows import Features, Rows, take_features
 from stacklab.tuning.study import Study, require_finite
 
 REFIT = "refit"
@@ -90,7 +90,7 @@ def _single(unit: Unit, studies: list[Study]) -> UnitResult:
     configuration = Configuration()
     if learner.space or learner.calibrate:
         folds = inner_folds(rows, unit.tuning.inner_folds, unit.seed)
-        studies.append(Study(Problem(learner, rows, folds, unit.metric, unit.seed, exact=learner.calibrate)))
+        studies.append(Study(TuningProblem(learner, rows, folds, unit.metric, unit.seed, exact=learner.calibrate)))
         studies[0].run(_budget(unit))
         configuration = studies[0].best.configuration
     models = _fit(unit, rows, [configuration])
@@ -107,7 +107,7 @@ def _shared(unit: Unit, studies: list[Study]) -> UnitResult:
     keep_all = unit.tuning.keep == "all" and bool(unit.learner.space)
     asks_folds = unit.test is not None and unit.final == "folds"
     test_features = unit.test.X if unit.test is not None else None
-    problem = Problem(
+    problem = TuningProblem(
         unit.learner, unit.rows, unit.folds, unit.metric, unit.seed, test=test_features if asks_folds else None
     )
     studies.append(study := Study(problem, prune=not keep_all))

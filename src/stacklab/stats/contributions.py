@@ -1,8 +1,8 @@
 """What each learner adds to the headline stack."""
 
-from stacklab.results.tables import RunResult
 from stacklab.stats.paired import PairedDifference, compare_scores
 from stacklab.stats.scores import method_scores, on_test_rows, scores_by_split
+from stacklab.storage.tables import RunResult
 
 
 def contributions(result: RunResult) -> dict[str, PairedDifference]:

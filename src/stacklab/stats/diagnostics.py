@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from stacklab.metrics import METRICS
-from stacklab.results.tables import RunResult, prediction_columns
+from stacklab.core.metrics import METRICS
 from stacklab.stats.weights import member_weights
+from stacklab.storage.tables import RunResult, prediction_columns
 
 _MOST_BINS = 10
 _SMALLEST_BIN = 20

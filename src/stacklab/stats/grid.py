@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from stacklab.metrics import Metric
-from stacklab.results.tables import RunResult
+from stacklab.core.metrics import Metric
 from stacklab.stats.scores import method_scores, on_test_rows, tied
 from stacklab.stats.settings import Settings, as_overrides, dataset_settings, distinguishing_settings
+from stacklab.storage.tables import RunResult
 
 
 @dataclass(frozen=True)

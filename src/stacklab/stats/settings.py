@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from stacklab.results.tables import RunResult
+from stacklab.storage.tables import RunResult
 
 Settings = dict[str, str]
 """Values as text, by the dotted key that would be typed to set them."""

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from stacklab.errors import StacklabError, unknown_name
-from stacklab.metrics import METRICS, Metric, choose_metric
-from stacklab.results.tables import AVERAGE, COLUMNS, SELECT_BEST, RunResult
+from stacklab.core.errors import StacklabError, unknown_name
+from stacklab.core.metrics import METRICS, Metric, choose_metric
 from stacklab.stats import grid
 from stacklab.stats.grid import Cell, Column, Configuration
 from stacklab.stats.inference import holm
 from stacklab.stats.paired import PairedDifference, compare_scores
 from stacklab.stats.ranking import Ranking, rank_methods
 from stacklab.stats.scores import on_test_rows
+from stacklab.storage.tables import AVERAGE, COLUMNS, SELECT_BEST, RunResult
 
 
 @dataclass(frozen=True)

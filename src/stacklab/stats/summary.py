@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from stacklab.metrics import metric_of
-from stacklab.results.tables import COLUMNS
+from stacklab.core.metrics import metric_of
 from stacklab.stats.inference import estimate_mean, overlap_of
 from stacklab.stats.scores import method_kinds, ranks, scores_by_split
+from stacklab.storage.tables import COLUMNS
 
 
 def summarise(scores: pd.DataFrame, splits: pd.DataFrame, independent: bool) -> pd.DataFrame:

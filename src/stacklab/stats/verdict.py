@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from stacklab.metrics import metric_of
-from stacklab.results.tables import SELECT_BEST, RunResult
+from stacklab.core.metrics import metric_of
 from stacklab.stats.numbers import counted, decimals_for_differences, interval, number
 from stacklab.stats.paired import Outcome, PairedDifference, paired_difference
+from stacklab.storage.tables import SELECT_BEST, RunResult
 
 
 @dataclass(frozen=True)

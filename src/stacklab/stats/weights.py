@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from stacklab.results.tables import INTERCEPT, RunResult
+from stacklab.storage.tables import INTERCEPT, RunResult
 
 
 def member_weights(result: RunResult) -> pd.DataFrame:

@@ -11,8 +11,8 @@ from typing import Any
 import pandas as pd
 from mlflow.entities import Metric, Param
 
-from stacklab.results.tables import RunResult
 from stacklab.stats.weights import learner_weights
+from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import without_credentials
 
 LONGEST_NAME = 250

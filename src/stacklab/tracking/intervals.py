@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 
 
 def half_width(residuals: np.ndarray, level: float) -> float:

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 from urllib.request import url2pathname
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 
 DEFAULT_FOLDER = "mlruns"
 DATABASE_NAME = "mlflow.db"

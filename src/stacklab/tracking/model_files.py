@@ -20,9 +20,9 @@ from mlflow import types
 from mlflow.models import Model, ModelSignature, infer_signature
 from mlflow.types.schema import AnyType
 
+from stacklab.core.errors import StacklabError, describe, warn
 from stacklab.data.schema import Schema
-from stacklab.errors import StacklabError, describe, warn
-from stacklab.results.files import check_format
+from stacklab.storage.results import check_format
 from stacklab.tracking.stack_model import INTERVAL_COLUMNS, PREDICTION, Stack, StackModel
 
 MODEL_FORMAT_VERSION = 1

@@ -9,7 +9,7 @@ import pandas as pd
 from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, Run
 from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 from stacklab.tracking.model_files import read_model, save_model
 from stacklab.tracking.runs import label
 from stacklab.tracking.stack_model import StackModel

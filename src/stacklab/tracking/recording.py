@@ -10,10 +10,10 @@ from typing import Any
 from mlflow import entities
 from mlflow.exceptions import MlflowException
 
+from stacklab.core.errors import describe
 from stacklab.data.dataset import Dataset
-from stacklab.errors import describe
-from stacklab.results.files import FORMAT_VERSION
-from stacklab.results.tables import Manifest, RunResult
+from stacklab.storage.results import FORMAT_VERSION
+from stacklab.storage.tables import Manifest, RunResult
 from stacklab.tracking.entries import LONGEST_NAME, config_params, result_metrics, shortened
 from stacklab.tracking.experiments import ensure_experiment
 from stacklab.tracking.liveness import owner_tags

@@ -11,9 +11,9 @@ from pathlib import Path
 from mlflow.entities import Experiment, Run
 from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
-from stacklab.errors import StacklabError, suggestion, unknown_name
-from stacklab.results.files import REPORT, read_result
-from stacklab.results.tables import RunResult
+from stacklab.core.errors import StacklabError, suggestion, unknown_name
+from stacklab.storage.results import REPORT, read_result
+from stacklab.storage.tables import RunResult
 from stacklab.tracking.entries import LONGEST_NAME, shortened
 from stacklab.tracking.recording import DATASET_TAG, ERROR_TAG, METRIC_TAG
 from stacklab.tracking.store import Store, explained

@@ -6,9 +6,9 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
+from stacklab.core.errors import StacklabError
 from stacklab.data.schema import Schema
-from stacklab.errors import StacklabError
-from stacklab.results.tables import prediction_columns
+from stacklab.storage.tables import prediction_columns
 from stacklab.tracking.intervals import half_width
 
 PREDICTION = "prediction"

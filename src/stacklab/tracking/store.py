@@ -16,7 +16,7 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from mlflow.store.entities import PagedList
 from sqlalchemy.exc import SQLAlchemyError
 
-from stacklab.errors import StacklabError
+from stacklab.core.errors import StacklabError
 from stacklab.tracking import database
 from stacklab.tracking.liveness import owner_is_dead
 from stacklab.tracking.location import Location, without_credentials

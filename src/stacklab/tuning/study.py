@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from stacklab.learners.adapters import evaluator_for
 from stacklab.learners.calibration import calibrate
-from stacklab.learners.evaluation import Evaluator, Outcome, Problem
-from stacklab.learners.fast import evaluator_for
+from stacklab.learners.evaluation import Evaluator, TrialPredictions, TuningProblem
 from stacklab.learners.learner import Configuration, Learner
 from stacklab.learners.space import Params
 from stacklab.learners.targets import gives_scores
@@ -25,7 +25,7 @@ class Trial:
     configuration: Configuration
     losses: list[float] = field(default_factory=list)
     """After each step that was scored."""
-    outcome: Outcome | None = None
+    outcome: TrialPredictions | None = None
     """Calibrated. Only a complete trial has one."""
     error: Exception | None = None
     number: int = 0
@@ -33,11 +33,11 @@ class Trial:
 
 
 class Study:
-    def __init__(self, problem: Problem, *, prune: bool = True) -> None:
+    def __init__(self, problem: TuningProblem, *, prune: bool = True) -> None:
         self.problem = problem
         self.prune = prune
         self.trials: list[Trial] = []
-        self._favourite: Outcome | None = None
+        self._favourite: TrialPredictions | None = None
         """Of the first trial, where the learner asks the others to beat it by a margin."""
 
     def run(self, budget: int) -> None:
@@ -119,7 +119,7 @@ class Study:
             return losses[-1] > min(rivals)
         return len(rivals) >= _COMPLETED_BEFORE_PRUNING and losses[-1] > statistics.median(rivals)
 
-    def _may_be_luck(self, evaluator: Evaluator, outcome: Outcome) -> bool:
+    def _may_be_luck(self, evaluator: Evaluator, outcome: TrialPredictions) -> bool:
         """On few rows, the best of many noisy trials is on average worse than a setting that is known to be good."""
         if self._favourite is None:
             return False
@@ -127,7 +127,7 @@ class Study:
         standard_error = gains.std(ddof=1) / np.sqrt(len(gains))
         return evaluator.loss(self._favourite) - evaluator.loss(outcome) <= self.problem.learner.margin * standard_error
 
-    def _calibrated(self, raw: Outcome) -> tuple[Configuration, Outcome]:
+    def _calibrated(self, raw: TrialPredictions) -> tuple[Configuration, TrialPredictions]:
         learner = self.problem.learner
         if not learner.calibrate:
             return Configuration(raw.params), raw
@@ -141,7 +141,7 @@ def _is_first_start(params: Params, learner: Learner) -> bool:
     return bool(learner.start) and all(learner.start[0].get(name) == value for name, value in params.items())
 
 
-def _losses_by_block(evaluator: Evaluator, outcome: Outcome) -> np.ndarray:
+def _losses_by_block(evaluator: Evaluator, outcome: TrialPredictions) -> np.ndarray:
     """Not by row, since ROC AUC is no mean over rows. The blocks interleave, since a table may be sorted by class."""
     count = len(outcome.rows)
     blocks = (np.arange(first, count, _BLOCKS_OF_ROWS) for first in range(min(_BLOCKS_OF_ROWS, count)))

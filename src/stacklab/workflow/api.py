@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from rich.console import Console
 
-from stacklab.errors import StacklabError
-from stacklab.results.tables import RunResult
+from stacklab.core.errors import StacklabError
+from stacklab.storage.tables import RunResult
 from stacklab.workflow.arguments import add_job_arguments, add_store_argument
 from stacklab.workflow.jobs import Job, Request, prepare_jobs
 from stacklab.workflow.progress import ProgressBar

@@ -6,17 +6,17 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from stacklab.errors import StacklabError, warn
+from stacklab.core.errors import StacklabError, warn
+from stacklab.core.folds import is_in_sample
+from stacklab.core.rows import Rows
+from stacklab.core.seeds import derive_seed
 from stacklab.experiment.experiment import Experiment
 from stacklab.experiment.splits import make_sample
-from stacklab.folds import is_in_sample
-from stacklab.results.tables import RunResult
-from stacklab.rows import Rows
-from stacklab.seeds import derive_seed
 from stacklab.stacking.combining import cross_validate
-from stacklab.stacking.design import check_design
 from stacklab.stacking.fitted import fit_stack
 from stacklab.stacking.layers import ComputeAll
+from stacklab.stacking.spec import check_design
+from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import Location
 from stacklab.tracking.stack_model import StackModel
 from stacklab.workflow.jobs import Job

@@ -12,15 +12,15 @@ from typing import Any
 from stacklab.config.compose import compose
 from stacklab.config.effect import warn_about_idle
 from stacklab.config.overrides import Override, expand
+from stacklab.core.errors import StacklabError, StacklabWarning, warn
+from stacklab.core.paths import config_folder
 from stacklab.data.dataset import Dataset
 from stacklab.data.load import load_dataset
-from stacklab.errors import StacklabError, StacklabWarning, warn
-from stacklab.experiment.cache import Cache
-from stacklab.experiment.code import forget_edited_modules
+from stacklab.execution.cache import Cache
+from stacklab.execution.code import forget_edited_modules
 from stacklab.experiment.experiment import Experiment, prepare
 from stacklab.experiment.settings import Settings
-from stacklab.paths import config_folder
-from stacklab.results.files import foreign_files
+from stacklab.storage.results import foreign_files
 from stacklab.tracking.location import Location, locate, without_credentials
 
 _NOT_IN_NAMES = ("name", "output", "tracking", "n_jobs", "cache", "executor")

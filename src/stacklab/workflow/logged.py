@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from stacklab.errors import StacklabError
-from stacklab.results.tables import RunResult
+from stacklab.core.errors import StacklabError
+from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import Location
 from stacklab.workflow.jobs import Job, Request, allow_imports_from, prepare_jobs
 

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from stacklab.errors import unknown_name
+from stacklab.core.errors import unknown_name
+from stacklab.core.metrics import metric_of
+from stacklab.core.validation import Section
 from stacklab.learners.catalog import config_files, read_yaml
-from stacklab.metrics import metric_of
-from stacklab.results.tables import RunResult
 from stacklab.stats.numbers import number
 from stacklab.stats.scores import method_kinds, method_scores
-from stacklab.validation import Section
+from stacklab.storage.tables import RunResult
 
 BEST_LEARNER = "best_learner"
 """Stands for the learner with the best mean test score of a run: a choice that only hindsight can make."""

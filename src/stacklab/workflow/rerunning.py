@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from stacklab.errors import StacklabError
-from stacklab.results.tables import Manifest, RunResult
+from stacklab.core.errors import StacklabError
 from stacklab.stats.numbers import counted
 from stacklab.stats.settings import dataset_settings, distinguishing_settings
+from stacklab.storage.tables import Manifest, RunResult
 from stacklab.tracking.location import Location, without_credentials
 from stacklab.workflow.jobs import Job
 from stacklab.workflow.logged import override_key, rebuild_job

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from stacklab.errors import describe
-from stacklab.experiment.executors import Executor, LocalExecutor
-from stacklab.experiment.fitting import Fitter, Progress
+from stacklab.core.errors import describe
+from stacklab.execution.executors import Executor, LocalExecutor
+from stacklab.execution.unit_runner import Progress, UnitRunner
 from stacklab.experiment.runner import run_experiment
 from stacklab.experiment.settings import Settings
-from stacklab.results.files import REPORT, copy_result, write_result
-from stacklab.results.tables import RunResult
+from stacklab.storage.results import REPORT, copy_result, write_result
+from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import Location, without_credentials
 from stacklab.workflow.jobs import Job
 
@@ -78,7 +78,7 @@ def run_job(job: Job, resources: Resources, progress: Progress) -> RunResult:
             starter = _RunStarter(job, resources, open_run, progress)
             if not job.location.is_local:
                 starter.start()  # A server that does not answer should cost no fitting.
-            fitter = Fitter(resources.executor(job.experiment.settings), job.cache, starter)
+            fitter = UnitRunner(resources.executor(job.experiment.settings), job.cache, starter)
             result = run_experiment(job.experiment, fitter, job.notices)
             recording = starter.start()
             result = replace(result, run_id=recording.run_id)
@@ -104,7 +104,7 @@ def run_sweep(jobs: list[Job], run_one: Callable[[Job], RunResult]) -> tuple[lis
 def _new_executor(settings: Settings) -> Executor:
     if settings.executor.kind == "local":
         return LocalExecutor(settings.n_jobs)
-    from stacklab.experiment.dask_executor import DaskExecutor
+    from stacklab.execution.dask_executor import DaskExecutor
 
     return DaskExecutor(settings.executor.address, settings.n_jobs)
 

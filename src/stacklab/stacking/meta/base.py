@@ -6,13 +6,13 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from stacklab.errors import StacklabError
-from stacklab.folds import Fold, inner_folds, restrict
+from stacklab.core.errors import StacklabError
+from stacklab.core.folds import Fold, inner_folds, restrict
+from stacklab.core.metrics import Metric
+from stacklab.core.rows import Rows, Task
+from stacklab.core.validation import Section
 from stacklab.learners.encoding import Preprocess
-from stacklab.metrics import Metric
-from stacklab.results.tables import INTERCEPT
-from stacklab.rows import Rows, Task
-from stacklab.validation import Section
+from stacklab.storage.tables import INTERCEPT
 
 NEW_FOLDS = 10
 _MOST_FOLDS_IF_SLOW = 20

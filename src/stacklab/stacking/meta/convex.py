@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import PositiveInt
 from scipy.optimize import minimize, nnls
 
-from stacklab.metrics import SMALLEST_PROBABILITY
+from stacklab.core.metrics import SMALLEST_PROBABILITY
 from stacklab.stacking.meta.base import Matrix, MetaLearner, WeightedSum
 
 NextLosses = Callable[[np.ndarray], np.ndarray]

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from stacklab.errors import StacklabError, unknown_name, warn
-from stacklab.learners.blueprint import TARGET, check_arguments, parse_calls
+from stacklab.core.errors import StacklabError, unknown_name, warn
+from stacklab.core.rows import Rows, Task
 from stacklab.learners.catalog import merged
 from stacklab.learners.definition import check_values
-from stacklab.rows import Rows, Task
+from stacklab.learners.factory import TARGET, check_arguments, parse_calls
 from stacklab.stacking.meta.base import MetaLearner
 from stacklab.stacking.meta.convex import Average, Greedy, SelectBest, Simplex
 from stacklab.stacking.meta.estimator import AnyEstimator
@@ -48,7 +48,7 @@ def build_meta(name: str, definition: dict[str, Any], task: Task) -> MetaLearner
         call = parse_calls(keys)
         check_arguments(call, list(call.arguments), where)
         check_values(call, [{}], where)
-        return AnyEstimator(blueprint=call)
+        return AnyEstimator(factory=call)
     method = keys.pop("method", None)
     if method is not None and method not in METHODS:
         raise unknown_name(f"{where}.method", method, METHODS)

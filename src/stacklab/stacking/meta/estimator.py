@@ -8,9 +8,9 @@ from scipy.special import softmax
 
 from stacklab.learners.learner import Configuration, Learner, Model
 from stacklab.learners.targets import gives_scores
-from stacklab.results.tables import INTERCEPT
 from stacklab.stacking.layers import as_columns
 from stacklab.stacking.meta.base import Matrix, MetaLearner, Weight
+from stacklab.storage.tables import INTERCEPT
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,11 @@ class EstimatorBlend:
 class AnyEstimator(MetaLearner):
     passthrough: ClassVar = "one_hot"
 
-    blueprint: Any
+    factory: Any
 
     @property
     def learner(self) -> Learner:
-        return Learner("the meta-learner", self.blueprint)
+        return Learner("the meta-learner", self.factory)
 
     def fit(self, matrix: Matrix) -> EstimatorBlend:
         rows = matrix.rows.with_features(np.hstack([as_columns(matrix.Z), matrix.rows.X]))

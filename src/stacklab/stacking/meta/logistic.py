@@ -9,9 +9,9 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from stacklab.learners.targets import ClassTarget
-from stacklab.results.tables import INTERCEPT
 from stacklab.stacking.layers import as_columns
 from stacklab.stacking.meta.base import Matrix, MetaLearner, Weight, choose_on_folds
+from stacklab.storage.tables import INTERCEPT
 
 _GRID = (10.0, 60.0, 300.0, 1500.0, 10000.0)
 """C times the rows' total weight, so that the choice does not depend on the unit of the weights."""

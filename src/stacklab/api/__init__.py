@@ -1,0 +1,1 @@
+"""Stacks and tuning as scikit-learn estimators."""

@@ -1,0 +1,133 @@
+"""From the arguments of StackRegressor and StackClassifier to the design and meta-learner that a run would have."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import Field, PositiveInt
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
+
+from stacklab.api.tuned import TunedEstimator, unwrap
+from stacklab.core.errors import StacklabError
+from stacklab.core.metrics import choose_metric
+from stacklab.core.rows import Rows, Task
+from stacklab.core.validation import Section
+from stacklab.learners.catalog import look_up, read_catalog
+from stacklab.learners.definition import build_learner
+from stacklab.learners.factory import Copy
+from stacklab.learners.learner import Learner
+from stacklab.learners.targets import gives_scores
+from stacklab.stacking.members import Procedure
+from stacklab.stacking.meta.base import MetaLearner
+from stacklab.stacking.meta.definition import build_meta, check_meta, default_meta
+from stacklab.stacking.meta.estimator import AnyEstimator
+from stacklab.stacking.spec import Design, name_layers
+from stacklab.stacking.units import Tuning
+
+DROP = "drop"
+
+
+class Arguments(Section):
+    estimators: Any
+    final_estimator: Any
+    cv: Any
+    repeats: PositiveInt
+    test_predictions: Literal["refit", "fold_average"]
+    passthrough: bool
+    layers: list[Any] | None
+    member_output: Literal["proba", "label"] = "proba"
+    tuning: Literal["nested", "shared", "none"]
+    trials: PositiveInt
+    inner_folds: int = Field(ge=2)
+    keep: Literal["best", "all"]
+    metric: str | None
+    n_jobs: int | None
+    random_state: Any
+
+    @property
+    def takes_decision_values(self) -> bool:
+        """As in StackingClassifier. A shared study scores its members' output, so that needs probabilities."""
+        return not is_definition(self.final_estimator) and self.tuning != "shared"
+
+
+def is_definition(value: Any) -> bool:
+    """True for a name or the keys of a YAML file, as against an estimator. None stands for a default name."""
+    return value is None or isinstance(value, str | dict)
+
+
+def as_pair(entry: Any) -> tuple[str, Any] | None:
+    """An entry of `estimators` as its name and what it stands for, or None if it is neither a name nor a pair."""
+    if isinstance(entry, str):
+        return entry, entry
+    is_pair = isinstance(entry, tuple | list) and len(entry) == 2 and isinstance(entry[0], str)
+    return (entry[0], entry[1]) if is_pair else None
+
+
+def is_dropped(member: Any) -> bool:
+    return isinstance(member, str) and member == DROP
+
+
+def design_from(arguments: Arguments, task: Task) -> Design:
+    lists = {"estimators": arguments.estimators} | {f"layers[{n}]": v for n, v in enumerate(arguments.layers or [])}
+    layers = [
+        [_learner(name, member, arguments, task) for name, member in _pairs(entries, where)]
+        for where, entries in lists.items()
+    ]
+    # Each learner carries its own budget, since that of a TunedEstimator may be above the stack's.
+    trials = max(learner.trials or arguments.trials for layer in layers for learner in layer)
+    tuning = Tuning(arguments.tuning, trials, arguments.inner_folds, arguments.keep)
+    metric = choose_metric(arguments.metric, task)
+    procedure = Procedure(tuning, metric, arguments.test_predictions, arguments.member_output, keep_models=True)
+    return Design(name_layers(layers), procedure, arguments.passthrough)
+
+
+def meta_from(arguments: Arguments, rows: Rows) -> MetaLearner:
+    final = arguments.final_estimator
+    final = default_meta(rows.task, arguments.passthrough) if final is None else final
+    name = final if isinstance(final, str) else "final_estimator"
+    if is_definition(final):
+        meta = build_meta(name, _definition(final, "meta_learner"), rows.task)
+    else:
+        meta = AnyEstimator(factory=_copy(final, name, rows.task))
+    check_meta(name, meta, rows, arguments.passthrough)
+    return meta
+
+
+def _pairs(entries: Any, where: str) -> list[tuple[str, Any]]:
+    pairs = [as_pair(entry) for entry in entries] if isinstance(entries, list | tuple) else [None]
+    if None in pairs:
+        raise StacklabError(f"{where} must be a list of learner names or (name, estimator) pairs.")
+    kept = [(name, member) for name, member in filter(None, pairs) if not is_dropped(member)]
+    if not kept:
+        raise StacklabError(f"{where} needs at least one member that is not dropped.")
+    if unreachable := [name for name, _ in kept if "__" in name or name in Arguments.model_fields]:
+        raise StacklabError(f"A member cannot be called '{unreachable[0]}': set_params would misread that name.")
+    return kept
+
+
+def _learner(name: str, member: Any, arguments: Arguments, task: Task) -> Learner:
+    if member is not None and is_definition(member):
+        return _with_budget(build_learner(name, _definition(member, "learner"), task), arguments.trials)
+    learner = Learner(name, _copy(member, f"The member '{name}'", task))
+    if isinstance(member, TunedEstimator) and arguments.tuning == "shared":
+        learner = unwrap(member, name)
+    calibrate = task == "classification" and gives_scores(member) and not arguments.takes_decision_values
+    return replace(learner, calibrate=calibrate)
+
+
+def _definition(value: str | dict[str, Any], group: str) -> dict[str, Any]:
+    # Under a key of its own, so that it can have the name of its base.
+    catalog, what = read_catalog(group), group.replace("_", "-")
+    return look_up(value, catalog, what) if isinstance(value, str) else look_up("", catalog | {"": value}, what)
+
+
+def _copy(estimator: Any, where: str, task: Task) -> Copy:
+    factory = Copy.checked(estimator, where)
+    serves_the_other = is_classifier if task == "regression" else is_regressor
+    if isinstance(estimator, BaseEstimator) and serves_the_other(estimator):
+        raise StacklabError(f"{where} is a {type(estimator).__name__}, which is not for {task}.")
+    return factory
+
+
+def _with_budget(learner: Learner, trials: int) -> Learner:
+    large = None if learner.large is None else (learner.large[0], _with_budget(learner.large[1], trials))
+    return replace(learner, trials=min(trials, learner.trials or trials), large=large)

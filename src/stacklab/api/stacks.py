@@ -1,0 +1,310 @@
+"""Stacks as scikit-learn estimators. They fit with the same code as a run does."""
+
+import copy
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin
+from sklearn.utils import InputTags, Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from stacklab.api import frames
+from stacklab.api.arguments import Arguments, as_pair, design_from, is_definition, is_dropped, meta_from
+from stacklab.api.inputs import folds_from, new_features, seed_from, training_rows
+from stacklab.api.parallel import compute_in_parallel
+from stacklab.core.errors import StacklabError
+from stacklab.core.folds import is_in_sample
+from stacklab.core.metrics import metrics_for
+from stacklab.core.rows import Features
+from stacklab.learners.targets import gives_scores
+from stacklab.stacking.combining import cross_validate, fit_combiner
+from stacklab.stacking.fitted import fit_stack
+from stacklab.stacking.members import SplitData
+from stacklab.stacking.meta.estimator import EstimatorBlend
+from stacklab.stacking.spec import check_design, check_folds
+from stacklab.storage.tables import INTERCEPT
+
+
+class _Stack(MetaEstimatorMixin, BaseEstimator):
+    estimators: Any
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
+        """`sample_weight`, `groups` and `time` have one value per row. Of `time`, only the order matters."""
+        arguments = Arguments.parse(self.get_params(deep=False))
+        rows, seed = training_rows(self, X, y, sample_weight, groups, time), seed_from(arguments.random_state)
+        design, meta = design_from(arguments, rows.task), meta_from(arguments, rows)
+        folds = folds_from(arguments.cv, rows, seed, arguments.repeats)
+        check_design(design, rows)
+        check_folds(design, folds)
+
+        compute_all = partial(compute_in_parallel, n_jobs=arguments.n_jobs)
+        self._stack, self._matrix, tower = fit_stack(design, meta, SplitData(rows, folds, None, seed), compute_all)
+        self._meta, self._in_sample = meta, is_in_sample(folds)
+        index = frames.index_of(rows.X)[tower.predicted]
+        self.oof_ = frames.member_columns(self._matrix.Z, self._matrix, index)
+        self.members_ = frames.members(tower)
+        self.trials_ = frames.trials(tower)
+        return self
+
+    def predict_members(self, X: Any) -> pd.DataFrame:
+        """What the meta-learner is applied to for new rows, with the columns of `oof_`."""
+        X = new_features(self, X)
+        return frames.member_columns(self._stack.members(X), self._matrix, frames.index_of(X))
+
+    def cv_scores(self) -> pd.Series:
+        """Every metric of the meta-learner, cross-validated over `oof_`. They are a little optimistic."""
+        check_is_fitted(self)
+        if self._in_sample:
+            raise StacklabError("In-sample predictions cannot be cross-validated. Fit with other folds.")
+        predictions, rows = cross_validate(self._meta, self._matrix), self._matrix.rows
+        validated = np.flatnonzero(np.isfinite(predictions).all(axis=1))
+        if not len(validated):
+            raise StacklabError("The out-of-fold rows are too few to cross-validate the meta-learner.")
+        rows, predictions = rows.take(validated), predictions[validated]
+        return pd.Series({metric.name: float(metric.score(rows, predictions)) for metric in metrics_for(rows.task)})
+
+    def recombine(self, final_estimator: Any) -> Self:
+        """A fitted copy with another meta-learner. It shares the members, and fits none of them again."""
+        check_is_fitted(self)
+        other = copy.copy(self).set_params(final_estimator=final_estimator)
+        before, after = (Arguments.parse(stack.get_params(deep=False)) for stack in (self, other))
+        if before.takes_decision_values != after.takes_decision_values and self._has_member_without_probabilities():
+            raise StacklabError(
+                "A member without predict_proba gives decision values to an estimator, and probabilities to a "
+                "named meta-learner. To change from one to the other, fit again."
+            )
+        other._meta = meta_from(after, self._matrix.rows)
+        other._stack = replace(self._stack, combiner=fit_combiner(other._meta, self._matrix))
+        return other
+
+    @property
+    def weights_(self) -> pd.Series | pd.DataFrame:
+        return self._coefficients().drop(INTERCEPT, errors="ignore")
+
+    @property
+    def intercept_(self) -> float | pd.Series:
+        return self._coefficients().reindex([INTERCEPT], fill_value=0.0).iloc[0]
+
+    @property
+    def final_estimator_(self) -> Any:
+        check_is_fitted(self)
+        if not isinstance(blend := self._stack.combiner.blend, EstimatorBlend):
+            raise AttributeError("This meta-learner is no scikit-learn estimator. See weights_.")
+        return blend.model.estimator
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """With `deep`, also each member under its name, and its parameters as `<name>__<parameter>`."""
+        params = super().get_params(deep=deep)
+        for name, member in self._named(self.estimators).items() if deep else []:
+            own = member.get_params() if hasattr(member, "get_params") and not isinstance(member, type) else {}
+            params = {name: member} | {f"{name}__{key}": value for key, value in own.items()} | params
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """A member's name replaces that member, or leaves it out if the value is "drop"."""
+        self.estimators = params.pop("estimators", self.estimators)
+        named = self._named(self.estimators)
+        if replaced := {name: params.pop(name) for name in named.keys() & params.keys() - self._get_param_names()}:
+            self.estimators = list((named | replaced).items())
+        return super().set_params(**params)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        inputs = [_input_tags(member) for member in self._named(self.estimators).values() if not is_dropped(member)]
+        tags.input_tags.allow_nan = all(member.allow_nan for member in inputs)
+        tags.input_tags.sparse = all(member.sparse for member in inputs)
+        tags.input_tags.string = any(member.string for member in inputs)
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "oof_")
+
+    def _predict(self, X: Features) -> np.ndarray:
+        X = new_features(self, X)
+        members = self._stack.members(X)
+        if not (is_finite := np.isfinite(members).all(axis=(0, 2))).all():
+            raise StacklabError(
+                f"'{self._matrix.members[is_finite.argmin()]}' predicted NaN or infinity for these rows."
+            )
+        return self._stack.combiner.predict(members, X)
+
+    def _coefficients(self) -> pd.Series | pd.DataFrame:
+        check_is_fitted(self)
+        if not (weights := self._stack.combiner.weights()):
+            raise AttributeError("This meta-learner has no weight for each member.")
+        return frames.weights(weights, self._stack.classes)
+
+    def _has_member_without_probabilities(self) -> bool:
+        lists = [self.estimators, *(self.get_params(deep=False)["layers"] or [])]
+        return any(gives_scores(member) for entries in lists for member in self._named(entries).values())
+
+    @staticmethod
+    def _named(entries: Any) -> dict[str, Any]:
+        """Lenient, since only `fit` may refuse an argument."""
+        return dict(filter(None, map(as_pair, entries))) if isinstance(entries, list | tuple) else {}
+
+
+class StackRegressor(RegressorMixin, _Stack):
+    """Regressors, combined by a meta-learner that is fitted on their out-of-fold predictions.
+
+    Parameters
+    ----------
+    estimators : list
+        Learner names such as "ridge", which are preprocessed and tuned, or (name, member) pairs. A member is an
+        estimator, which is used as given, a learner's name, a dict that defines a learner, or "drop".
+    final_estimator : str, dict or estimator
+        A meta-learner's name, a definition such as `{"base": "ols", "intercept": True}`, or any estimator.
+    cv : int, splitter, list of index pairs, "loo", "holdout", "time" or "in_sample"
+        A number gives shuffled folds, in which groups and time order hold.
+    repeats : int
+        How often shuffled folds are drawn. A row's predictions are averaged.
+    test_predictions : "refit" or "fold_average"
+        Whether new rows go to members refitted on all rows, or to the mean of the fold models.
+    passthrough : bool
+        Whether extra layers and the meta-learner also get the features.
+    layers : list of lists or None
+        Extra layers between the members and the meta-learner, each written like `estimators`.
+    tuning : "nested", "shared" or "none"
+        A study inside every fold, one per learner on the stacking folds, or none.
+    trials, inner_folds : int
+        The size of each study, and the folds that a nested one is scored on.
+    keep : "best" or "all"
+        Under shared tuning, "all" makes every trial a member.
+    metric : str or None
+        What tuning and selection use. By default "rmse".
+    n_jobs : int or None
+        As in scikit-learn: None is one process, and -1 all cores.
+    random_state : int, RandomState or None
+        Seeds the folds, the studies, and any part of an estimator that has no seed.
+
+    Attributes
+    ----------
+    oof_ : DataFrame of shape (predicted rows, members)
+        The out-of-fold matrix that the meta-learner was fitted on, under the index of X.
+    weights_ : Series by member
+    intercept_ : float
+        These two exist if the meta-learner is linear.
+    final_estimator_ : estimator
+        Exists if the meta-learner is a scikit-learn estimator.
+    members_, trials_ : DataFrame
+        Each member's learner and parameters, and every trial of the stack's studies.
+    """
+
+    def __init__(
+        self,
+        estimators: Any,
+        final_estimator: Any = "nnls",
+        *,
+        cv: Any = 5,
+        repeats: int = 1,
+        test_predictions: str = "refit",
+        passthrough: bool = False,
+        layers: Any = None,
+        tuning: str = "nested",
+        trials: int = 20,
+        inner_folds: int = 3,
+        keep: str = "best",
+        metric: str | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimators = estimators
+        self.final_estimator = final_estimator
+        self.cv = cv
+        self.repeats = repeats
+        self.test_predictions = test_predictions
+        self.passthrough = passthrough
+        self.layers = layers
+        self.tuning = tuning
+        self.trials = trials
+        self.inner_folds = inner_folds
+        self.keep = keep
+        self.metric = metric
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Of shape (rows,)."""
+        return self._predict(X)[:, 0]
+
+
+class StackClassifier(ClassifierMixin, _Stack):
+    """Classifiers, combined by a meta-learner that is fitted on their out-of-fold probabilities.
+
+    It has the parameters and attributes of `StackRegressor`, with these differences.
+
+    Parameters
+    ----------
+    final_estimator : str, dict, estimator or None
+        By default "greedy", or "logistic" with passthrough.
+    member_output : "proba" or "label"
+        With "label", a member gives 1 to its likeliest class and 0 to the others.
+    metric : str or None
+        By default "log_loss".
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+    oof_ : DataFrame
+        A column `<member>:<class>` for every class; of two classes, for the second alone.
+    weights_, intercept_
+        Where they differ by class, a DataFrame with a column per class, and a Series by class.
+    """
+
+    def __init__(
+        self,
+        estimators: Any,
+        final_estimator: Any = None,
+        *,
+        cv: Any = 5,
+        repeats: int = 1,
+        test_predictions: str = "refit",
+        passthrough: bool = False,
+        layers: Any = None,
+        member_output: str = "proba",
+        tuning: str = "nested",
+        trials: int = 20,
+        inner_folds: int = 3,
+        keep: str = "best",
+        metric: str | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimators = estimators
+        self.final_estimator = final_estimator
+        self.cv = cv
+        self.repeats = repeats
+        self.test_predictions = test_predictions
+        self.passthrough = passthrough
+        self.layers = layers
+        self.member_output = member_output
+        self.tuning = tuning
+        self.trials = trials
+        self.inner_folds = inner_folds
+        self.keep = keep
+        self.metric = metric
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    @property
+    def classes_(self) -> np.ndarray:
+        check_is_fitted(self)
+        assert self._stack.classes is not None
+        return self._stack.classes
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Of shape (rows, classes), in the order of `classes_`."""
+        return self._predict(X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The likeliest label of each row."""
+        return self.classes_[self._predict(X).argmax(axis=1)]
+
+
+def _input_tags(member: Any) -> InputTags:
+    if is_definition(member):
+        return InputTags(allow_nan=True, sparse=True, string=True)
+    return get_tags(member).input_tags if isinstance(member, BaseEstimator) else InputTags()

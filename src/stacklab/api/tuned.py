@@ -1,0 +1,185 @@
+"""An estimator that tunes another inside its own `fit`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+from pydantic import PositiveInt
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, is_classifier
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+
+from stacklab.api.inputs import folds_from, new_features, seed_from, training_rows
+from stacklab.core.errors import StacklabError, unknown_name, warn
+from stacklab.core.folds import Fold, is_in_sample
+from stacklab.core.metrics import Metric, choose_metric
+from stacklab.core.rows import Rows
+from stacklab.core.validation import Section
+from stacklab.learners.evaluation import TuningProblem
+from stacklab.learners.factory import Copy
+from stacklab.learners.learner import Learner
+from stacklab.learners.space import Dimension, Space
+from stacklab.learners.targets import ClassTarget, gives_scores
+from stacklab.tuning.study import Study
+
+
+class _Options(Section):
+    trials: PositiveInt
+    metric: str | None
+
+
+def _inner_has(method: str) -> Callable[["TunedEstimator"], bool]:
+    return lambda tuned: hasattr(getattr(tuned, "best_estimator_", tuned.estimator), method)
+
+
+class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
+    """Choose an estimator's parameters with an Optuna study, then fit it on all rows.
+
+    Parameters
+    ----------
+    estimator : regressor or classifier
+    space : dict
+        For each parameter, `{"low": 1, "high": 50, "log": True}`, `{"choices": [...]}`, a list of choices,
+        or an Optuna distribution.
+    trials : int
+    cv : int, splitter, list of index pairs, "loo", "holdout" or "time"
+        The folds that trials are scored on. A number gives shuffled folds, in which groups and time order hold.
+    metric : str or None
+        By default "rmse", or "log_loss" for a classifier.
+    random_state : int, RandomState or None
+        Seeds the folds, the study, and any part of the estimator that has no seed.
+
+    Attributes
+    ----------
+    best_params_ : dict
+    best_score_ : float
+        The metric over the best trial's held-out rows, all folds together.
+    best_estimator_ : estimator
+    trials_ : DataFrame
+        The columns are trial, state, value, params and seconds.
+    classes_ : ndarray of shape (classes,)
+        For a classifier.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        space: Mapping[str, Any],
+        *,
+        trials: int = 20,
+        cv: Any = 3,
+        metric: str | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.space = space
+        self.trials = trials
+        self.cv = cv
+        self.metric = metric
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
+        """`sample_weight`, `groups` and `time` have one value per row. Of `time`, only the order matters."""
+        learner = unwrap(self, type(self.estimator).__name__)
+        rows, seed = training_rows(self, X, y, sample_weight, groups, time), seed_from(self.random_state)
+        metric, folds = choose_metric(self.metric, rows.task), folds_from(self.cv, rows, seed)
+        if is_in_sample(folds):
+            raise StacklabError("Trials scored in sample would choose whatever overfits most. Give cv other folds.")
+        if rows.weight is not None and not learner.takes_weights:
+            warn(f"{learner.name} takes no sample weights, so it is fitted without them. Its scores still use them.")
+        learner = replace(learner, calibrate=gives_scores(self.estimator) and _needs_probabilities(metric, rows, folds))
+
+        study = Study(TuningProblem(learner, rows, folds, metric, seed))
+        study.run(int(self.trials))
+        best = study.best
+        self.best_params_ = best.configuration.params
+        self.best_score_ = -best.losses[-1] if metric.higher_is_better else best.losses[-1]
+        self.trials_ = pd.DataFrame(study.records())
+        model = learner.fit(learner.prepare(rows), best.configuration, seed)
+        self.best_estimator_, self._target = model.estimator, model.target
+        if rows.classes is not None:
+            self.classes_ = rows.classes
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        X = new_features(self, X)
+        predictions = self.best_estimator_.predict(X)
+        if not isinstance(self._target, ClassTarget):
+            return predictions
+        # Some estimators are fitted on codes in place of the labels.
+        fitted_labels = self._target.encode(self._target.present, self.best_estimator_)
+        return self.classes_[np.searchsorted(fitted_labels, predictions)]
+
+    @available_if(_inner_has("predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        X = new_features(self, X)
+        return self.best_estimator_.predict_proba(X)
+
+    @available_if(_inner_has("decision_function"))
+    def decision_function(self, X: Any) -> np.ndarray:
+        X = new_features(self, X)
+        return self.best_estimator_.decision_function(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy or R², as for any scikit-learn estimator, whatever `metric` is."""
+        return (ClassifierMixin if is_classifier(self) else RegressorMixin).score(self, X, y, sample_weight)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "best_estimator_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.estimator_type = inner.estimator_type
+        tags.input_tags = replace(inner.input_tags, pairwise=False)
+        tags.target_tags = replace(inner.target_tags, required=True, multi_output=False)
+        tags.regressor_tags = inner.regressor_tags
+        tags.classifier_tags = inner.classifier_tags and replace(inner.classifier_tags, multi_label=False)
+        return tags
+
+
+def unwrap(tuned: TunedEstimator, name: str) -> Learner:
+    """Its estimator, space and budget as a learner, for a study that it or a stack will run."""
+    options = _Options.parse({"trials": tuned.trials, "metric": tuned.metric})
+    factory = Copy.checked(tuned.estimator, "estimator")
+    return Learner(name, factory, _parse_space(tuned.space, tuned.estimator), trials=options.trials)
+
+
+def _needs_probabilities(metric: Metric, rows: Rows, folds: list[Fold]) -> bool:
+    """Decision values are enough to rank rows and classes, provided that every fold has one for every class."""
+    lacks_a_class = any(len(np.unique(rows.y[fit])) < rows.width for fit, _ in folds)
+    return lacks_a_class or metric.name not in ("accuracy", "roc_auc")
+
+
+def _parse_space(space: Any, estimator: Any) -> Space:
+    if not isinstance(space, Mapping):
+        raise StacklabError("space must be a dict, such as {'alpha': {'low': 0.01, 'high': 10.0, 'log': True}}.")
+    known = estimator.get_params()
+    for name in space:
+        # The parameters of a step that is itself searched are not known yet.
+        if name not in known and str(name).rpartition("__")[0] not in space:
+            raise unknown_name(f"parameter of {type(estimator).__name__}", name, known)
+    return {name: Dimension.parse(_as_keys(name, values), f"space.{name}") for name, values in space.items()}
+
+
+def _as_keys(name: str, values: Any) -> dict[str, Any]:
+    match values:
+        case dict():
+            return values
+        case CategoricalDistribution():
+            return {"choices": list(values.choices)}
+        case FloatDistribution() | IntDistribution():
+            return {
+                "low": values.low,
+                "high": values.high,
+                "log": values.log,
+                "step": None if values.log else values.step,
+            }
+        case list() | range():
+            return {"choices": list(values)}
+        case np.ndarray():
+            return {"choices": values.tolist()}
+    # A tuple could mean a range or two choices.
+    raise StacklabError(f"space.{name} must be a dict with low and high, a list of choices, or an Optuna distribution.")

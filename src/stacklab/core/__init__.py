@@ -1,0 +1,1 @@
+"""What every other package shares: tasks, rows, folds, metrics, seeds and errors."""

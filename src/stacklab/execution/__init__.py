@@ -1,0 +1,1 @@
+"""Where work units run, and the cache of their results."""

@@ -1,0 +1,94 @@
+"""The member cache: a file per work unit, named by a hash of everything that the unit is given."""
+
+import hashlib
+import json
+import shutil
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from stacklab.core.errors import StacklabError
+from stacklab.core.metrics import Metric
+from stacklab.core.rows import Rows
+from stacklab.execution.code import fitting_digest, target_digest
+from stacklab.stacking.units import Unit, UnitResult
+
+
+def unit_key(unit: Unit) -> str:
+    return hashlib.sha256(
+        json.dumps([fitting_digest(), unit.learner.targets, unit], default=_hashable).encode()
+    ).hexdigest()
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Path
+
+    def get(self, key: str) -> UnitResult | None:
+        """None if the entry is missing or damaged. The zip format's checksums show damage."""
+        try:
+            with self._file(key).open("rb") as file, np.load(file, allow_pickle=False) as entry:
+                record = json.loads(entry["record"].tobytes())
+                arrays = {name: entry[name] for name in record.pop("arrays")}
+            return UnitResult(**record, **arrays) if record.pop("key") == key else None
+        except Exception:  # Damaged bytes can raise nearly anything in zipfile and numpy.
+            return None
+
+    def put(self, key: str, result: UnitResult) -> None:
+        if result.failure is not None:
+            return
+        arrays: dict[str, Any] = {name: part for name, part in vars(result).items() if isinstance(part, np.ndarray)}
+        rest = {name: part for name, part in vars(result).items() if name not in arrays}
+        record = {"key": key, "arrays": list(arrays), **rest}
+        partial = self._file(key).with_suffix(f".{uuid.uuid4().hex}.partial")
+        try:
+            partial.parent.mkdir(parents=True, exist_ok=True)
+            with partial.open("wb") as file:
+                np.savez(file, record=np.frombuffer(json.dumps(record).encode(), np.uint8), **arrays)
+            partial.replace(self._file(key))
+        except OSError as error:
+            raise StacklabError(
+                f"Cannot write to the cache in {self.folder}: {error.strerror}. "
+                "Once that is mended, the same command goes on from what is there."
+            ) from error
+        finally:
+            with suppress(OSError):
+                partial.unlink()
+
+    def size(self) -> tuple[int, int]:
+        """The number of entries, and their bytes."""
+        files = [file for folder in self._folders() for file in folder.glob("*.npz")]
+        return len(files), sum(file.stat().st_size for file in files)
+
+    def clear(self) -> None:
+        for folder in self._folders():
+            shutil.rmtree(folder)
+
+    def _file(self, key: str) -> Path:
+        return self.folder / key[:2] / f"{key}.npz"
+
+    def _folders(self) -> list[Path]:
+        """Only those that `put` makes: a store in a user's folder may sit beside a `cache` of theirs."""
+        return list(self.folder.glob("[0-9a-f][0-9a-f]/"))
+
+
+def _hashable(value: Any) -> Any:
+    """Records go in field by field, so that a field added later cannot be forgotten here."""
+    if isinstance(value, Rows):
+        return value.fingerprint
+    if isinstance(value, Metric):
+        return value.name
+    if isinstance(value, np.ndarray):
+        return hashlib.sha256(value.tobytes()).hexdigest()
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    if callable(value):
+        return target_digest(value)
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    raise TypeError(f"A work unit holds a {type(value).__name__}, which has no place in a cache key.")

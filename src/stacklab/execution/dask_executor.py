@@ -1,0 +1,127 @@
+"""Work units on a Dask cluster. Workers need stacklab installed, but no shared disk and no MLflow."""
+
+import logging
+import tempfile
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import cloudpickle
+import dask
+import numpy as np
+from distributed import Client, KilledWorker, LocalCluster, as_completed
+from joblib import effective_n_jobs
+
+from stacklab.core.errors import StacklabError, describe, warn
+from stacklab.core.rows import Rows
+from stacklab.execution.code import fitting_digest, user_modules
+from stacklab.execution.executors import Finished, worker_keeps_dying
+from stacklab.execution.worker import work
+from stacklab.stacking.units import Unit, UnitResult
+
+_CONNECT_SECONDS = 10
+
+
+class DaskExecutor:
+    def __init__(self, address: str | None, n_jobs: int | None) -> None:
+        self.address, self.n_jobs = address, n_jobs
+        self._client: Any = None
+        self._opened = ExitStack()
+        self._sent: dict[str, Any] = {}
+
+    def run(self, units: list[Unit], started: Callable[[], None]) -> Finished:
+        client = self._connect()
+        # Rows that the last batch sent stay on the cluster if this one needs them too.
+        needed = {rows.fingerprint: rows for unit in units for rows in (unit.rows, unit.test) if rows is not None}
+        self._sent = {key: self._sent.get(key) or _send(client, rows) for key, rows in needed.items()}
+        futures = {self._submit(number, unit): unit for number, unit in enumerate(units)}
+        try:
+            started()
+            for future in as_completed(futures, loop=client.loop):
+                yield _result(future, futures[future])
+        finally:
+            for future in futures:
+                future.release()
+
+    def close(self) -> None:
+        self._sent.clear()
+        self._opened.close()
+
+    def _connect(self) -> Any:
+        if self._client is None:
+            logging.getLogger("distributed").setLevel(logging.ERROR)
+            self._client = self._client_of(self.address or self._local_cluster())
+        return self._client
+
+    def _client_of(self, cluster: Any) -> Any:
+        try:
+            client = Client(cluster, set_as_default=False, timeout=_CONNECT_SECONDS)
+        except (OSError, ValueError) as error:
+            raise StacklabError(f"Cannot reach the Dask scheduler at {cluster}: {describe(error)}") from None
+        self._opened.callback(client.close)
+        if not client.nthreads():
+            warn(f"The Dask cluster at {cluster} has no workers yet. The run waits for one.")
+        return client
+
+    def _local_cluster(self) -> Any:
+        scratch = self._opened.enter_context(tempfile.TemporaryDirectory(prefix="stacklab-"))
+        with dask.config.set({"temporary-directory": scratch}):
+            cluster = LocalCluster(
+                n_workers=effective_n_jobs(self.n_jobs or -1),
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",  # With None, Dask still serves its status pages on port 8787.
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=logging.CRITICAL,
+            )
+        return self._opened.enter_context(cluster)
+
+    def _submit(self, number: int, unit: Unit) -> Any:
+        rows = self._sent[unit.rows.fingerprint]
+        test = None if unit.test is None else self._sent[unit.test.fingerprint]
+        light = _pickled(replace(unit, rows=Rows(None, np.empty(0)), test=None))
+        key = f"{unit.learner.name}-{uuid.uuid4().hex}"
+        arguments = (number, light, rows, test, fitting_digest())
+        return self._client.submit(_work_remotely, *arguments, key=key, priority=-number)  # In order, as joblib does.
+
+
+def _send(client: Any, rows: Rows) -> Any:
+    """As a task, not by `scatter`: the scheduler can then hand the rows out again if their worker dies."""
+    return client.submit(cloudpickle.loads, cloudpickle.dumps(rows), key=f"rows-{uuid.uuid4().hex}")
+
+
+def _result(future: Any, unit: Unit) -> tuple[int, UnitResult]:
+    try:
+        return future.result()
+    except KilledWorker:
+        raise worker_keeps_dying(unit) from None
+    except StacklabError:
+        raise
+    except Exception as error:  # A learner's own fault is in its result, so this one is the cluster's.
+        raise StacklabError(
+            f"The Dask cluster failed: {describe(error)} Its scheduler and workers need stacklab and the learners' "
+            "libraries installed. What was finished is in the cache."
+        ) from error
+
+
+def _pickled(unit: Unit) -> bytes:
+    """With the user's own modules inside, since the workers do not have them."""
+    modules = user_modules(unit.learner.targets)
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(unit)
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _work_remotely(number: int, light: bytes, rows: Rows, test: Rows | None, code: str) -> tuple[int, UnitResult]:
+    if code != fitting_digest():
+        raise StacklabError(
+            "A Dask worker has other versions of Python, stacklab or its libraries than this machine, so its results "
+            "could differ. Install the same versions there."
+        )
+    return work(number, replace(cloudpickle.loads(light), rows=rows, test=test))

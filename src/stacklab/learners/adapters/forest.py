@@ -1,0 +1,75 @@
+"""Forests: a trial grows a few trees per fold, and its loss is extrapolated to a whole forest's."""
+
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
+
+from stacklab.learners.evaluation import Evaluator, PreparedFold, TrialPredictions, TuningProblem
+from stacklab.learners.space import Params
+from stacklab.learners.targets import ClassTarget
+
+_FORESTS = (RandomForestRegressor, RandomForestClassifier, ExtraTreesRegressor, ExtraTreesClassifier)
+_TREE_PARAMS = {"max_features", "min_samples_leaf", "min_samples_split", "max_depth", "max_leaf_nodes", "criterion"}
+_TREES_FOR_NUMBERS, _TREES_FOR_CLASSES = 6, 12
+_MOST_ROWS_PER_TREE = 2000
+
+
+class ForestEvaluator(Evaluator):
+    """Its outputs have three members: the small forest, and each half of it."""
+
+    def __init__(self, problem: TuningProblem) -> None:
+        super().__init__(problem)
+        self._trees = _TREES_FOR_NUMBERS if problem.rows.classes is None else _TREES_FOR_CLASSES
+        self._outputs: dict[tuple[PreparedFold, str], np.ndarray] = {}
+
+    @classmethod
+    def applies_to(cls, problem: TuningProblem) -> bool:
+        learner = problem.learner
+        return (
+            not problem.exact
+            and learner.is_plain(*_FORESTS, but=_TREE_PARAMS | {"n_estimators", "random_state", "n_jobs"})
+            and learner.space.keys() <= _TREE_PARAMS
+        )
+
+    def loss(self, outcome: TrialPredictions) -> float:
+        """What m trees lose to endless ones falls as 1/m, so the halves tell how much is still to be gained."""
+        whole, *halves = self.problem.metric.loss(outcome.rows, outcome.held.swapaxes(0, 1))
+        still_to_gain = max(0.0, 1 - self._trees / self.learner.sample.n_estimators)
+        return float(whole - still_to_gain * (np.mean(halves) - whole))
+
+    def predict(self, fold: PreparedFold, params: Params) -> np.ndarray:
+        tree_params = {name: getattr(self.learner.sample, name) for name in sorted(_TREE_PARAMS)} | params
+        if isinstance(share := tree_params["max_features"], float) and 0 < share <= 1:
+            # Many shares come to the same number of features, and so to the same trees.
+            tree_params["max_features"] = max(1, int(share * fold.query.shape[1]))
+        key = (fold, repr(tree_params))
+        if key not in self._outputs:
+            self._outputs[key] = self._small_forest(fold, tree_params)
+        return self._outputs[key]
+
+    def _small_forest(self, fold: PreparedFold, tree_params: Params) -> np.ndarray:
+        rows, target = fold.fit.rows, fold.fit.target
+        X, query, y = rows.X.astype(np.float32, order="F"), fold.query.astype(np.float32), target.encode(rows.y)
+        # Every trial gets the same bags, so that their differences are not luck.
+        bags = np.random.default_rng(self.problem.seed)
+        tree = type(self.learner.sample.estimator)(**tree_params, random_state=np.random.RandomState(self.problem.seed))
+        weight = 1.0 if rows.weight is None else rows.weight
+        outputs = np.array(
+            [_grow(tree, X, y, weight * self._bag(len(rows), bags), query, first=n == 0) for n in range(self._trees)]
+        )
+        forests = [outputs.mean(axis=0), outputs[::2].mean(axis=0), outputs[1::2].mean(axis=0)]
+        if isinstance(target, ClassTarget):  # A few trees rule a class out far more often than a whole forest does.
+            forests = [forest + 1 / self.learner.sample.n_estimators for forest in forests]
+        return np.concatenate([target.decode(forest) for forest in forests], axis=1)
+
+    def _bag(self, rows: int, rng: np.random.Generator) -> np.ndarray:
+        drawn = rng.choice(rows, min(rows, _MOST_ROWS_PER_TREE), replace=self.learner.sample.bootstrap)
+        return np.bincount(drawn, minlength=rows).astype(float)
+
+
+def _grow(tree: Any, X: np.ndarray, y: np.ndarray, weight: np.ndarray, query: np.ndarray, first: bool) -> np.ndarray:
+    with config_context(skip_parameter_validation=not first, assume_finite=not first):  # A quarter of a small fit.
+        tree.fit(X, y, weight, check_input=False)
+    return getattr(tree, "predict_proba", tree.predict)(query, check_input=False)

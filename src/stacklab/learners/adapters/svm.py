@@ -1,0 +1,43 @@
+"""RBF support vector machines: the distances are shared by all trials, which need not be solved to the last digit."""
+
+from functools import cache
+
+import numpy as np
+from sklearn.svm import SVC, SVR
+
+from stacklab.learners.estimators.kernels import squared_distances
+from stacklab.learners.evaluation import Evaluator, PreparedFold, TuningProblem
+from stacklab.learners.space import Params
+
+_MOST_DISTANCES = 50_000_000
+_ROUGH_TOLERANCE = 0.2
+"""On a standardized target it moves a trial's loss by a few hundredths, and saves most of the time."""
+
+
+class SvmEvaluator(Evaluator):
+    def __init__(self, problem: TuningProblem) -> None:
+        super().__init__(problem)
+        self._distances = cache(_distances)
+
+    @classmethod
+    def applies_to(cls, problem: TuningProblem) -> bool:
+        learner = problem.learner
+        queries = len(problem.rows) + (0 if problem.test is None else len(problem.test))
+        return (
+            learner.is_plain(SVR, SVC, but={"C", "gamma", "epsilon"})
+            and all(isinstance(gamma, int | float) and gamma > 0 for gamma in learner.extremes("gamma"))
+            and sum(len(fit) for fit, _ in problem.folds) * queries <= _MOST_DISTANCES
+            and problem.folds_have_two_classes
+        )
+
+    def predict(self, fold: PreparedFold, params: Params) -> np.ndarray:
+        rough = {} if self.problem.exact or self.learner.target_scale == "as_is" else {"tol": _ROUGH_TOLERANCE}
+        machine = self.learner.factory.build(params | rough | {"kernel": "precomputed"})
+        among_fit, from_query = (np.exp(-machine.gamma * distances) for distances in self._distances(fold))
+        rows, target = fold.fit.rows, fold.fit.target
+        return target.output(machine.fit(among_fit, target.encode(rows.y), rows.weight), from_query)
+
+
+def _distances(fold: PreparedFold) -> tuple[np.ndarray, np.ndarray]:
+    X = fold.fit.rows.X
+    return squared_distances(X, X), squared_distances(fold.query, X)

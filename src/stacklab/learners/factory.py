@@ -1,0 +1,141 @@
+"""Making fresh, seeded estimators: from a config's `_target_`, or from an estimator that a user passed in."""
+
+import difflib
+import inspect
+import pkgutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Protocol
+
+from sklearn.base import clone
+
+from stacklab.core.errors import StacklabError, describe, suggestion
+from stacklab.learners.space import Params
+
+TARGET = "_target_"
+
+
+class EstimatorFactory(Protocol):
+    def build(self, params: Params) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Copy:
+    """Clones of an unfitted estimator."""
+
+    estimator: Any
+
+    @classmethod
+    def checked(cls, estimator: Any, where: str) -> "Copy":
+        if inspect.isclass(estimator):
+            raise StacklabError(f"{where} is a class. Pass an instance, as in {estimator.__name__}().")
+        # Asked of the class, since some estimators hide `predict` until they are fitted.
+        if not all(hasattr(type(estimator), method) for method in ("fit", "predict", "get_params")):
+            raise StacklabError(
+                f"{where} is no estimator: {type(estimator).__name__} needs fit, predict and get_params."
+            )
+        return cls(estimator)
+
+    def build(self, params: Params) -> Any:
+        return clone(self.estimator).set_params(**clone(params, safe=False))
+
+
+@dataclass(frozen=True)
+class Call:
+    """A class and its arguments, which may hold further calls."""
+
+    target: Any
+    arguments: Params
+
+    def build(self, params: Params) -> Any:
+        arguments = {name: _built(value) for name, value in (self.arguments | parse_calls(params)).items()}
+        nested = {name: arguments.pop(name) for name in list(arguments) if "__" in name}
+        estimator = self.target(**arguments)
+        return estimator.set_params(**nested) if nested else estimator
+
+
+def parse_calls(value: Any) -> Any:
+    """Turn every mapping that has a `_target_` into a Call, importing what it names."""
+    if isinstance(value, list):
+        return [parse_calls(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    arguments = {name: parse_calls(item) for name, item in value.items() if name != TARGET}
+    return Call(_imported(value[TARGET]), arguments) if TARGET in value else arguments
+
+
+def targets_in(value: Any) -> Iterator[Any]:
+    """Every class or function that a parsed value calls."""
+    if isinstance(value, Call):
+        yield value.target
+        value = value.arguments
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from targets_in(item)
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """Give a seed to every part of the estimator whose user set none."""
+    if hasattr(estimator, "get_params"):
+        params = estimator.get_params()
+        unset = [name for name in params if name.rpartition("__")[2] == "random_state" and params[name] is None]
+        if unset:
+            estimator.set_params(**dict.fromkeys(unset, seed))
+    elif getattr(estimator, "random_state", 0) is None:
+        estimator.random_state = seed
+    return estimator
+
+
+def check_arguments(call: Call, names: list[str], where: str) -> None:
+    """Refuse a parameter that the class does not have, with the nearest one that it does."""
+    known, takes_any = parameters_of(call.target)
+    if any("__" in name for name in names):
+        known = [*known, *_parameters_of_parts(call, where)]
+    for name in names:
+        # The parameters of a part that is itself searched are not known yet.
+        if name in known or name.rpartition("__")[0] in set(names) - set(call.arguments):
+            continue
+        # Boosting libraries take any keyword and ignore a wrong one, so there only a near miss counts as a slip.
+        if not takes_any or difflib.get_close_matches(name, known, cutoff=0.85):
+            hint = suggestion(name, known)
+            raise StacklabError(f"{where}: {call.target.__name__} has no parameter '{name}'. {hint}".strip())
+
+
+@cache
+def parameters_of(target: Any) -> tuple[list[str], bool]:
+    """The names that a class takes, and whether it takes any other."""
+    parameters = inspect.signature(target).parameters.values()
+    named = [parameter.name for parameter in parameters if parameter.kind is not parameter.VAR_KEYWORD]
+    takes_any = len(named) < len(parameters)
+    if takes_any and inspect.isclass(target):
+        constructors = [vars(parent)["__init__"] for parent in target.__mro__[1:-1] if "__init__" in vars(parent)]
+        named += [name for constructor in constructors for name in inspect.signature(constructor).parameters]
+    return sorted(set(named) - {"self", "args", "kwargs"}), takes_any
+
+
+def _parameters_of_parts(call: Call, where: str) -> list[str]:
+    """Such as `model__alpha` of a Pipeline. Only a built estimator knows them."""
+    own = {name: value for name, value in call.arguments.items() if "__" not in name}
+    try:
+        return [name for name in Call(call.target, own).build({}).get_params() if "__" in name]
+    except Exception as error:  # A user's constructor can raise anything.
+        raise StacklabError(f"{where}: {describe(error)}") from error
+
+
+def _imported(name: object) -> Any:
+    try:
+        target = pkgutil.resolve_name(str(name))
+    except Exception as error:  # A user's module can raise anything.
+        raise StacklabError(f"Cannot import the _target_ '{name}': {describe(error)}") from error
+    if not callable(target):
+        raise StacklabError(f"The _target_ '{name}' is not a class. Name one, as in sklearn.linear_model.Ridge.")
+    return target
+
+
+def _built(value: Any) -> Any:
+    if isinstance(value, Call):
+        return value.build({})
+    if isinstance(value, list):
+        return [_built(item) for item in value]
+    return {name: _built(item) for name, item in value.items()} if isinstance(value, dict) else value

@@ -1,1 +1,0 @@
-"""The result tables of a run, and their files."""

@@ -1,0 +1,106 @@
+"""What a stack is made of, and the checks on it that come before any fit."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from stacklab.core.errors import StacklabError, warn
+from stacklab.core.folds import Fold, is_in_sample, restrict
+from stacklab.core.rows import Rows, Task
+from stacklab.learners.catalog import look_up
+from stacklab.learners.definition import build_learner
+from stacklab.learners.learner import Learner
+from stacklab.stacking.members import Procedure
+
+_TAKEN_IN_RESULTS = re.compile(r"row|y|fold|select_best|average|stack_.*")
+
+
+@dataclass(frozen=True)
+class Design:
+    """A stack short of its meta-learner."""
+
+    layers: list[list[Learner]]
+    """The learners, then each extra layer."""
+    procedure: Procedure
+    passthrough: bool = False
+
+
+def build_layers(names: Sequence[Sequence[str]], catalog: Mapping[str, Any], task: Task) -> list[list[Learner]]:
+    """The learners of a run, whose names will be columns and methods of its results."""
+    built = [[build_learner(name, look_up(name, catalog, "learner"), task) for name in layer] for layer in names]
+    if taken := [name for name in names[0] if _TAKEN_IN_RESULTS.fullmatch(name)]:
+        raise StacklabError(f"A learner cannot be called '{taken[0]}': the results use that name. Choose another.")
+    return name_layers(built)
+
+
+def name_layers(layers: list[list[Learner]]) -> list[list[Learner]]:
+    """Tell the learners of extra layers from those below, which may be of the same kind."""
+    extra = [
+        [replace(learner, name=f"layer{depth}_{learner.name}") for learner in layer]
+        for depth, layer in enumerate(layers)
+    ]
+    return [layers[0], *extra[1:]]
+
+
+def check_design(design: Design, rows: Rows) -> None:
+    """Refuse what makes no sense for these training rows, and say where a learner will not do as it is defined."""
+    procedure = design.procedure
+    if procedure.tuning.keep == "all" and procedure.tuning.kind != "shared":
+        raise StacklabError(
+            "tuning.keep=all needs tuning=shared: only then does a trial have the same parameters in every fold."
+        )
+    if procedure.member_output == "label" and rows.classes is None:
+        raise StacklabError("member_output=label is for classification, and this is regression.")
+    learners = [learner for layer in design.layers for learner in layer]
+    _check_names(learners, keeps_trials=procedure.tuning.keep == "all")
+    for learner in learners:
+        _check_learner(learner, rows)
+
+
+def check_folds(design: Design, folds: list[Fold]) -> None:
+    if is_in_sample(folds):
+        if design.procedure.tuning.kind == "shared":
+            raise StacklabError(
+                "tuning=shared scores trials on the stacking folds, and in_sample has none. Use nested."
+            )
+        warn("In-sample predictions reward the member that overfits most. Use them to show that, not to build a stack.")
+    for _ in design.layers[1:]:
+        folds = restrict(folds, np.unique(np.concatenate([held for _, held in folds])))
+        if not folds:
+            raise StacklabError(
+                "These folds leave no out-of-fold rows to fit the extra layers on. Use kfold, or more folds in time."
+            )
+
+
+def _check_names(learners: list[Learner], *, keeps_trials: bool) -> None:
+    names = [learner.name for learner in learners]
+    for learner in learners:
+        numbered = re.compile(rf"{re.escape(learner.name)}_\d+")
+        has_many = hasattr(learner.sample, "MANY_MEMBERS") or (keeps_trials and learner.space)
+        if has_many and (clash := next(filter(numbered.fullmatch, names), None)):
+            raise StacklabError(f"'{clash}' could be a member of '{learner.name}'. Give that learner another name.")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise StacklabError(f"The learner '{repeated[0]}' is listed twice. Give a variant its own name and a `base`.")
+
+
+def _check_learner(learner: Learner, rows: Rows) -> None:
+    used = learner.for_rows(len(rows))
+    if learner.large is not None and used is not learner:
+        unused = [name for name in (*learner.fixed, *learner.space) if name not in used.fixed | used.space]
+        warn(
+            f"'{learner.name}' uses an approximation above {learner.large[0]:,} training rows"
+            f"{', without ' + ', '.join(unused) if unused else ''}. "
+            f"For the exact method, raise learner.{learner.name}.large.above_rows."
+        )
+    if rows.weight is not None and not used.takes_weights:
+        warn(f"'{learner.name}' takes no sample weights, so it is fitted without them. Its scores still use them.")
+    most_columns = getattr(used.sample, "MOST_COLUMNS", None)
+    if most_columns is not None and rows.X.shape[1] > most_columns:
+        raise StacklabError(
+            f"'{learner.name}' can search at most {most_columns} features, and there are {rows.X.shape[1]}. "
+            "Drop some, or use lasso."
+        )

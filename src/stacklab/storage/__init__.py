@@ -1,0 +1,1 @@
+"""The written formats of results and models, and their migrations."""

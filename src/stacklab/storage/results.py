@@ -1,0 +1,110 @@
+"""Writing a result to a folder and reading it back."""
+
+import json
+import re
+import shutil
+from dataclasses import asdict, fields
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+from stacklab.core.errors import StacklabError, describe
+from stacklab.storage.spreadsheet import unguard, write_csv
+from stacklab.storage.tables import COLUMNS, Manifest, RunResult, SplitPredictions
+
+FORMAT_VERSION = 1
+REPORT = "report.html"
+
+_CONFIG = "config.yaml"
+_MANIFEST = "manifest.json"
+_UNFIT_FOR_A_FOLDER = re.compile(r'[\x00-\x1f\x7f/\\%#:*?"<>|]|^\.|[. ]$')
+_TEXT_COLUMNS = {
+    *("split", "method", "kind", "metric", "member", "learner", "baseline"),
+    *("class", "fold", "state", "params", "message"),
+}
+_PARQUET_FILES = [field.name for field in fields(SplitPredictions)]
+
+
+def write_result(result: RunResult, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in COLUMNS:
+        write_csv(getattr(result, name), folder / f"{name}.csv")
+    for split, predictions in result.predictions.items():
+        _split_folder(folder, split).mkdir(parents=True, exist_ok=True)
+        for name in _PARQUET_FILES:
+            getattr(predictions, name).to_parquet(_split_folder(folder, split) / f"{name}.parquet", index=False)
+    (folder / _CONFIG).write_text(yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True), "utf-8")
+    manifest = {"format_version": FORMAT_VERSION, **asdict(result.manifest)}
+    (folder / _MANIFEST).write_text(json.dumps(manifest, indent=2, ensure_ascii=False), "utf-8")
+
+
+def read_result(folder: Path, run_id: str = "", *, with_predictions: bool = True) -> RunResult:
+    try:
+        return _read_result(folder, run_id, with_predictions)
+    except StacklabError:
+        raise
+    except (ValueError, KeyError, TypeError, yaml.YAMLError) as error:
+        raise StacklabError(f"A result file in {folder} is damaged: {describe(error)}") from error
+
+
+def _read_result(folder: Path, run_id: str, with_predictions: bool) -> RunResult:
+    manifest = json.loads((folder / _MANIFEST).read_text("utf-8"))
+    check_format(manifest.pop("format_version"), FORMAT_VERSION, f"The results of '{manifest.get('name')}'")
+    tables = {name: _read_table(folder / f"{name}.csv") for name in COLUMNS}
+    splits = tables["splits"]["split"] if with_predictions else []
+    return RunResult(
+        config=yaml.safe_load((folder / _CONFIG).read_text("utf-8")),
+        manifest=Manifest(**manifest),
+        predictions={split: _read_predictions(_split_folder(folder, split)) for split in splits},
+        run_id=run_id,
+        **tables,
+    )
+
+
+def copy_result(source: Path, destination: Path) -> None:
+    """Replaces any result that is there, whose splits would otherwise pass for this one's. Other files stay."""
+    for marker in list(destination.glob("splits/*/test_members.parquet")):
+        for name in _PARQUET_FILES:
+            marker.with_stem(name).unlink(missing_ok=True)
+        if not any(marker.parent.iterdir()):
+            marker.parent.rmdir()
+    files = [path for path in source.rglob("*") if path.is_file()]
+    # The manifest goes first, so that a copy that is cut short is still known as ours.
+    for file in sorted(files, key=lambda file: file.name != _MANIFEST):
+        copy = destination / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+
+
+def foreign_files(folder: Path) -> list[Path]:
+    """Files that a copied result would replace, though they belong to no result: a user's own splits.csv, say."""
+    manifest = folder / _MANIFEST
+    if manifest.is_file() and b'"member_fits"' in manifest.read_bytes():
+        return []
+    names = [_MANIFEST, _CONFIG, *(f"{name}.csv" for name in COLUMNS)]
+    return [file for name in names if (file := folder / name).exists() and file.stat().st_size]
+
+
+def check_format(found: int, supported: int, what: str) -> None:
+    if found > supported:
+        raise StacklabError(
+            f"{what} cannot be opened: the format version is {found}, and this stacklab reads up to {supported}. "
+            "Upgrade to a newer stacklab."
+        )
+
+
+def _split_folder(folder: Path, split: str) -> Path:
+    # A split is named by a user's file, so its name must not be able to leave the folder.
+    return folder / "splits" / _UNFIT_FOR_A_FOLDER.sub(lambda found: f"%{ord(found[0]):02X}", split)
+
+
+def _read_predictions(folder: Path) -> SplitPredictions:
+    return SplitPredictions(*(pd.read_parquet(folder / f"{name}.parquet") for name in _PARQUET_FILES))
+
+
+def _read_table(file: Path) -> pd.DataFrame:
+    table = pd.read_csv(file, dtype=dict.fromkeys(_TEXT_COLUMNS, "str"), keep_default_na=False, na_values=[""])
+    for column in _TEXT_COLUMNS.intersection(table.columns):
+        table[column] = table[column].map(unguard).astype("str")
+    return table

@@ -1,0 +1,94 @@
+"""What a run produces. Statistics, reports and comparisons read nothing else."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from stacklab.core.rows import Task
+
+SELECT_BEST = "select_best"
+AVERAGE = "average"
+INTERCEPT = "(intercept)"
+
+COLUMNS = {
+    "scores": ["split", "method", "kind", "metric", "value"],
+    "weights": ["split", "method", "member", "weight"],
+    "summary": ["method", "kind", "metric", "mean", "sd", "ci_low", "ci_high", "mean_rank", "n_splits"],
+    "comparisons": [
+        *("method", "baseline", "metric", "mean_diff", "ci_low", "ci_high"),
+        *("p_value", "p_holm", "wins", "ties", "losses"),
+    ],
+    "splits": ["split", "n_train", "n_test"],
+    "members": ["split", "member", "learner", "params", "seconds"],
+    "contributions": ["split", "learner", "metric", "value"],
+    "trials": ["split", "learner", "fold", "trial", "state", "value", "params", "seconds"],
+    "failures": ["split", "learner", "fold", "message"],
+}
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What was run, on which data, with which code."""
+
+    name: str
+    dataset: str
+    task: Task
+    classes: list[str] | None
+    metric: str
+    """Without its `test_` or `cv_` prefix."""
+    headline: str
+    """The method that the verdict is about, such as `stack_nnls`."""
+    independent_splits: bool
+    """True for fresh draws of a simulation, whose variance needs no correction for overlap."""
+    data_fingerprint: str
+    """Of the features, target, weights, groups and times as they were fitted."""
+    table_fingerprint: str
+    """Of the table and what is scored on it. Runs that differ only in `data.drop`, say, share it."""
+    split_fingerprints: dict[str, str]
+    code_fingerprint: str
+    versions: dict[str, str]
+    git_commit: str | None
+    member_fits: int
+    cache_hits: int
+    seconds: float
+    warnings: list[str]
+    working_folder: str = ""
+    """Where the config's relative paths started."""
+
+
+@dataclass(frozen=True)
+class SplitPredictions:
+    """The Parquet files of one split. A prediction's column is `<name>`, or `<name>:<class>` for classes."""
+
+    oof: pd.DataFrame
+    test_members: pd.DataFrame
+    test: pd.DataFrame
+    cv: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """One configuration evaluated over all its splits, with one DataFrame per result table."""
+
+    config: dict[str, Any]
+    manifest: Manifest
+    scores: pd.DataFrame
+    weights: pd.DataFrame
+    summary: pd.DataFrame
+    comparisons: pd.DataFrame
+    splits: pd.DataFrame
+    members: pd.DataFrame
+    contributions: pd.DataFrame
+    trials: pd.DataFrame
+    failures: pd.DataFrame
+    predictions: dict[str, SplitPredictions]
+    """By split. Empty when the result was read without them."""
+    run_id: str = ""
+
+    def __repr__(self) -> str:
+        return f"RunResult(name={self.manifest.name!r}, run_id={self.run_id!r}, tables={list(COLUMNS)})"
+
+
+def prediction_columns(name: str, classes: list[str] | None) -> list[str]:
+    return [name] if classes is None else [f"{name}:{label}" for label in classes]
