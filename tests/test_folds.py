@@ -6,7 +6,9 @@ from numpy.testing import assert_array_equal
 from sklearn.model_selection import TimeSeriesSplit
 
 from stacklab.core import folds
+from stacklab.core.classification import Classification
 from stacklab.core.errors import StacklabError
+from stacklab.core.regression import Regression
 from stacklab.core.rows import Rows
 
 
@@ -18,7 +20,7 @@ def draws(*, classes=False, groups=False, time=False):
         y = rng.choice(4, n, p=rng.dirichlet([0.5] * 4)) if classes else rng.normal(size=n)
         uneven = [rng.permutation(np.r_[np.arange(8), rng.geometric(rng.uniform(0.05, 0.9), n - 8)]) for _ in "gt"]
         group, moment = (3 * values if used else None for values, used in zip(uneven, (groups, time), strict=True))
-        yield Rows(None, y, np.arange(4) if classes else None, None, group, moment), k, seed
+        yield Rows(None, y, Classification(np.arange(4)) if classes else Regression(), None, group, moment), k, seed
 
 
 def assert_partition(parts, n):
@@ -78,7 +80,7 @@ def test_holdout_takes_its_share_of_every_class(share):
 
 
 def test_holdout_gives_every_row_the_same_chance():
-    rows = Rows(None, np.array([0] * 8 + [1, 2]), np.arange(3))
+    rows = Rows(None, np.array([0] * 8 + [1, 2]), Classification(np.arange(3)))
     held = np.concatenate([folds.holdout(rows, 0.3, seed)[1] for seed in range(2000)])
     assert np.bincount(held) / 2000 == pytest.approx([0.3] * 10, abs=0.04)
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from stacklab.core.classification import Classification
 from stacklab.core.errors import StacklabError
-from stacklab.core.metrics import METRICS, choose_metric, metric_of, metrics_for
+from stacklab.core.regression import Regression
 from stacklab.core.rows import Rows
 
 
@@ -22,8 +23,8 @@ TRUTH = {
     "roc_auc": one_against_rest,
     "brier": lambda y, proba, **weight: metrics.brier_score_loss(y, proba, scale_by_half=False, **weight),
 }
-CASES = [(metric.name, 1) for metric in metrics_for("regression")]
-CASES += [(metric.name, width) for metric in metrics_for("classification") for width in (2, 4)]
+CASES = [(metric.name, 1) for metric in Regression.metrics]
+CASES += [(metric.name, width) for metric in Classification.metrics for width in (2, 4)]
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -35,17 +36,17 @@ def test_a_batch_of_scores_matches_scikit_learn(name, width, weighted):
         rows, batch = Rows(None, rng.normal(size=50), weight=weight), rng.normal(size=(3, 50, 1))
     else:
         votes = rng.multinomial(8 - width, np.full(width, 1 / width), size=(3, 50)) + 1  # Many ties.
-        rows, batch = Rows(None, rng.integers(width, size=50), np.arange(width), weight), votes / 8
+        rows, batch = Rows(None, rng.integers(width, size=50), Classification(np.arange(width)), weight), votes / 8
     expected = [TRUTH[name](rows.y, predictions, sample_weight=weight) for predictions in batch]
-    assert METRICS[name].score(rows, batch) == pytest.approx(expected)
-    assert METRICS[name].score(rows, batch[0]) == pytest.approx(expected[0])
+    assert rows.task.metric(name).score(rows, batch) == pytest.approx(expected)
+    assert rows.task.metric(name).score(rows, batch[0]) == pytest.approx(expected[0])
     best = np.argmax(expected) if name in ("r2", "accuracy", "roc_auc") else np.argmin(expected)
-    assert METRICS[name].loss(rows, batch).argmin() == best
+    assert rows.task.metric(name).loss(rows, batch).argmin() == best
 
 
 def test_log_loss_clips_a_certain_mistake():
-    rows = Rows(None, np.array([0, 1]), np.arange(2))
-    assert METRICS["log_loss"].score(rows, np.array([[1.0, 0], [1, 0]])) == pytest.approx(15 * np.log(10) / 2)
+    rows = Rows(None, np.array([0, 1]), Classification(np.arange(2)))
+    assert rows.task.metric("log_loss").score(rows, np.array([[1.0, 0], [1, 0]])) == pytest.approx(15 * np.log(10) / 2)
 
 
 @pytest.mark.parametrize(
@@ -53,20 +54,20 @@ def test_log_loss_clips_a_certain_mistake():
     [
         ("r2", Rows(None, np.full(3, 0.1))),
         ("r2", Rows(None, np.array([0.1, 0.1, 0.1, 5]), weight=np.array([1.0, 1, 1, 0]))),
-        ("roc_auc", Rows(None, np.array([1, 1, 1]), np.arange(2))),
-        ("roc_auc", Rows(None, np.array([0, 1, 1]), np.arange(3))),
+        ("roc_auc", Rows(None, np.array([1, 1, 1]), Classification(np.arange(2)))),
+        ("roc_auc", Rows(None, np.array([0, 1, 1]), Classification(np.arange(3)))),
     ],
 )
 def test_an_undefined_score_is_nan_and_its_loss_still_ranks(name, rows):
-    batch = np.stack([np.full_like(rows.targets, 1 / rows.width), rows.targets])
-    assert np.isnan(METRICS[name].score(rows, batch)).all()
-    assert METRICS[name].loss(rows, batch).argmin() == 1
+    batch = np.stack([np.full_like(rows.targets, 1 / rows.task.width), rows.targets])
+    assert np.isnan(rows.task.metric(name).score(rows, batch)).all()
+    assert rows.task.metric(name).loss(rows, batch).argmin() == 1
 
 
 def test_choosing_a_metric():
-    assert choose_metric(None, "regression").name == "rmse"
-    assert choose_metric(None, "classification") is metric_of("cv_log_loss")
+    assert Regression().metric(None).name == "rmse"
+    assert Classification(np.arange(2)).metric().name == "log_loss"
     with pytest.raises(StacklabError, match="Did you mean 'rmse'"):
-        choose_metric("rsme", "regression")
+        Regression().metric("rsme")
     with pytest.raises(StacklabError, match="is for regression"):
-        choose_metric("mae", "classification")
+        Classification(np.arange(2)).metric("mae")

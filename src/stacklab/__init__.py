@@ -3,16 +3,22 @@
 from importlib import import_module
 from typing import Any
 
+from stacklab.storage.release_1.paths import keep_old_paths
+
+keep_old_paths()
+
 # Loaded on first use, so that the command's help needs no scikit-learn and the estimators no MLflow.
 _HOMES = {
     "StackClassifier": "stacklab.api.stacks",
     "StackRegressor": "stacklab.api.stacks",
     "TunedEstimator": "stacklab.api.tuned",
+    "Adapter": "stacklab.learners.adapters.base",
+    "FitContext": "stacklab.learners.adapters.base",
     "run": "stacklab.workflow.api",
     "StacklabError": "stacklab.core.errors",
     "StacklabWarning": "stacklab.core.errors",
 }
-__all__ = ["StackClassifier", "StackRegressor", "StacklabError", "StacklabWarning", "TunedEstimator", "run"]
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -49,4 +49,4 @@ def load_with(columns, **settings):
 def assert_holds(dataset, table, target="price"):
     pd.testing.assert_frame_equal(dataset.rows.X, table.drop(columns=target), check_exact=True)
     rows = dataset.rows
-    assert (rows.y if rows.classes is None else rows.classes[rows.y]).tolist() == table[target].tolist()
+    assert (rows.y if rows.task.labels is None else rows.task.labels[rows.y]).tolist() == table[target].tolist()

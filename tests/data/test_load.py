@@ -25,7 +25,7 @@ from tests.data.samples import ROWS, cycle, houses, load, load_with, save
 )
 def test_classes_keep_their_labels(cells, settings, classes):
     dataset = load_with({"price": cells}, **settings)
-    assert dataset.rows.classes.tolist() == classes
+    assert dataset.rows.task.labels.tolist() == classes
     assert (len(dataset.rows), dataset.settings.task) == (ROWS, "classification")
 
 
@@ -58,7 +58,7 @@ def test_rows_with_no_target_are_dropped_and_counted_but_keep_their_numbers():
 )
 def test_doubtful_labels_are_reported(cells, warning, classes):
     with pytest.warns(StacklabWarning, match=warning):
-        assert load_with({"price": cells}).rows.classes.tolist() == classes
+        assert load_with({"price": cells}).rows.task.labels.tolist() == classes
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def test_a_built_in_table_is_what_pandas_reads(name, target, shape, classes):
     rows, expected = shipped(name).rows, pd.read_csv(BUILTIN / f"{name}.csv")
     assert (rows.X.shape, rows.width) == (shape, classes or 1)
     pd.testing.assert_frame_equal(rows.X, expected.drop(columns=target), check_dtype=False, rtol=1e-14)
-    assert (rows.classes[rows.y] if classes else rows.y).tolist() == pytest.approx(expected[target].tolist())
+    assert (rows.task.labels[rows.y] if classes else rows.y).tolist() == pytest.approx(expected[target].tolist())
 
 
 def test_a_built_in_table_takes_the_other_keys():
@@ -147,11 +147,11 @@ def test_openml_gives_its_name_target_and_categories(openml, identifier):
     assert (dataset.name, dataset.source, dataset.settings.target) == ("plants", "openml:7", "kind")
     expected = pd.DataFrame({"height": [1.5, np.nan, 2.25] * 4, "soil": ["1", "2", "3"] * 4})
     pd.testing.assert_frame_equal(dataset.rows.X, expected)
-    assert dataset.rows.classes[dataset.rows.y].tolist() == ["fern", "moss", "moss"] * 4
+    assert dataset.rows.task.labels[dataset.rows.y].tolist() == ["fern", "moss", "moss"] * 4
 
 
 def test_openml_takes_another_target(openml):
-    assert shipped("openml", id=7, target="soil").rows.classes.tolist() == [1, 2, 3]
+    assert shipped("openml", id=7, target="soil").rows.task.labels.tolist() == [1, 2, 3]
 
 
 def test_an_unknown_openml_id_is_named(openml):

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from stacklab.core.classification import Classification
 from stacklab.core.folds import kfold
-from stacklab.core.metrics import choose_metric
+from stacklab.core.known_tasks import task_named
 from stacklab.core.rows import Rows
 from stacklab.learners.catalog import look_up, merged, read_catalog
 from stacklab.learners.definition import build_learner
@@ -26,12 +27,13 @@ def made_up(width=1, n=150, seed=0, messy=False, weighted=False):
     if width == 1:
         return Rows(X, 50 + 10 * signal, weight=weight)
     y = np.digitize(signal, np.quantile(signal, np.arange(1, width) / width))
-    return Rows(X, y, np.array(["x", "y", "z"])[:width], weight)
+    return Rows(X, y, Classification(np.array(["x", "y", "z"])[:width]), weight)
 
 
 def shipped(name, task="regression", **changes):
+    task = task_named(task, None) if isinstance(task, str) else task
     return build_learner(name, merged(look_up(name, CATALOG, "learner"), changes), task)
 
 
 def problem(learner, rows, exact=True, metric=None, k=3):
-    return TuningProblem(learner, rows, kfold(rows, k, 0), choose_metric(metric, rows.task), seed=7, exact=exact)
+    return TuningProblem(learner, rows, kfold(rows, k, 0), rows.task.metric(metric), seed=7, exact=exact)

@@ -4,15 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from stacklab.core.errors import StacklabError
 from stacklab.core.folds import kfold
-from stacklab.core.metrics import choose_metric
-from stacklab.core.rows import Rows
+from stacklab.core.rows import SharedFeatures
 from stacklab.learners.catalog import look_up
-from stacklab.stacking.members import Procedure, SplitData, assemble, plan_units
+from stacklab.stacking.members import assemble, plan_units
+from stacklab.stacking.spec import StackSpec
+from stacklab.stacking.split_data import SplitData
 from stacklab.stacking.units import Tuning, compute
 from tests.learners.tables import CATALOG, made_up, shipped
 
@@ -25,9 +27,13 @@ LARGE = [(name, width) for name, width in SERVED if "large" in DEFINITIONS[name]
 
 
 def layer_of(learner, rows, test, tuning):
-    procedure = Procedure(tuning, choose_metric(None, rows.task), keep_models=True)
-    sample = SplitData(rows, kfold(rows, 2, 0), Rows(test.X, np.zeros(len(test))), seed=0)
-    return assemble([(unit, compute(unit)) for unit in plan_units([learner], sample, procedure)], procedure)
+    spec = StackSpec([[learner]], tuning, rows.task.metric(), keep_models=True)
+    features, (train, new) = (
+        SharedFeatures(pd.concat([rows.X, test.X])),
+        np.split(np.arange(len(rows) + len(test)), [len(rows)]),
+    )
+    data = SplitData(features, train, new, rows.with_features(None), kfold(rows, 2, 0), seed=0)
+    return assemble([(unit, compute(unit)) for unit in plan_units([learner], data, spec)], spec)
 
 
 def squared_error(rows, predictions):
@@ -57,12 +63,12 @@ def test_it_learns_from_a_table_with_gaps_text_and_weights(name, width, kind):
 @pytest.mark.parametrize(("name", "width"), [pair for pair in SERVED if pair[1] < 3])
 def test_a_rows_own_target_never_reaches_its_out_of_fold_prediction(name, width):
     learner, rows = shipped(name, TASKS[width]), made_up(width, n=60, messy=True)
-    procedure = Procedure(Tuning("nested", trials=2, inner_folds=2), choose_metric(None, rows.task))
+    spec = StackSpec([[learner]], Tuning("nested", trials=2, inner_folds=2), rows.task.metric())
     folds = kfold(rows, 2, 0)
     changed = rows.y.copy()
     changed[folds[0][1]] = changed[folds[0][1]][::-1]
     first, second = (
-        compute(plan_units([learner], SplitData(replace(rows, y=y), folds, None, seed=0), procedure)[0])
+        compute(plan_units([learner], SplitData.of_all(replace(rows, y=y), folds, seed=0), spec)[0])
         for y in (rows.y, changed)
     )
     assert first.failure is None

@@ -11,9 +11,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
+from stacklab.core.regression import NumericTarget
 from stacklab.core.rows import Rows
 from stacklab.learners.encoding import Encoder
-from stacklab.learners.targets import NumericTarget
 from tests.learners.tables import made_up
 
 KINDS = ["scaled", "one_hot", "ordinal", "target", "robust"]
@@ -86,7 +86,7 @@ def test_robust_scaling_keeps_the_order_and_bounds_an_outlier():
 )
 def test_an_unskewed_target_finds_its_power_and_comes_back(bend, power):
     y = bend(np.random.default_rng(0).normal(size=500).clip(-3, 3))
-    target = NumericTarget(Rows(None, y), "unskewed")
+    target = NumericTarget(y, "unskewed")
     assert target.power == power
     assert_allclose(target.decode(target.encode(y)).ravel(), y)
     assert (target.encode(y).mean(), target.encode(y).std()) == pytest.approx((0, 1))

@@ -13,6 +13,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
 
+from stacklab.core.classification import Classification
 from stacklab.core.rows import Rows
 from stacklab.learners.calibration import calibrate
 from stacklab.learners.estimators.gaussian_process import GaussianProcessRegressor, _Likelihood
@@ -124,6 +125,6 @@ def test_calibration_recovers_the_true_probabilities():
     rng = np.random.default_rng(0)
     score = rng.normal(size=20_000)
     truth = expit(3 * score - 1)
-    rows = Rows(None, (rng.random(len(score)) < truth).astype(int), np.array(["no", "yes"]))
+    rows = Rows(None, (rng.random(len(score)) < truth).astype(int), Classification(np.array(["no", "yes"])))
     output = np.column_stack([-score, score])[:, None]
     assert_allclose(calibrate(rows, output, from_scores=True).apply(output)[:, 0, 1], truth, atol=0.02)

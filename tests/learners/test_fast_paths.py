@@ -5,8 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import spearmanr
 
-from stacklab.learners.adapters import evaluator_for
-from stacklab.learners.evaluation import Evaluator
+from stacklab.learners.evaluation import Evaluator, evaluator_for
 from tests.learners.tables import made_up, problem, shipped
 
 

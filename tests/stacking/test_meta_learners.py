@@ -14,8 +14,10 @@ from sklearn.linear_model import ElasticNet, LinearRegression, LogisticRegressio
 from sklearn.model_selection import cross_val_predict
 
 from stacklab import StacklabError, StackRegressor
+from stacklab.core.classification import Classification
 from stacklab.core.folds import kfold, leave_one_out
-from stacklab.core.metrics import METRICS, choose_metric
+from stacklab.core.lookups import METRICS
+from stacklab.core.regression import Regression
 from stacklab.core.rows import Rows
 from stacklab.learners.catalog import read_catalog
 from stacklab.stacking.combining import cross_validate, fit_combiner
@@ -47,9 +49,9 @@ def made_up(width=1, n=120, members=4, seed=0, weighted=False, metric=None):
         Z, rows = Z + 10, Rows(None, signal[:, 0, 0] + 10 + rng.normal(size=n), weight=weight)
     else:
         y = (signal[:, 0] + rng.gumbel(size=(n, width))).argmax(axis=1)
-        Z, rows = softmax(Z, axis=2), Rows(None, y, np.array(list("abc"))[:width], weight)
+        Z, rows = softmax(Z, axis=2), Rows(None, y, Classification(np.array(list("abc"))[:width]), weight)
     names = [f"m{number}" for number in range(members)]
-    return Matrix(Z, rows, names, names, kfold(rows, 3, seed), choose_metric(metric, rows.task), seed)
+    return Matrix(Z, rows, names, names, kfold(rows, 3, seed), rows.task.metric(metric), seed)
 
 
 def meta_for(name, matrix, **keys):
@@ -69,7 +71,7 @@ def weights(name, matrix, **keys):
 def assert_sound(predictions, matrix):
     assert predictions.shape == matrix.rows.targets.shape
     assert np.isfinite(predictions).all()
-    if matrix.rows.classes is not None:
+    if matrix.rows.task.labels is not None:
         assert predictions.min() >= 0
         assert_allclose(predictions.sum(axis=1), 1)
 
@@ -176,7 +178,7 @@ def test_the_unit_of_the_target_does_not_matter(name, unit):
 @pytest.mark.parametrize("name", REGRESSION_ONLY + CLASSES_ONLY)
 def test_the_other_task_is_refused(name):
     with pytest.raises(StacklabError, match="does not serve"):
-        build_meta(name, CATALOG[name], "regression" if name in CLASSES_ONLY else "classification")
+        build_meta(name, CATALOG[name], made_up(1 if name in CLASSES_ONLY else 2).rows.task)
 
 
 def random_matrices(width):
@@ -188,7 +190,7 @@ def random_matrices(width):
 
 def gradient(matrix, at):
     """Of the weighted squared error, or of the log loss."""
-    if matrix.rows.classes is None:
+    if matrix.rows.task.labels is None:
         return matrix.Z[:, :, 0].T @ (matrix.weight * (matrix.Z[:, :, 0] @ at - matrix.rows.y))
     likelihood = np.einsum("nmw,nw->nm", matrix.Z, matrix.rows.targets)
     return -(matrix.weight / (likelihood @ at)) @ likelihood
@@ -225,7 +227,7 @@ def test_greedy_is_never_worse_than_the_best_member(width):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_greedy_matches_a_plain_loop(metric):
-    matrix = made_up(1 if METRICS[metric].task == "regression" else 3, members=6, metric=metric)
+    matrix = made_up(1 if metric in [own.name for own in Regression.metrics] else 3, members=6, metric=metric)
 
     def loss(picks):
         return matrix.metric.loss(matrix.rows, matrix.Z[:, picks].mean(axis=1))

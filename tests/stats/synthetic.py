@@ -9,11 +9,13 @@ import pandas as pd
 from scipy.optimize import nnls
 from scipy.special import softmax
 
-from stacklab.core.metrics import metrics_for
+from stacklab.core.classification import Classification
+from stacklab.core.known_tasks import TASKS
+from stacklab.core.lookups import prediction_columns
 from stacklab.core.rows import Rows
 from stacklab.stats.paired import compare_methods
 from stacklab.stats.summary import summarise
-from stacklab.storage.tables import COLUMNS, Manifest, RunResult, SplitPredictions, prediction_columns
+from stacklab.storage.tables import COLUMNS, Manifest, RunResult, SplitPredictions
 
 LEARNERS = ("ridge", "knn", "svm", "random_forest", "xgboost")
 AWKWARD_NAMES = ("<script>alert(1)</script>", "a $x^$ 50% ${y} \\b", "[bold]p|q_r/s & \"t\" 'u'", "_模型 نموذج")
@@ -26,6 +28,7 @@ def make_manifest(split_names, **changes):
         task="regression",
         classes=None,
         metric="rmse",
+        metrics={metric.name: metric for metric in TASKS[changes.get("task", "regression")].metrics},
         headline="stack_nnls",
         independent_splits=False,
         data_fingerprint="data",
@@ -134,7 +137,7 @@ def _simulate_members(rng, n_rows, n_learners, members_each, classes):
     guesses = signal + errors.repeat(members_each, axis=0) + 0.15 * rng.normal(size=(n_learners * members_each, *shape))
     if classes:
         y = (2 * signal + rng.gumbel(size=shape)).argmax(axis=1)
-        return Rows(None, y, np.array(classes)), softmax(2 * guesses, axis=-1)
+        return Rows(None, y, Classification(np.array(classes))), softmax(2 * guesses, axis=-1)
     return Rows(None, 22 + 8 * (signal[:, 0] + 0.3 * rng.normal(size=n_rows))), 22 + 8 * guesses
 
 
@@ -144,7 +147,7 @@ def _blend(rows, members):
 
 
 def _method_weights(manifest, train, oof, owner):
-    loss = metrics_for(train.task)[0].loss(train, oof)
+    loss = train.task.metrics[0].loss(train, oof)
     alone = np.eye(len(oof))
     weights = {learner: alone[np.where(owner == learner, loss, np.inf).argmin()] for learner in owner.tolist()}
     baselines = {"select_best": alone[loss.argmin()], "average": np.mean(list(weights.values()), axis=0)}
@@ -153,7 +156,7 @@ def _method_weights(manifest, train, oof, owner):
 
 def _scores(prefix, rows, members, weight):
     blend = np.tensordot(weight, members, 1)
-    return [(f"{prefix}_{metric.name}", float(metric.score(rows, blend))) for metric in metrics_for(rows.task)]
+    return [(f"{prefix}_{metric.name}", float(metric.score(rows, blend))) for metric in rows.task.metrics]
 
 
 def _trials(rng, split, learner):
@@ -165,7 +168,7 @@ def _trials(rng, split, learner):
 
 
 def _frame(rows, names, predictions, classes, **extra):
-    y = rows.y if classes is None else rows.classes[rows.y]
+    y = rows.y if classes is None else rows.task.labels[rows.y]
     columns = [column for name in names for column in prediction_columns(name, classes)]
     keys = pd.DataFrame({"row": np.arange(len(rows)), **extra, "y": y})
     return pd.concat([keys, pd.DataFrame(np.hstack(list(predictions)), columns=columns)], axis=1)

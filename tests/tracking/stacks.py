@@ -15,15 +15,15 @@ LABELS = ["=cheap", "dear", "mid"]
 
 class LinearStack:
     def __init__(self, rows):
-        self.classes = rows.classes
-        model = LinearRegression() if rows.classes is None else LogisticRegression()
+        self.task = rows.task
+        model = LinearRegression() if rows.task.labels is None else LogisticRegression()
         self.model = model.fit(self.numbers(rows.X), rows.y)
 
     def numbers(self, X):
         return np.column_stack([X["rooms"].fillna(3), X["area"] / 100, X["town"] == "Ely"])
 
     def predict(self, X):
-        if self.classes is None:
+        if self.task.labels is None:
             return self.model.predict(self.numbers(X))[:, None]
         return self.model.predict_proba(self.numbers(X))
 

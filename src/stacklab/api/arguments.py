@@ -1,32 +1,33 @@
-"""From the arguments of StackRegressor and StackClassifier to the design and meta-learner that a run would have."""
+"""From the arguments of StackRegressor and StackClassifier to the spec and meta-learner that a run would have."""
 
 from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import Field, PositiveInt
-from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.base import BaseEstimator
+from sklearn.utils import get_tags
 
 from stacklab.api.tuned import TunedEstimator, unwrap
 from stacklab.core.errors import StacklabError
-from stacklab.core.metrics import choose_metric
-from stacklab.core.rows import Rows, Task
+from stacklab.core.rows import Rows
+from stacklab.core.task import Task
 from stacklab.core.validation import Section
 from stacklab.learners.catalog import look_up, read_catalog
 from stacklab.learners.definition import build_learner
 from stacklab.learners.factory import Copy
 from stacklab.learners.learner import Learner
-from stacklab.learners.targets import gives_scores
-from stacklab.stacking.members import Procedure
 from stacklab.stacking.meta.base import MetaLearner
 from stacklab.stacking.meta.definition import build_meta, check_meta, default_meta
 from stacklab.stacking.meta.estimator import AnyEstimator
-from stacklab.stacking.spec import Design, name_layers
+from stacklab.stacking.spec import StackSpec, name_layers
 from stacklab.stacking.units import Tuning
 
 DROP = "drop"
 
 
 class Arguments(Section):
+    """Those of the estimators' constructors, checked."""
+
     estimators: Any
     final_estimator: Any
     cv: Any
@@ -66,7 +67,7 @@ def is_dropped(member: Any) -> bool:
     return isinstance(member, str) and member == DROP
 
 
-def design_from(arguments: Arguments, task: Task) -> Design:
+def spec_from(arguments: Arguments, task: Task) -> StackSpec:
     lists = {"estimators": arguments.estimators} | {f"layers[{n}]": v for n, v in enumerate(arguments.layers or [])}
     layers = [
         [_learner(name, member, arguments, task) for name, member in _pairs(entries, where)]
@@ -75,9 +76,8 @@ def design_from(arguments: Arguments, task: Task) -> Design:
     # Each learner carries its own budget, since that of a TunedEstimator may be above the stack's.
     trials = max(learner.trials or arguments.trials for layer in layers for learner in layer)
     tuning = Tuning(arguments.tuning, trials, arguments.inner_folds, arguments.keep)
-    metric = choose_metric(arguments.metric, task)
-    procedure = Procedure(tuning, metric, arguments.test_predictions, arguments.member_output, keep_models=True)
-    return Design(name_layers(layers), procedure, arguments.passthrough)
+    options = (arguments.test_predictions, arguments.member_output, arguments.passthrough)
+    return StackSpec(name_layers(layers), tuning, task.metric(arguments.metric), *options)
 
 
 def meta_from(arguments: Arguments, rows: Rows) -> MetaLearner:
@@ -107,11 +107,10 @@ def _pairs(entries: Any, where: str) -> list[tuple[str, Any]]:
 def _learner(name: str, member: Any, arguments: Arguments, task: Task) -> Learner:
     if member is not None and is_definition(member):
         return _with_budget(build_learner(name, _definition(member, "learner"), task), arguments.trials)
-    learner = Learner(name, _copy(member, f"The member '{name}'", task))
+    learner = Learner(name, _copy(member, f"The member '{name}'", task), is_users=True)
     if isinstance(member, TunedEstimator) and arguments.tuning == "shared":
         learner = unwrap(member, name)
-    calibrate = task == "classification" and gives_scores(member) and not arguments.takes_decision_values
-    return replace(learner, calibrate=calibrate)
+    return replace(learner, calibrate=task.calibrates(member) and not arguments.takes_decision_values)
 
 
 def _definition(value: str | dict[str, Any], group: str) -> dict[str, Any]:
@@ -122,9 +121,9 @@ def _definition(value: str | dict[str, Any], group: str) -> dict[str, Any]:
 
 def _copy(estimator: Any, where: str, task: Task) -> Copy:
     factory = Copy.checked(estimator, where)
-    serves_the_other = is_classifier if task == "regression" else is_regressor
-    if isinstance(estimator, BaseEstimator) and serves_the_other(estimator):
-        raise StacklabError(f"{where} is a {type(estimator).__name__}, which is not for {task}.")
+    kind = get_tags(estimator).estimator_type if isinstance(estimator, BaseEstimator) else None
+    if kind in ("regressor", "classifier") and kind != task.estimator_type:
+        raise StacklabError(f"{where} is a {type(estimator).__name__}, which is not for {task.name}.")
     return factory
 
 

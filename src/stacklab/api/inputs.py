@@ -11,9 +11,12 @@ from sklearn.utils import assert_all_finite, check_array, check_consistent_lengt
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from stacklab.core.classification import Classification
 from stacklab.core.errors import StacklabError, unknown_name, warn
 from stacklab.core.folds import Fold, is_in_sample, make_folds
+from stacklab.core.regression import Regression
 from stacklab.core.rows import Features, Rows
+from stacklab.core.task import Task
 
 _NAMED_FOLDS = ("loo", "in_sample", "holdout", "time")
 
@@ -22,10 +25,10 @@ def training_rows(estimator: BaseEstimator, X: Any, y: Any, weight: Any, groups:
     """This also records the features' number and names on the estimator, for `new_features` to compare."""
     X = _features(X)
     validate_data(estimator, X, y, skip_check_array=True)
-    y, classes = _labels(y) if is_classifier(estimator) else (_numbers(column_or_1d(y, warn=True), "y"), None)
+    y, task = _labels(y) if is_classifier(estimator) else (_numbers(column_or_1d(y, warn=True), "y"), Regression())
     if time is None and isinstance(estimator.cv, str) and estimator.cv == "time":
         time = np.arange(len(y))
-    rows = Rows(X, y, classes, _weights(weight), _ranks(groups, "groups"), _times(time))
+    rows = Rows(X, y, task, _weights(weight), _ranks(groups, "groups"), _times(time))
     check_consistent_length(rows.X, rows.y, rows.weight, rows.groups, rows.time)
     return rows
 
@@ -69,7 +72,7 @@ def _features(X: Any) -> Features:
     )
 
 
-def _labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
+def _labels(y: Any) -> tuple[np.ndarray, Task]:
     y = column_or_1d(y, warn=True)
     if pd.isna(y).any():
         raise StacklabError("Input y contains NaN. Drop the rows that have no label.")
@@ -78,7 +81,7 @@ def _labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     classes, positions = np.unique(y, return_inverse=True)
     if len(classes) < 2:
         raise StacklabError("y has only one class, so there is nothing to learn.")
-    return positions, classes
+    return positions, Classification(classes)
 
 
 def _numbers(values: Any, name: str) -> np.ndarray:

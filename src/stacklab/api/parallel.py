@@ -6,7 +6,7 @@ import warnings
 from sklearn.utils.parallel import Parallel, delayed
 
 from stacklab.core.errors import StacklabError
-from stacklab.learners.factory import Copy
+from stacklab.stacking.layers import Finished
 from stacklab.stacking.units import Unit, UnitResult, compute
 
 _REFUSED_INPUT = re.compile(r"Input (X )?contains (NaN|infinity)|Sparse data was passed|sparse matrices")
@@ -14,20 +14,20 @@ _REFUSED_INPUT = re.compile(r"Input (X )?contains (NaN|infinity)|Sparse data was
 Notice = tuple[str, type[Warning]]
 
 
-def compute_in_parallel(units: list[Unit], n_jobs: int | None) -> list[UnitResult]:
+def compute_in_parallel(units: list[Unit], n_jobs: int | None) -> Finished:
     done = Parallel(n_jobs)(delayed(_compute_quietly)(unit) for unit in units)
     for unit, (result, _) in zip(units, done, strict=True):
         _check_input_was_taken(unit, result)
     for message, category in dict.fromkeys(notice for _, notices in done for notice in notices):
         warnings.warn(message, category, stacklevel=2)
-    return [result for result, _ in done]
+    yield from enumerate(result for result, _ in done)
 
 
 def _compute_quietly(unit: Unit) -> tuple[UnitResult, list[Notice]]:
     """A user's estimator would repeat its warnings in every fold. Those of our learners' trials help nobody."""
     with warnings.catch_warnings(record=True, action="always") as caught:
         result = compute(unit)
-    shown = caught if isinstance(unit.learner.factory, Copy) else []
+    shown = caught if unit.learner.is_users else []
     return result, [(f"'{unit.learner.name}': {warning.message}", warning.category) for warning in shown]
 
 

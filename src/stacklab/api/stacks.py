@@ -12,20 +12,20 @@ from sklearn.utils import InputTags, Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from stacklab.api import frames
-from stacklab.api.arguments import Arguments, as_pair, design_from, is_definition, is_dropped, meta_from
+from stacklab.api.arguments import Arguments, as_pair, is_definition, is_dropped, meta_from, spec_from
 from stacklab.api.inputs import folds_from, new_features, seed_from, training_rows
 from stacklab.api.parallel import compute_in_parallel
+from stacklab.core.classification import gives_scores
 from stacklab.core.errors import StacklabError
-from stacklab.core.folds import is_in_sample
-from stacklab.core.metrics import metrics_for
+from stacklab.core.names import INTERCEPT
 from stacklab.core.rows import Features
-from stacklab.learners.targets import gives_scores
-from stacklab.stacking.combining import cross_validate, fit_combiner
+from stacklab.stacking.combining import fit_combiner
 from stacklab.stacking.fitted import fit_stack
-from stacklab.stacking.members import SplitData
 from stacklab.stacking.meta.estimator import EstimatorBlend
-from stacklab.stacking.spec import check_design, check_folds
-from stacklab.storage.tables import INTERCEPT
+from stacklab.stacking.second_stage import evaluate
+from stacklab.stacking.spec import check_folds, check_spec
+from stacklab.stacking.split_data import SplitData
+from stacklab.storage.release_1.models import upgrade_estimator
 
 
 class _Stack(MetaEstimatorMixin, BaseEstimator):
@@ -35,36 +35,32 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
         """`sample_weight`, `groups` and `time` have one value per row. Of `time`, only the order matters."""
         arguments = Arguments.parse(self.get_params(deep=False))
         rows, seed = training_rows(self, X, y, sample_weight, groups, time), seed_from(arguments.random_state)
-        design, meta = design_from(arguments, rows.task), meta_from(arguments, rows)
+        spec, self._meta = spec_from(arguments, rows.task), meta_from(arguments, rows)
         folds = folds_from(arguments.cv, rows, seed, arguments.repeats)
-        check_design(design, rows)
-        check_folds(design, folds)
+        check_spec(spec, rows, len(rows))
+        check_folds(spec, folds)
 
-        compute_all = partial(compute_in_parallel, n_jobs=arguments.n_jobs)
-        self._stack, self._matrix, tower = fit_stack(design, meta, SplitData(rows, folds, None, seed), compute_all)
-        self._meta, self._in_sample = meta, is_in_sample(folds)
-        index = frames.index_of(rows.X)[tower.predicted]
-        self.oof_ = frames.member_columns(self._matrix.Z, self._matrix, index)
-        self.members_ = frames.members(tower)
-        self.trials_ = frames.trials(tower)
+        run = partial(compute_in_parallel, n_jobs=arguments.n_jobs)
+        self._stack, stage = fit_stack(spec, self._meta, SplitData.of_all(rows, folds, seed), run)
+        self._predictions, self._metric = stage.predictions().top, spec.metric
+        self.members_, self.trials_ = (frames.result_table(name, stage.records()) for name in ("members", "trials"))
+        self.oof_ = self._member_columns(self._predictions.oof, frames.index_of(rows.X)[stage.predicted])
         return self
 
     def predict_members(self, X: Any) -> pd.DataFrame:
         """What the meta-learner is applied to for new rows, with the columns of `oof_`."""
         X = new_features(self, X)
-        return frames.member_columns(self._stack.members(X), self._matrix, frames.index_of(X))
+        return self._member_columns(self._stack.members(X), frames.index_of(X))
 
     def cv_scores(self) -> pd.Series:
         """Every metric of the meta-learner, cross-validated over `oof_`. They are a little optimistic."""
         check_is_fitted(self)
-        if self._in_sample:
+        if self._predictions.in_sample:
             raise StacklabError("In-sample predictions cannot be cross-validated. Fit with other folds.")
-        predictions, rows = cross_validate(self._meta, self._matrix), self._matrix.rows
-        validated = np.flatnonzero(np.isfinite(predictions).all(axis=1))
-        if not len(validated):
+        found = evaluate(self._predictions, {"final_estimator": self._meta}, self._stack.task.metrics, self._metric)
+        if not (scores := [score for score in found.records["scores"] if score["kind"] == "stack"]):
             raise StacklabError("The out-of-fold rows are too few to cross-validate the meta-learner.")
-        rows, predictions = rows.take(validated), predictions[validated]
-        return pd.Series({metric.name: float(metric.score(rows, predictions)) for metric in metrics_for(rows.task)})
+        return pd.Series({score["metric"].removeprefix("cv_"): score["value"] for score in scores})
 
     def recombine(self, final_estimator: Any) -> Self:
         """A fitted copy with another meta-learner. It shares the members, and fits none of them again."""
@@ -76,8 +72,8 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
                 "A member without predict_proba gives decision values to an estimator, and probabilities to a "
                 "named meta-learner. To change from one to the other, fit again."
             )
-        other._meta = meta_from(after, self._matrix.rows)
-        other._stack = replace(self._stack, combiner=fit_combiner(other._meta, self._matrix))
+        other._meta = meta_from(after, self._predictions.rows)
+        other._stack = replace(self._stack, combiner=fit_combiner(other._meta, self._predictions.matrix(self._metric)))
         return other
 
     @property
@@ -122,12 +118,18 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "oof_")
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(upgrade_estimator(state))
+
+    def _member_columns(self, predictions: np.ndarray, index: pd.Index) -> pd.DataFrame:
+        return frames.member_columns(predictions, self._stack.combiner.members, self._stack.task, index)
+
     def _predict(self, X: Features) -> np.ndarray:
         X = new_features(self, X)
         members = self._stack.members(X)
         if not (is_finite := np.isfinite(members).all(axis=(0, 2))).all():
             raise StacklabError(
-                f"'{self._matrix.members[is_finite.argmin()]}' predicted NaN or infinity for these rows."
+                f"'{self._stack.combiner.members[is_finite.argmin()]}' predicted NaN or infinity for these rows."
             )
         return self._stack.combiner.predict(members, X)
 
@@ -135,7 +137,7 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self)
         if not (weights := self._stack.combiner.weights()):
             raise AttributeError("This meta-learner has no weight for each member.")
-        return frames.weights(weights, self._stack.classes)
+        return frames.weights(weights, self._stack.task)
 
     def _has_member_without_probabilities(self) -> bool:
         lists = [self.estimators, *(self.get_params(deep=False)["layers"] or [])]
@@ -292,8 +294,7 @@ class StackClassifier(ClassifierMixin, _Stack):
     @property
     def classes_(self) -> np.ndarray:
         check_is_fitted(self)
-        assert self._stack.classes is not None
-        return self._stack.classes
+        return np.asarray(self._stack.task.labels)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Of shape (rows, classes), in the order of `classes_`."""

@@ -13,16 +13,16 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from stacklab.api.inputs import folds_from, new_features, seed_from, training_rows
+from stacklab.core.classification import gives_scores
 from stacklab.core.errors import StacklabError, unknown_name, warn
 from stacklab.core.folds import Fold, is_in_sample
-from stacklab.core.metrics import Metric, choose_metric
+from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
 from stacklab.core.validation import Section
 from stacklab.learners.evaluation import TuningProblem
 from stacklab.learners.factory import Copy
 from stacklab.learners.learner import Learner
 from stacklab.learners.space import Dimension, Space
-from stacklab.learners.targets import ClassTarget, gives_scores
 from stacklab.tuning.study import Study
 
 
@@ -85,7 +85,7 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         """`sample_weight`, `groups` and `time` have one value per row. Of `time`, only the order matters."""
         learner = unwrap(self, type(self.estimator).__name__)
         rows, seed = training_rows(self, X, y, sample_weight, groups, time), seed_from(self.random_state)
-        metric, folds = choose_metric(self.metric, rows.task), folds_from(self.cv, rows, seed)
+        metric, folds = rows.task.metric(self.metric), folds_from(self.cv, rows, seed)
         if is_in_sample(folds):
             raise StacklabError("Trials scored in sample would choose whatever overfits most. Give cv other folds.")
         if rows.weight is not None and not learner.takes_weights:
@@ -100,17 +100,17 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         self.trials_ = pd.DataFrame(study.records())
         model = learner.fit(learner.prepare(rows), best.configuration, seed)
         self.best_estimator_, self._target = model.estimator, model.target
-        if rows.classes is not None:
-            self.classes_ = rows.classes
+        if is_classifier(self):
+            self.classes_ = np.asarray(rows.task.labels)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         X = new_features(self, X)
         predictions = self.best_estimator_.predict(X)
-        if not isinstance(self._target, ClassTarget):
+        if not is_classifier(self):
             return predictions
         # Some estimators are fitted on codes in place of the labels.
-        fitted_labels = self._target.encode(self._target.present, self.best_estimator_)
+        fitted_labels = self._target.encode(np.arange(len(self.classes_)), self.best_estimator_)
         return self.classes_[np.searchsorted(fitted_labels, predictions)]
 
     @available_if(_inner_has("predict_proba"))
@@ -144,12 +144,12 @@ def unwrap(tuned: TunedEstimator, name: str) -> Learner:
     """Its estimator, space and budget as a learner, for a study that it or a stack will run."""
     options = _Options.parse({"trials": tuned.trials, "metric": tuned.metric})
     factory = Copy.checked(tuned.estimator, "estimator")
-    return Learner(name, factory, _parse_space(tuned.space, tuned.estimator), trials=options.trials)
+    return Learner(name, factory, _parse_space(tuned.space, tuned.estimator), trials=options.trials, is_users=True)
 
 
 def _needs_probabilities(metric: Metric, rows: Rows, folds: list[Fold]) -> bool:
     """Decision values are enough to rank rows and classes, provided that every fold has one for every class."""
-    lacks_a_class = any(len(np.unique(rows.y[fit])) < rows.width for fit, _ in folds)
+    lacks_a_class = any(len(np.unique(rows.y[fit])) < rows.task.width for fit, _ in folds)
     return lacks_a_class or metric.name not in ("accuracy", "roc_auc")
 
 

@@ -12,10 +12,10 @@ from stacklab.cli.console import out
 from stacklab.workflow.arguments import add_job_arguments
 
 if TYPE_CHECKING:
-    from stacklab.experiment.planning import Source
+    from stacklab.experiment.planning import Origin
     from stacklab.workflow.jobs import Job
 
-_TITLES: "dict[Source, str]" = {"cached": "cached", "earlier": "from earlier jobs", "fitted": "to fit"}
+_TITLES: "dict[Origin, str]" = {"cached": "cached", "earlier": "from earlier jobs", "fitted": "to fit"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +33,7 @@ def main(args: argparse.Namespace) -> int:
         out.print(description)
     sources = [source for source in _TITLES if source != "earlier" or len(jobs) > 1]
     planner = Planner()
-    total: Counter[Source] = Counter()
+    total: Counter[Origin] = Counter()
     for number, job in enumerate(jobs, start=1):
         counts = planner.plan(job.experiment, job.cache)
         total = sum(counts.values(), total)
@@ -57,7 +57,7 @@ def _settings(job: "Job") -> str:
     return " ".join([*words, f"meta=[{','.join(experiment.metas)}]", f"metric={experiment.metric.name}"])
 
 
-def _print_counts(counts: "dict[str, Counter[Source]]", sources: "list[Source]") -> None:
+def _print_counts(counts: "dict[str, Counter[Origin]]", sources: "list[Origin]") -> None:
     from stacklab.report.console import print_table
     from stacklab.report.table import Table
 

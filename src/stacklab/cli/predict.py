@@ -43,10 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from stacklab.core.task import PREDICTION
     from stacklab.data.load import read_new_rows
     from stacklab.tracking.models import load_model
     from stacklab.tracking.runs import find_run
-    from stacklab.tracking.stack_model import PREDICTION
     from stacklab.tracking.store import open_store
 
     file = existing_file(args.file, "FILE")

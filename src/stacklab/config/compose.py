@@ -24,7 +24,7 @@ from stacklab.learners.catalog import Catalog, config_files, merged, read_yaml
 Config = dict[str, Any]
 
 _PRIMARY = "stacklab_primary"
-_CHOOSERS = {"learner": "learners", "meta_learner": "meta"}
+_CHOOSERS = {"learner": "learners", "meta_learner": "meta", "scorer": "metric"}
 
 
 def compose(overrides: list[Override], user_folder: Path | None = None, logged: Config | None = None) -> Settings:
@@ -80,7 +80,7 @@ def _from_files(choices: dict[str, str], user_folder: Path | None, logged: Confi
             _change_definitions(catalog, group, config.get(group) or {})
         return config | definitions
     kept = escape(copy.deepcopy(logged))
-    definitions = {group: catalog | kept[group] for group, catalog in definitions.items()}
+    definitions = {group: catalog | kept.get(group, {}) for group, catalog in definitions.items()}
     return config | kept | definitions | {group: config[group] for group in choices}
 
 

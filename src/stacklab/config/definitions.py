@@ -3,13 +3,13 @@
 import copy
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from stacklab.core.errors import StacklabError
-from stacklab.core.rows import Task
+from stacklab.core.known_tasks import TASKS
 from stacklab.learners.catalog import Catalog, look_up, merged, read_catalog
 
-CATALOGS = {"learner": "learner", "meta_learner": "meta-learner"}
+CATALOGS = {"learner": "learner", "meta_learner": "meta-learner", "scorer": "scorer"}
 """The config's key, and what to call one of its entries."""
 
 _BY_PARAMETER = ("params", "space")
@@ -37,7 +37,7 @@ def _aimed(changes: dict[str, Any], below: dict[str, Any]) -> dict[str, Any]:
     options = [(key,) for key in changes if key not in _BY_PARAMETER]
     parameters = [(section, key) for section in _BY_PARAMETER for key in block_at(changes, section)]
     for *section, key in options + parameters:
-        tasks = [task for task in get_args(Task) if key in block_at(below, task, *section)]
+        tasks = [task for task in TASKS if key in block_at(below, task, *section)]
         value = block_at(changes, *section)[key]
         if tasks and key not in block_at(below, *section):
             del block_at(changes, *section)[key]

@@ -31,17 +31,19 @@ def kfold(rows: Rows, k: int, seed: int) -> list[Fold]:
     """Shuffled folds, stratified for classes, with whole groups kept together."""
     place = _shuffled_places(rows, np.random.default_rng(seed))
     _require(k, place.max() + 1, "rows" if rows.groups is None else "groups")
-    return [_holding_out(place % k == fold) for fold in range(k)]
+    fold_of_row = place % k
+    return [_holding_out(fold_of_row == fold) for fold in range(k)]
 
 
 def leave_one_out(rows: Rows) -> list[Fold]:
     """Each row left out in turn, or each group."""
-    unit = _units(rows)
+    unit = units_of(rows)
     _require(2, unit.max() + 1, "rows" if rows.groups is None else "groups")
     return [_holding_out(unit == left_out) for left_out in range(unit.max() + 1)]
 
 
 def in_sample(rows: Rows) -> list[Fold]:
+    """One fold that predicts the rows that it is fitted on."""
     return [(np.arange(len(rows)), np.arange(len(rows)))]
 
 
@@ -55,7 +57,7 @@ def holdout(rows: Rows, share: float, seed: int) -> Fold:
     _require(2, count, "rows" if rows.groups is None else "groups")
     held = min(max(1, math.ceil(round(share * count, 6))), count - 1)
     evenly_spaced = ((np.arange(held) + rng.random()) * count / held).astype(int)
-    return _holding_out(np.isin(place, evenly_spaced))
+    return _holding_out(np.isin(place, evenly_spaced, kind="table"))
 
 
 def forward_chain(rows: Rows, k: int, share: float | None = None) -> list[Fold]:
@@ -74,7 +76,7 @@ def inner_folds(rows: Rows, k: int, seed: int) -> list[Fold]:
     """Up to k folds of the kind that these rows call for. Rows that are all of one time have no order to keep."""
     if rows.time is not None and (times := len(np.unique(rows.time))) > 1:
         return forward_chain(rows, min(k, times - 1))
-    return kfold(rows, max(2, min(k, _units(rows).max() + 1)), seed)
+    return kfold(rows, max(2, min(k, units_of(rows).max() + 1)), seed)
 
 
 def first_repeat(folds: list[Fold]) -> list[Fold]:
@@ -100,7 +102,7 @@ def is_in_sample(folds: list[Fold]) -> bool:
     return len(folds) == 1 and bool(np.isin(folds[0][1], folds[0][0]).all())
 
 
-def _units(rows: Rows) -> np.ndarray:
+def units_of(rows: Rows) -> np.ndarray:
     """For each row, the number of what must stay whole: its group, or itself."""
     return np.arange(len(rows)) if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
 
@@ -110,13 +112,20 @@ def _shuffled_places(rows: Rows, rng: np.random.Generator) -> np.ndarray:
 
     Unlike scikit-learn's stratified splitters, this takes classes of any size.
     """
-    unit = _units(rows)
+    unit = units_of(rows)
     order = rng.permutation(unit.max() + 1)
-    if rows.classes is not None:
-        counts = np.zeros((len(order), rows.width))
-        np.add.at(counts, (unit, rows.y), 1)
-        order = order[np.argsort(counts.argmax(axis=1)[order], kind="stable")]
-    return np.argsort(order)[unit]
+    if (strata := rows.task.strata(rows.y)) is not None:
+        commonest = strata if rows.groups is None else _commonest(strata, unit)
+        order = order[np.argsort(commonest[order], kind="stable")]
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    return place if rows.groups is None else place[unit]
+
+
+def _commonest(strata: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    counts = np.zeros((unit.max() + 1, strata.max() + 1))
+    np.add.at(counts, (unit, strata), 1)
+    return counts.argmax(axis=1)
 
 
 def _block_starts(moment: np.ndarray, k: int, share: float) -> list[int]:

@@ -1,120 +1,74 @@
-"""The scores. Written on plain arrays because tuning and greedy selection call them thousands of times."""
+"""What a score is. Each task's file has its own metrics, on plain arrays because tuning calls them very often."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from stacklab.core.errors import StacklabError, unknown_name
-from stacklab.core.rows import Rows, Task
+if TYPE_CHECKING:
+    from stacklab.core.rows import Rows
 
-SMALLEST_PROBABILITY = 1e-15
-
-Weight = np.ndarray | None
+Takes = Literal["value", "label", "proba"]
+Score = Callable[["Rows", np.ndarray], np.ndarray]
+"""From rows, and predictions of shape (..., rows, width), to scores of shape (...) or to one per row."""
 
 
 @dataclass(frozen=True)
 class Metric:
+    """A score with its description. One that was read from a result has the description alone."""
+
     name: str
     label: str
-    task: Task
-    function: Callable[[np.ndarray, np.ndarray, Weight], np.ndarray]
+    takes: Takes
     higher_is_better: bool = False
+    perfect: float | None = 0.0
+    """The score of perfect predictions, if it is known."""
+    function: Score | None = field(default=None, compare=False)
+    """Left out where the score is the mean of `row_loss`."""
+    row_loss: Score | None = field(default=None, compare=False)
+    """A loss for each row, whose mean ranks predictions as the score does, if there is one."""
 
-    def score(self, rows: Rows, predictions: np.ndarray) -> np.ndarray:
+    @property
+    def description(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("name", "label", "takes", "higher_is_better", "perfect")}
+
+    @property
+    def targets(self) -> list[Any]:
+        """The function of the user's own that it calls, if any."""
+        return [self.function.target] if isinstance(self.function, Scorer) else []
+
+    def score(self, rows: "Rows", predictions: np.ndarray) -> np.ndarray:
         """Scores of shape (...) for predictions of shape (..., rows, width); NaN where undefined."""
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            return self.function(rows.y, predictions, rows.weight)
+            if self.function is not None:
+                return self.function(rows, predictions)
+            assert self.row_loss is not None
+            return rows.mean(self.row_loss(rows, predictions))
 
-    def loss(self, rows: Rows, predictions: np.ndarray) -> np.ndarray:
+    def loss(self, rows: "Rows", predictions: np.ndarray) -> np.ndarray:
         """What to minimise. Where these rows leave the metric undefined, squared error still ranks predictions."""
         score = self.score(rows, predictions)
         if np.isnan(score).all():
-            return _mean(((predictions - rows.targets) ** 2).sum(axis=-1), rows.weight)
-        return -score if self.higher_is_better else score
+            return rows.mean(squared_errors(rows, predictions))
+        return np.where(np.isnan(score), np.inf, -score if self.higher_is_better else score)
 
 
-def _mean(values: np.ndarray, weight: Weight) -> np.ndarray:
-    return values.mean(axis=-1) if weight is None else values @ weight / weight.sum()
+@dataclass(frozen=True)
+class Scorer:
+    """A function like those of `sklearn.metrics`, as a metric's `function`. It sees the user's own labels."""
+
+    target: Any
+    takes: Takes
+    params: dict[str, Any]
+
+    def __call__(self, rows: "Rows", predictions: np.ndarray) -> np.ndarray:
+        truth, weights = rows.task.values(rows.y), {} if rows.weight is None else {"sample_weight": rows.weight}
+        each = (rows.task.scored_as(one, self.takes) for one in predictions.reshape(-1, *predictions.shape[-2:]))
+        scores = [self.target(truth, predicted, **self.params, **weights) for predicted in each]
+        return np.array(scores, dtype=float).reshape(predictions.shape[:-2])
 
 
-def _mse(y: np.ndarray, predicted: np.ndarray, weight: Weight) -> np.ndarray:
-    return _mean((predicted[..., 0] - y) ** 2, weight)
-
-
-def _rmse(y: np.ndarray, predicted: np.ndarray, weight: Weight) -> np.ndarray:
-    return np.sqrt(_mse(y, predicted, weight))
-
-
-def _mae(y: np.ndarray, predicted: np.ndarray, weight: Weight) -> np.ndarray:
-    return _mean(np.abs(predicted[..., 0] - y), weight)
-
-
-def _r2(y: np.ndarray, predicted: np.ndarray, weight: Weight) -> np.ndarray:
-    variance = _mean((y - _mean(y, weight)) ** 2, weight)
-    counted = y if weight is None else y[weight > 0]
-    varies = (counted != counted[:1]).any()  # Rounding can leave a constant with a variance just above 0.
-    return 1 - _mse(y, predicted, weight) / (variance if varies else np.nan)
-
-
-def _log_loss(y: np.ndarray, proba: np.ndarray, weight: Weight) -> np.ndarray:
-    of_true_class = proba[..., np.arange(len(y)), y]
-    return -_mean(np.log(np.clip(of_true_class, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY)), weight)
-
-
-def _accuracy(y: np.ndarray, proba: np.ndarray, weight: Weight) -> np.ndarray:
-    return _mean(proba.argmax(axis=-1) == y, weight)
-
-
-def _brier(y: np.ndarray, proba: np.ndarray, weight: Weight) -> np.ndarray:
-    return _mean(((proba - np.eye(proba.shape[-1])[y]) ** 2).sum(axis=-1), weight)
-
-
-def _roc_auc(y: np.ndarray, proba: np.ndarray, weight: Weight) -> np.ndarray:
-    weight = np.ones(len(y)) if weight is None else weight
-    classes = [1] if proba.shape[-1] == 2 else range(proba.shape[-1])
-    areas = [np.apply_along_axis(_area, -1, proba[..., c], weight * (y == c), weight * (y != c)) for c in classes]
-    return np.mean(areas, axis=0)
-
-
-def _area(score: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> float:
-    """The weighted share of (positive, negative) pairs in the right order; a tie counts half."""
-    _, level = np.unique(score, return_inverse=True)
-    positives, negatives = np.bincount(level, positive), np.bincount(level, negative)
-    return positives @ (negatives.cumsum() - negatives / 2) / (positives.sum() * negatives.sum())
-
-
-METRICS = {
-    metric.name: metric
-    for metric in (
-        Metric("rmse", "RMSE", "regression", _rmse),
-        Metric("mse", "MSE", "regression", _mse),
-        Metric("mae", "MAE", "regression", _mae),
-        Metric("r2", "R²", "regression", _r2, higher_is_better=True),
-        Metric("log_loss", "log loss", "classification", _log_loss),
-        Metric("accuracy", "accuracy", "classification", _accuracy, higher_is_better=True),
-        Metric("roc_auc", "ROC AUC", "classification", _roc_auc, higher_is_better=True),
-        Metric("brier", "Brier score", "classification", _brier),
-    )
-}
-
-
-def metrics_for(task: Task) -> list[Metric]:
-    """The task's metrics, its default first."""
-    return [metric for metric in METRICS.values() if metric.task == task]
-
-
-def choose_metric(name: str | None, task: Task) -> Metric:
-    if name is None:
-        return metrics_for(task)[0]
-    if name not in METRICS:
-        raise unknown_name("metric", name, METRICS)
-    if METRICS[name].task != task:
-        fitting = ", ".join(metric.name for metric in metrics_for(task))
-        raise StacklabError(f"The metric '{name}' is for {METRICS[name].task}, but this is {task}. Use: {fitting}.")
-    return METRICS[name]
-
-
-def metric_of(column_value: str) -> Metric:
-    """The metric behind a name in a result table, such as `test_rmse` or `cv_log_loss`."""
-    return METRICS[column_value.split("_", 1)[1]]
+def squared_errors(rows: "Rows", predictions: np.ndarray) -> np.ndarray:
+    """For each row, summed over the columns of its prediction."""
+    return ((predictions - rows.targets) ** 2).sum(axis=-1)

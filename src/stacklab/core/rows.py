@@ -1,14 +1,16 @@
 """The rows that a model is fitted on or scored on."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-Task = Literal["regression", "classification"]
+from stacklab.core.regression import Regression
+from stacklab.core.task import Task
+
 Features = Any
 """A DataFrame of float and text columns; the Python API also passes arrays and sparse matrices."""
 
@@ -19,44 +21,74 @@ class Rows:
 
     X: Features
     y: np.ndarray
-    """Floats, or for classification positions in `classes`."""
-    classes: np.ndarray | None = None
-    """Every label of the whole dataset, sorted, so that a subset that lacks a class still has its column."""
+    task: Task = field(default_factory=Regression)
     weight: np.ndarray | None = None
     groups: np.ndarray | None = None
     """A whole number per row."""
     time: np.ndarray | None = None
     """A number per row; only its order matters."""
+    raw: Features = None
+    """What a caller in Python passed as X, if that is not `X` itself. Their own estimators get this."""
 
     def __len__(self) -> int:
         return len(self.y)
 
-    @property
-    def task(self) -> Task:
-        return "regression" if self.classes is None else "classification"
-
-    @property
-    def width(self) -> int:
-        """The numbers in one prediction: one for regression, else one per class."""
-        return 1 if self.classes is None else len(self.classes)
-
-    @property
+    @cached_property
     def targets(self) -> np.ndarray:
         """The perfect predictions, of shape (rows, width)."""
-        return self.y[:, None] if self.classes is None else np.eye(self.width)[self.y]
+        return self.task.targets(self.y)
+
+    @property
+    def weight_or_ones(self) -> np.ndarray:
+        return np.ones(len(self)) if self.weight is None else self.weight
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """The weighted mean of values of shape (..., rows)."""
+        return values.mean(axis=-1) if self.weight is None else values @ self.weight / self.weight.sum()
 
     def take(self, positions: np.ndarray) -> "Rows":
-        weight, groups, time = (None if v is None else v[positions] for v in (self.weight, self.groups, self.time))
-        return Rows(take_features(self.X, positions), self.y[positions], self.classes, weight, groups, time)
+        X, y, weight, groups, time, raw = (
+            take_features(part, positions) for part in (self.X, self.y, self.weight, self.groups, self.time, self.raw)
+        )
+        return Rows(X, y, self.task, weight, groups, time, raw)
 
     def with_features(self, X: Features) -> "Rows":
-        return replace(self, X=X)
+        return replace(self, X=X, raw=None)
+
+    @cached_property
+    def features(self) -> "SharedFeatures":
+        return SharedFeatures(self.X)
 
     @cached_property
     def fingerprint(self) -> str:
         """A digest that changes with any cell, column name, type or label."""
-        parts = (self.X, self.y, self.classes, self.weight, self.groups, self.time)
-        return fingerprint(*(pd.DataFrame() if part is None else pd.DataFrame(part) for part in parts))
+        parts = (self.y, self.task.labels, self.weight, self.groups, self.time)
+        return fingerprint(self.features, *map(pd.DataFrame, parts))
+
+
+@dataclass(frozen=True, eq=False)
+class SharedFeatures:
+    """The features of a whole table. Splits and work units share them, and hold positions in place of copies."""
+
+    X: Features
+
+    def __reduce__(self) -> tuple[type, tuple[Features]]:
+        return SharedFeatures, (self.X,)  # Without the hashes.
+
+    def take(self, positions: np.ndarray) -> Features:
+        return take_features(self.X, positions)
+
+    def digest(self, positions: np.ndarray | slice = slice(None)) -> bytes:
+        """What stands for these rows in a fingerprint."""
+        layout, by_row = self._hashes
+        chosen = by_row[positions]
+        return repr(((len(chosen), len(layout)), layout)).encode() + (chosen.tobytes() if layout else b"")
+
+    @cached_property
+    def _hashes(self) -> tuple[list[tuple[str, str]], np.ndarray]:
+        table = pd.DataFrame(self.X)
+        layout = [(str(name), kind.kind) for name, kind in table.dtypes.items()]
+        return layout, pd.util.hash_pandas_object(table, index=False).to_numpy() if table.size else np.zeros(len(table))
 
 
 def take_features(X: Features, positions: np.ndarray) -> Features:
@@ -65,10 +97,8 @@ def take_features(X: Features, positions: np.ndarray) -> Features:
     return X.take(positions) if isinstance(X, pd.DataFrame) else X[positions]
 
 
-def fingerprint(*tables: pd.DataFrame) -> str:
+def fingerprint(*tables: pd.DataFrame | SharedFeatures) -> str:
     digest = hashlib.sha256()
     for table in tables:
-        digest.update(repr((table.shape, [(str(name), kind.kind) for name, kind in table.dtypes.items()])).encode())
-        if table.size:
-            digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
+        digest.update((table if isinstance(table, SharedFeatures) else SharedFeatures(table)).digest())
     return digest.hexdigest()[:32]

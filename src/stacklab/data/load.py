@@ -44,11 +44,11 @@ def load_dataset(settings: DataSettings, seed: int) -> Dataset:
         for role, read in _ROLES.items()
         if (name := getattr(settings, role)) is not None
     }
-    rows = Rows(schema.assemble(features), target.y, target.classes, **roles)
+    rows = Rows(schema.assemble(features), target.y, target.task, **roles)
     warn_about_features(rows, [name for name, kind in schema.inputs.items() if kind != "date"])
 
     name = settings.name or source.name
-    settled = settings.model_copy(update={"name": name, "target": target.name, "task": rows.task})
+    settled = settings.model_copy(update={"name": name, "target": target.name, "task": rows.task.name})
     return Dataset(
         name=name,
         rows=rows,
@@ -110,4 +110,4 @@ def _features(
 def _table_fingerprint(readings: Mapping[str, Reading], rows: Rows) -> str:
     """The target's values and classes stand for its task and transform."""
     columns = pd.DataFrame({name: readings[name].values for name in sorted(readings) if not readings[name].gaps.all()})
-    return fingerprint(columns, *(pd.DataFrame(part) for part in (rows.y, rows.classes, rows.weight)))
+    return fingerprint(columns, *(pd.DataFrame(part) for part in (rows.y, rows.task.labels, rows.weight)))

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stacklab.core.classification import Classification
 from stacklab.core.errors import StacklabError, warn
-from stacklab.core.rows import Task
+from stacklab.core.regression import Regression
+from stacklab.core.task import Task
 from stacklab.data.categories import alike_but_for_case
 from stacklab.data.columns import NO_VALUE, SPREADSHEET_ERRORS, ColumnReader, Reading
 from stacklab.data.settings import DataSettings, list_override
@@ -28,6 +30,10 @@ class Target:
     reason: str
     """Why the task was inferred to be what it is; empty if it was given."""
 
+    @property
+    def task(self) -> Task:
+        return Regression() if self.classes is None else Classification(self.classes)
+
 
 def read_target(column: Column, reader: ColumnReader, settings: DataSettings, categorical: bool) -> Target:
     reading = reader.infer(column)
@@ -46,7 +52,7 @@ def read_target(column: Column, reader: ColumnReader, settings: DataSettings, ca
     return Target(column.name, row_numbers, y, classes, reason)
 
 
-def _infer_task(reading: Reading, settings: DataSettings, categorical: bool) -> tuple[Task, str]:
+def _infer_task(reading: Reading, settings: DataSettings, categorical: bool) -> tuple[str, str]:
     if categorical:
         return "classification", "the target is categorical"
     if reading.kind == "date":

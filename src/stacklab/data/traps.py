@@ -22,7 +22,7 @@ def warn_about_features(rows: Rows, names: Iterable[str]) -> None:
         drop = list_override("drop", name)
         present = rows.X[name].notna().to_numpy()
         values = rows.X[name].to_numpy()[present]
-        if _copies_target(values, rows.y[present], rows.classes is not None):
+        if _copies_target(values, rows.y[present], rows.task.strata(rows.y) is not None):
             warn(f"Column '{name}' copies the target, so the scores will mean nothing. Add {drop}.")
         elif len(values) > _NEARLY_ALL * len(rows) and _names_rows(name, values):
             warn(

@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
@@ -13,20 +14,37 @@ import numpy as np
 from pydantic import BaseModel
 
 from stacklab.core.errors import StacklabError
-from stacklab.core.metrics import Metric
-from stacklab.core.rows import Rows
+from stacklab.core.rows import SharedFeatures
+from stacklab.core.task import Task
 from stacklab.execution.code import fitting_digest, target_digest
 from stacklab.stacking.units import Unit, UnitResult
 
 
-def unit_key(unit: Unit) -> str:
-    return hashlib.sha256(
-        json.dumps([fitting_digest(), unit.learner.targets, unit], default=_hashable).encode()
-    ).hexdigest()
+def unit_keys(units: list[Unit]) -> list[str]:
+    """Of the shared features, a key covers the rows that its unit is given."""
+    known: dict[tuple[int, ...], str] = {}  # Most arrays are in several units, and a large one is slow to hash.
+
+    def once(digest: Callable[..., bytes], *parts: Any) -> str:
+        if (identity := tuple(map(id, parts))) not in known:
+            known[identity] = hashlib.sha256(digest(*parts)).hexdigest()
+        return known[identity]
+
+    def hashable(value: Any) -> Any:
+        return once(np.ndarray.tobytes, value) if isinstance(value, np.ndarray) else _hashable(value)
+
+    def key(unit: Unit) -> str:
+        sides = {side: getattr(unit, side) for side in ("train", "test")}
+        cells = {side: once(SharedFeatures.digest, unit.features, at) for side, at in sides.items() if at is not None}
+        parts = [fitting_digest(), unit.targets, _hashable(unit) | {"features": None} | cells]
+        return hashlib.sha256(json.dumps(parts, default=hashable).encode()).hexdigest()
+
+    return [key(unit) for unit in units]
 
 
 @dataclass(frozen=True)
 class Cache:
+    """The results of work units, in a folder."""
+
     folder: Path
 
     def get(self, key: str) -> UnitResult | None:
@@ -79,16 +97,12 @@ class Cache:
 
 def _hashable(value: Any) -> Any:
     """Records go in field by field, so that a field added later cannot be forgotten here."""
-    if isinstance(value, Rows):
-        return value.fingerprint
-    if isinstance(value, Metric):
-        return value.name
-    if isinstance(value, np.ndarray):
-        return hashlib.sha256(value.tobytes()).hexdigest()
+    if isinstance(value, Task):
+        return [value.name, value.label_texts]
     if isinstance(value, BaseModel):
         return value.model_dump()
+    if is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
     if callable(value):
         return target_digest(value)
-    if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
     raise TypeError(f"A work unit holds a {type(value).__name__}, which has no place in a cache key.")

@@ -10,15 +10,15 @@ from typing import Any
 
 import cloudpickle
 import dask
-import numpy as np
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 from joblib import effective_n_jobs
 
 from stacklab.core.errors import StacklabError, describe, warn
-from stacklab.core.rows import Rows
+from stacklab.core.rows import SharedFeatures, fingerprint
 from stacklab.execution.code import fitting_digest, user_modules
-from stacklab.execution.executors import Finished, worker_keeps_dying
+from stacklab.execution.executors import worker_keeps_dying
 from stacklab.execution.worker import work
+from stacklab.stacking.layers import Finished
 from stacklab.stacking.units import Unit, UnitResult
 
 _CONNECT_SECONDS = 10
@@ -33,14 +33,15 @@ class DaskExecutor:
 
     def run(self, units: list[Unit], started: Callable[[], None]) -> Finished:
         client = self._connect()
-        # Rows that the last batch sent stay on the cluster if this one needs them too.
-        needed = {rows.fingerprint: rows for unit in units for rows in (unit.rows, unit.test) if rows is not None}
-        self._sent = {key: self._sent.get(key) or _send(client, rows) for key, rows in needed.items()}
-        futures = {self._submit(number, unit): unit for number, unit in enumerate(units)}
+        # A table that the last batch sent stays on the cluster if this one needs it too.
+        keys = {features: fingerprint(features) for features in {unit.features for unit in units}}
+        self._sent = {key: self._sent.get(key) or _send(client, features) for features, key in keys.items()}
+        futures = {self._submit(n, unit, self._sent[keys[unit.features]]): unit for n, unit in enumerate(units)}
         try:
             started()
             for future in as_completed(futures, loop=client.loop):
                 yield _result(future, futures[future])
+                future.release()
         finally:
             for future in futures:
                 future.release()
@@ -78,18 +79,16 @@ class DaskExecutor:
             )
         return self._opened.enter_context(cluster)
 
-    def _submit(self, number: int, unit: Unit) -> Any:
-        rows = self._sent[unit.rows.fingerprint]
-        test = None if unit.test is None else self._sent[unit.test.fingerprint]
-        light = _pickled(replace(unit, rows=Rows(None, np.empty(0)), test=None))
+    def _submit(self, number: int, unit: Unit, features: Any) -> Any:
+        light = _pickled(replace(unit, features=SharedFeatures(None)))
         key = f"{unit.learner.name}-{uuid.uuid4().hex}"
-        arguments = (number, light, rows, test, fitting_digest())
+        arguments = (number, light, features, fitting_digest())
         return self._client.submit(_work_remotely, *arguments, key=key, priority=-number)  # In order, as joblib does.
 
 
-def _send(client: Any, rows: Rows) -> Any:
+def _send(client: Any, features: SharedFeatures) -> Any:
     """As a task, not by `scatter`: the scheduler can then hand the rows out again if their worker dies."""
-    return client.submit(cloudpickle.loads, cloudpickle.dumps(rows), key=f"rows-{uuid.uuid4().hex}")
+    return client.submit(cloudpickle.loads, cloudpickle.dumps(features), key=f"rows-{uuid.uuid4().hex}")
 
 
 def _result(future: Any, unit: Unit) -> tuple[int, UnitResult]:
@@ -108,7 +107,7 @@ def _result(future: Any, unit: Unit) -> tuple[int, UnitResult]:
 
 def _pickled(unit: Unit) -> bytes:
     """With the user's own modules inside, since the workers do not have them."""
-    modules = user_modules(unit.learner.targets)
+    modules = user_modules(unit.targets)
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -118,10 +117,10 @@ def _pickled(unit: Unit) -> bytes:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _work_remotely(number: int, light: bytes, rows: Rows, test: Rows | None, code: str) -> tuple[int, UnitResult]:
+def _work_remotely(number: int, light: bytes, features: SharedFeatures, code: str) -> tuple[int, UnitResult]:
     if code != fitting_digest():
         raise StacklabError(
             "A Dask worker has other versions of Python, stacklab or its libraries than this machine, so its results "
             "could differ. Install the same versions there."
         )
-    return work(number, replace(cloudpickle.loads(light), rows=rows, test=test))
+    return work(number, replace(cloudpickle.loads(light), features=features))

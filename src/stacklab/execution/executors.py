@@ -3,7 +3,7 @@
 import os
 import sys
 import warnings
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
 from typing import Protocol
 
@@ -13,12 +13,10 @@ from stacklab.core.errors import StacklabError
 from stacklab.execution.code import target_digest, user_modules
 from stacklab.execution.signals import start_worker
 from stacklab.execution.worker import work
-from stacklab.stacking.units import Unit, UnitResult
+from stacklab.stacking.layers import Finished
+from stacklab.stacking.units import Unit
 
 _DEATHS_IN_A_ROW = 3
-
-Finished = Generator[tuple[int, UnitResult], None, None]
-"""Each unit's position and result, as they finish. Closing it cancels the rest."""
 
 
 class Executor(Protocol):
@@ -51,7 +49,7 @@ class LocalExecutor:
         """Joblib ends its workers when the process exits."""
 
     def _dispatch(self, units: dict[int, Unit], started: Callable[[], None]) -> Finished:
-        targets = {target for unit in units.values() for target in unit.learner.targets}
+        targets = {target for unit in units.values() for target in unit.targets}
         digests = sorted(target_digest(target) for target in targets if user_modules([target]))
         parallel = Parallel(
             self.n_jobs,

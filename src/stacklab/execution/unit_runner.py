@@ -4,9 +4,10 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Protocol
 
-from stacklab.execution.cache import Cache, unit_key
+from stacklab.execution.cache import Cache, unit_keys
 from stacklab.execution.executors import Executor
-from stacklab.stacking.units import Unit, UnitResult
+from stacklab.stacking.layers import Finished
+from stacklab.stacking.units import Unit
 
 
 class Progress(Protocol):
@@ -18,28 +19,30 @@ class Progress(Protocol):
 
 @dataclass
 class UnitRunner:
+    """Gives the results of units as they come, and counts where they came from."""
+
     executor: Executor
     cache: Cache | None
     progress: Progress
     computed: int = 0
     cache_hits: int = 0
 
-    def __call__(self, units: list[Unit]) -> list[UnitResult]:
-        keys = [unit_key(unit) for unit in units] if self.cache else []
-        results = {number: hit for number, key in enumerate(keys) if self.cache and (hit := self.cache.get(key))}
-        missing = [number for number in range(len(units)) if number not in results]
-        self.cache_hits += len(results)
-        if missing:
-            self._compute(units, missing, keys, results)
-        return [results[number] for number in range(len(units))]
-
-    def _compute(self, units: list[Unit], missing: list[int], keys: list[str], results: dict[int, UnitResult]) -> None:
+    def __call__(self, units: list[Unit]) -> Finished:
+        keys, missing = unit_keys(units) if self.cache else [], []
+        for number in range(len(units)):
+            if self.cache and (hit := self.cache.get(keys[number])):
+                self.cache_hits += 1
+                yield number, hit
+            else:
+                missing.append(number)
+        if not missing:
+            return
         expected = iter([len(missing)])  # An executor starts again after a worker dies; the count must not.
         finished = self.executor.run([units[n] for n in missing], lambda: self.progress.expect(next(expected, 0)))
         with closing(finished):
             for position, result in finished:
-                results[missing[position]] = result
                 if self.cache:
                     self.cache.put(keys[missing[position]], result)
                 self.computed += 1
                 self.progress.advance()
+                yield missing[position], result

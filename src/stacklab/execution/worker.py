@@ -3,6 +3,7 @@
 import contextlib
 import sys
 import warnings
+from collections.abc import Iterator
 from functools import lru_cache
 
 from threadpoolctl import ThreadpoolController
@@ -12,14 +13,15 @@ from stacklab.stacking.units import Unit, UnitResult, compute
 
 
 def work(number: int, unit: Unit) -> tuple[int, UnitResult]:
-    """On one thread, so that results do not depend on the cores, and without the libraries' noise."""
-    with (
-        interruptible(),
-        _thread_pools(len(sys.modules)).limit(limits=1),
-        warnings.catch_warnings(action="ignore"),
-        contextlib.redirect_stdout(sys.stderr),
-    ):
+    with undisturbed(), contextlib.redirect_stdout(sys.stderr):
         return number, compute(unit)
+
+
+@contextlib.contextmanager
+def undisturbed() -> Iterator[None]:
+    """On one thread, so that results do not depend on the cores, and without the libraries' warnings."""
+    with interruptible(), _thread_pools(len(sys.modules)).limit(limits=1), warnings.catch_warnings(action="ignore"):
+        yield
 
 
 @lru_cache(maxsize=1)

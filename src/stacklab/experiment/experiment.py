@@ -1,38 +1,43 @@
 """An experiment: settings turned into data, splits and learners, and checked before anything is fitted."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from stacklab.core.errors import StacklabError
-from stacklab.core.metrics import Metric, choose_metric
+from stacklab.core.metrics import Metric
+from stacklab.core.names import STACK_PREFIX
 from stacklab.data.dataset import Dataset
 from stacklab.data.traps import warn_about_duplicates
+from stacklab.experiment.scorers import build_metrics
 from stacklab.experiment.settings import Settings
 from stacklab.experiment.splits import Split, make_splits
 from stacklab.learners.catalog import look_up
-from stacklab.stacking.members import Procedure, SplitData
 from stacklab.stacking.meta.base import MetaLearner
 from stacklab.stacking.meta.definition import build_meta, check_meta, default_meta
 from stacklab.stacking.meta.estimator import AnyEstimator
-from stacklab.stacking.spec import Design, build_layers, check_design, check_folds
+from stacklab.stacking.spec import StackSpec, build_layers, check_folds, check_spec
+from stacklab.stacking.split_data import SplitData
 from stacklab.stacking.units import Tuning
-
-STACK_PREFIX = "stack_"
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """All that a run needs, checked."""
+
     settings: Settings
     dataset: Dataset
     splits: list[Split]
-    design: Design
+    spec: StackSpec
+    metrics: list[Metric]
+    """All that are reported."""
     metas: dict[str, MetaLearner]
     """By name. The first is the headline."""
 
     @property
     def metric(self) -> Metric:
-        return self.design.procedure.metric
+        return self.spec.metric
 
     @property
     def headline(self) -> str:
@@ -41,12 +46,13 @@ class Experiment:
     @property
     def targets(self) -> list[Any]:
         """Every class and function that the config names."""
-        learners = [learner for layer in self.design.layers for learner in layer]
-        learners += [meta.learner for meta in self.metas.values() if isinstance(meta, AnyEstimator)]
-        return [target for learner in learners for target in learner.targets]
+        metas = [meta.learner for meta in self.metas.values() if isinstance(meta, AnyEstimator)]
+        parts: list[Any] = [*self.spec.learners, *metas, *self.metrics]
+        return [target for part in parts for target in part.targets]
 
-    def samples(self) -> list[SplitData]:
-        return [split.sample(self.settings.folds, self.settings.seed) for split in self.splits]
+    def split_data(self) -> Iterator[SplitData]:
+        """What the learners get of each split."""
+        return (split.for_learners(self.settings.folds, self.settings.seed) for split in self.splits)
 
     def config(self) -> dict[str, Any]:
         """What was used: defaults settled, and no key or definition that had no effect."""
@@ -58,26 +64,25 @@ class Experiment:
             **{group: choice.used for group, choice in settings.choices.items()},
             "learner": {name: look_up(name, settings.learner, "learner") for name in settings.learner_names},
             "meta_learner": {name: look_up(name, settings.meta_learner, "meta-learner") for name in metas},
+            "scorer": {each.name: settings.scorer[each.name] for each in self.metrics if each.name in settings.scorer},
         }
 
 
 def prepare(settings: Settings, dataset: Dataset) -> Experiment:
+    """Build and check all that the settings describe."""
     task = dataset.rows.task
     _check_time(settings, dataset)
     # Keys that this kind of tuning ignores stay out, so that they cannot miss the cache. `keep` is checked below.
     tuning = replace(Tuning(keep=settings.tuning.keep), **settings.tuning.used)
-    procedure = Procedure(
-        tuning, choose_metric(settings.metric, task), settings.test_predictions, settings.member_output
-    )
+    metric, metrics = build_metrics(settings, dataset.rows)
     layers = build_layers([settings.learners, *settings.layers], settings.learner, task)
-    design = Design(layers, procedure, settings.passthrough)
+    spec = StackSpec(layers, tuning, metric, settings.test_predictions, settings.member_output, settings.passthrough)
     splits = make_splits(dataset, settings.splits, settings.seed)
-    experiment = Experiment(settings, dataset, splits, design, _build_metas(settings, dataset))
+    experiment = Experiment(settings, dataset, splits, spec, metrics, _build_metas(settings, dataset))
 
-    samples = experiment.samples()
-    check_design(design, max((sample.rows for sample in samples), key=len))
-    for sample in samples:
-        check_folds(design, sample.folds)
+    check_spec(spec, dataset.rows, max(len(split.train) for split in splits))
+    for data in experiment.split_data():
+        check_folds(spec, data.folds)
     if settings.splits.kind != "fresh":
         warn_about_duplicates(dataset.rows, [(split.train, split.test) for split in splits])
     return experiment

@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from stacklab.execution.cache import Cache, unit_key
+from stacklab.execution.cache import Cache, unit_keys
 from stacklab.experiment.experiment import Experiment
-from stacklab.stacking.layers import fit_towers
+from stacklab.stacking.layers import Finished, fit_members
 from stacklab.stacking.units import Unit, UnitResult
 
-Source = Literal["cached", "earlier", "fitted"]
+Origin = Literal["cached", "earlier", "fitted"]
 """Where a unit's result would come from: the cache as it is, an earlier job of the sweep, or a fit."""
 
 
@@ -21,20 +21,23 @@ class Planner:
 
     promised: set[tuple[Cache, str]] = field(default_factory=set)
 
-    def plan(self, experiment: Experiment, cache: Cache | None) -> dict[str, Counter[Source]]:
+    def plan(self, experiment: Experiment, cache: Cache | None) -> dict[str, Counter[Origin]]:
         """For each learner, its work units by their source."""
-        counts: dict[str, Counter[Source]] = defaultdict(Counter)
+        counts: dict[str, Counter[Origin]] = defaultdict(Counter)
 
-        def pretend(unit: Unit) -> UnitResult:
-            key = unit_key(unit)
-            cached = cache.get(key) if cache else None
-            counts[unit.learner.name]["cached" if cached else self._promise(cache, key)] += 1
-            return cached or _stand_in(unit, key)
+        def pretend(units: list[Unit]) -> Finished:
+            for number, (unit, key) in enumerate(zip(units, unit_keys(units), strict=True)):
+                cached = cache.get(key) if cache else None
+                counts[unit.learner.name]["cached" if cached else self._promise(cache, key)] += 1
+                if unit.learner.name not in top_layer:  # Only a layer above has a use for the result.
+                    yield number, cached or _stand_in(unit, key)
 
-        fit_towers(experiment.design, experiment.samples(), lambda units: [pretend(unit) for unit in units])
+        top_layer = {learner.name for learner in experiment.spec.layers[-1]}
+        for data in experiment.split_data():
+            list(fit_members(experiment.spec, [data], pretend))
         return counts
 
-    def _promise(self, cache: Cache | None, key: str) -> Source:
+    def _promise(self, cache: Cache | None, key: str) -> Origin:
         if (cache, key) in self.promised:
             return "earlier"
         if cache:
@@ -45,7 +48,7 @@ class Planner:
 def _stand_in(unit: Unit, key: str) -> UnitResult:
     """Noise seeded by the key, so that two jobs' extra layers get the same input only if the real one would be."""
     noise = np.random.default_rng(int(key, 16))
-    held, width = sum(len(held) for _, held in unit.folds), unit.rows.width
+    held, width = sum(len(held) for _, held in unit.folds), unit.rows.task.width
     return UnitResult(
         held=noise.random((held, 1, width)) if held else None,
         test=None if unit.test is None else noise.random((len(unit.test), 1, width)),

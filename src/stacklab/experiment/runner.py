@@ -2,59 +2,63 @@
 
 import subprocess
 import time
-import warnings
+from contextlib import closing
 from importlib import metadata
 from pathlib import Path
 
-import pandas as pd
-from threadpoolctl import threadpool_limits
-
 from stacklab.execution.code import result_digest, target_versions, versions
-from stacklab.execution.signals import interruptible
 from stacklab.execution.unit_runner import UnitRunner
+from stacklab.execution.worker import undisturbed
 from stacklab.experiment.experiment import Experiment
-from stacklab.experiment.scoring import SplitResult, class_names, score_split
-from stacklab.stacking.layers import fit_towers
+from stacklab.experiment.tables import SplitResult, gather, split_result
+from stacklab.stacking.layers import fit_members
+from stacklab.stacking.second_stage import evaluate
 from stacklab.stats.paired import compare_methods
 from stacklab.stats.summary import summarise
-from stacklab.storage.tables import COLUMNS, Manifest, RunResult
+from stacklab.storage.tables import Manifest, RunResult
 
 
-def run_experiment(experiment: Experiment, fitter: UnitRunner, notices: list[str]) -> RunResult:
+def run_experiment(experiment: Experiment, run_units: UnitRunner, notices: list[str]) -> RunResult:
     """`notices` are the warnings that preparing the experiment gave; the result keeps them."""
-    started = time.perf_counter()
-    towers = fit_towers(experiment.design, experiment.samples(), fitter)
-    with interruptible(), threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        scored = [score_split(*pair, experiment) for pair in zip(experiment.splits, towers, strict=True)]
-    tables = _gather(scored)
-    manifest = _manifest(experiment, fitter, notices, seconds=time.perf_counter() - started)
+    started, results = time.perf_counter(), {}
+    # 1. Split the rows, and fold each split's training rows.
+    splits = list(experiment.split_data())
+    # 2. Tune and fit every learner on every fold.
+    with closing(fit_members(experiment.spec, splits, run_units)) as stages:
+        for number, stage in stages:
+            split = experiment.splits[number]
+            # 3. Collect the members' predictions: out of fold, and of the test rows.
+            members = stage.predictions(split.test_rows)
+            # 4. Combine them, and score every method.
+            with undisturbed():
+                evaluation = evaluate(members, experiment.metas, experiment.metrics, by=experiment.metric)
+            results[number] = split_result(split, stage, members, evaluation)
+    # 5. Summarise and compare the methods over the splits.
+    manifest = _manifest(experiment, run_units, notices, seconds=time.perf_counter() - started)
+    return _aggregate(experiment, manifest, [results[number] for number in sorted(results)])
+
+
+def _aggregate(experiment: Experiment, manifest: Manifest, results: list[SplitResult]) -> RunResult:
+    tables = gather(results)
     return RunResult(
         config=experiment.config(),
         manifest=manifest,
         summary=summarise(tables["scores"], tables["splits"], manifest.independent_splits),
         comparisons=compare_methods(tables["scores"], tables["splits"], manifest.independent_splits),
-        predictions={split.name: result.predictions for split, result in zip(experiment.splits, scored, strict=True)},
+        predictions={split.name: result.predictions for split, result in zip(experiment.splits, results, strict=True)},
         **tables,
     )
 
 
-def _gather(scored: list[SplitResult]) -> dict[str, pd.DataFrame]:
-    tables = {}
-    for name in scored[0].records:
-        records = [record for result in scored for record in result.records[name]]
-        by_class = any(record.get("class") is not None for record in records)
-        tables[name] = pd.DataFrame(records, columns=COLUMNS[name] + ["class"] * by_class)
-    return tables
-
-
-def _manifest(experiment: Experiment, fitter: UnitRunner, notices: list[str], seconds: float) -> Manifest:
+def _manifest(experiment: Experiment, run_units: UnitRunner, notices: list[str], seconds: float) -> Manifest:
     dataset = experiment.dataset
     return Manifest(
         name=experiment.settings.name or dataset.name,
         dataset=dataset.name,
-        task=dataset.rows.task,
-        classes=class_names(dataset.rows),
+        task=dataset.rows.task.name,
+        classes=dataset.rows.task.label_texts,
         metric=experiment.metric.name,
+        metrics={metric.name: metric for metric in experiment.metrics},
         headline=experiment.headline,
         independent_splits=experiment.settings.splits.kind == "fresh",
         data_fingerprint=dataset.rows.fingerprint,
@@ -63,8 +67,8 @@ def _manifest(experiment: Experiment, fitter: UnitRunner, notices: list[str], se
         code_fingerprint=result_digest(experiment.targets),
         versions={"stacklab": metadata.version("stacklab"), **versions(), **target_versions(experiment.targets)},
         git_commit=_git_commit(),
-        member_fits=fitter.computed,
-        cache_hits=fitter.cache_hits,
+        member_fits=run_units.computed,
+        cache_hits=run_units.cache_hits,
         seconds=seconds,
         warnings=notices,
         working_folder=str(Path.cwd()),

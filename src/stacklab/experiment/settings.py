@@ -75,6 +75,8 @@ class TrackingSettings(Section):
 
 
 class Settings(Section):
+    """The whole config of one run."""
+
     experiment: str | None = None
     name: str | None = None
     data: DataSettings
@@ -96,6 +98,7 @@ class Settings(Section):
     output: str | None
     learner: dict[str, Any]
     meta_learner: dict[str, Any]
+    scorer: dict[str, Any]
 
     @field_validator("learners", "meta", mode="before")
     @classmethod

@@ -13,13 +13,15 @@ from stacklab.data.dataset import Dataset
 from stacklab.data.load import load_dataset
 from stacklab.data.splits_file import SOLARI_SPLITS, read_splits
 from stacklab.experiment.settings import FoldSettings, SplitSettings
-from stacklab.stacking.members import SplitData
+from stacklab.stacking.split_data import SplitData
 
 _SOLARI_ROWS = 506
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
+    """A train/test partition, as positions in the dataset's rows."""
+
     name: str
     dataset: Dataset
     """The run's dataset, or a fresh draw of it."""
@@ -31,15 +33,20 @@ class Split:
         sides = (self.dataset.row_numbers[side].tolist() for side in (self.train, self.test))
         return hashlib.sha256(repr((self.dataset.table_fingerprint, *sides)).encode()).hexdigest()[:16]
 
-    def sample(self, settings: FoldSettings, seed: int) -> SplitData:
-        """What the learners get. The test rows' targets are not in it."""
-        test = Rows(self.dataset.rows.take(self.test).X, np.zeros(len(self.test)))
-        return make_sample(self.dataset.rows.take(self.train), test, settings, derive_seed(seed, self.name))
+    @property
+    def test_rows(self) -> Rows:
+        """For scoring, so without their features."""
+        return self.dataset.rows.with_features(None).take(self.test)
+
+    def for_learners(self, settings: FoldSettings, seed: int) -> SplitData:
+        rows, seed = self.dataset.rows.with_features(None).take(self.train), derive_seed(seed, self.name)
+        inside = stacking_folds(rows, settings, seed)
+        return SplitData(self.dataset.rows.features, self.train, self.test, rows, inside, seed)
 
 
-def make_sample(rows: Rows, test: Rows | None, settings: FoldSettings, seed: int) -> SplitData:
+def stacking_folds(rows: Rows, settings: FoldSettings, seed: int) -> list[folds.Fold]:
     try:
-        return SplitData(rows, folds.make_folds(rows, seed, **settings.used), test, seed)
+        return folds.make_folds(rows, seed, **settings.used)
     except StacklabError as error:
         remedy = " Lower folds.k." if "k" in settings.used and "Cannot make" in str(error) else ""
         raise StacklabError(f"folds={settings.kind}: {error}{remedy}") from None

@@ -13,6 +13,8 @@ _PROBABILITY_FLOOR = 1e-3
 
 @dataclass(frozen=True)
 class Calibration:
+    """softmax(slope * logits + shift), the logits being decision values or the logarithms of probabilities."""
+
     from_scores: bool
     slope: float
     shift: np.ndarray
@@ -25,7 +27,7 @@ class Calibration:
 def calibrate(rows: Rows, output: np.ndarray, from_scores: bool) -> Calibration:
     """Minimise the log loss of `output`, of shape (rows, 1, classes), which was predicted out of fold."""
     values, possible = _logits(output[:, 0], from_scores)
-    weight = (np.ones(len(rows)) if rows.weight is None else rows.weight) * possible[np.arange(len(rows)), rows.y]
+    weight = rows.weight_or_ones * possible[np.arange(len(rows)), rows.y]
     weight = weight * len(rows) / (weight.sum() or 1.0)
     # Softened targets, after Platt, keep the slope finite where the classes separate.
     doubt = 1 / (len(rows) + 2)
@@ -38,8 +40,8 @@ def calibrate(rows: Rows, output: np.ndarray, from_scores: bool) -> Calibration:
         return loss, np.r_[(error * values).sum(), error.sum(axis=0) + theta[1:]]
 
     # A negative slope would turn a useless model's out-of-fold bias against its own rows into a signal.
-    bounds = [(0, None), *[(None, None)] * rows.width]
-    start = np.r_[1.0, np.zeros(rows.width)]
+    bounds = [(0, None), *[(None, None)] * rows.task.width]
+    start = np.r_[1.0, np.zeros(rows.task.width)]
     theta = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6).x
     return Calibration(from_scores, float(theta[0]), theta[1:])
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from stacklab.core.folds import units_of
 from stacklab.core.rows import Rows
 
 MOST_INDICATORS = 100
 """Rarer categories share the all-zero row with those never seen."""
-_MOST_CLASSES_ENCODED = 5
 _PARTS = 5
 _PRIOR_ROWS = 3.0
 
@@ -27,6 +27,8 @@ class Codes:
 
 
 class Indicators:
+    """A column of 0 and 1 for each of the commonest categories."""
+
     def fit_transform(self, text: np.ndarray, rows: Rows) -> np.ndarray:
         codes, categories = pd.factorize(text, sort=True)
         commonest = np.argsort(-np.bincount(codes), kind="stable")[:MOST_INDICATORS]
@@ -50,7 +52,7 @@ class TargetMeans:
         codes, categories = pd.factorize(text, sort=True)
         self.categories = list(categories)
         weight = np.ones(len(rows)) if rows.weight is None else rows.weight / rows.weight.mean()
-        unit = np.arange(len(rows)) if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
+        unit = units_of(rows)
         part = np.random.default_rng(0).permutation(unit.max() + 1)[unit] % _PARTS
         targets = _standardized_targets(rows, weight)
         sums, counts = np.zeros((_PARTS, len(categories), targets.shape[1])), np.zeros((_PARTS, len(categories), 1))
@@ -75,9 +77,6 @@ def _codes(text: np.ndarray, categories: list[str]) -> np.ndarray:
 
 
 def _standardized_targets(rows: Rows, weight: np.ndarray) -> np.ndarray:
-    targets = rows.targets
-    if rows.classes is not None:
-        commonest = np.argsort(-targets.sum(axis=0), kind="stable")
-        targets = targets[:, commonest[: 1 if rows.width == 2 else _MOST_CLASSES_ENCODED]]
+    targets = rows.task.leading_targets(rows.y)
     centred = targets - np.average(targets, axis=0, weights=weight)
     return centred / np.where(np.ptp(targets, axis=0) > 0, centred.std(axis=0), 1.0)

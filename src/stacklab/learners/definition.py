@@ -3,18 +3,19 @@
 from dataclasses import replace
 from typing import Any
 
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt, create_model
 
 from stacklab.core.errors import StacklabError, describe, unknown_name
-from stacklab.core.rows import Task
+from stacklab.core.known_tasks import TASKS
+from stacklab.core.task import TargetScale, Task
 from stacklab.core.validation import Section
 from stacklab.learners.adapters import FAST_PATHS
+from stacklab.learners.adapters.base import Adapter
 from stacklab.learners.catalog import merged
 from stacklab.learners.encoding import Preprocess
-from stacklab.learners.factory import TARGET, Call, check_arguments, parameters_of, parse_calls
+from stacklab.learners.factory import TARGET, Call, check_arguments, imported, parameters_of, parse_calls
 from stacklab.learners.learner import Learner
 from stacklab.learners.space import Dimension, Params
-from stacklab.learners.targets import TargetScale, gives_scores
 
 
 class Options(Section):
@@ -29,12 +30,12 @@ class Options(Section):
     target_scale: TargetScale = "as_is"
     calibrate: bool = False
     fast_path: str | None = None
+    adapter: str | None = None
     score_members: bool = False
 
 
-class ByTask(Section):
-    regression: dict[str, Any] | None = None
-    classification: dict[str, Any] | None = None
+_BLOCKS: dict[str, Any] = dict.fromkeys(TASKS, (dict[str, Any] | None, None))
+ByTask: Any = create_model("ByTask", __base__=Section, **_BLOCKS)
 
 
 class Large(ByTask):
@@ -44,6 +45,8 @@ class Large(ByTask):
 
 
 class Definition(Options, ByTask):
+    """The keys of a learner's YAML file."""
+
     large: Large | None = None
 
 
@@ -80,14 +83,14 @@ def check_values(call: Call, configurations: list[Params], where: str) -> None:
     raise StacklabError(f"{where}: {causes[0]}")
 
 
-def _block_for(blocks: ByTask, task: Task, where: str) -> dict[str, Any]:
-    block = getattr(blocks, task)
+def _block_for(blocks: Section, task: Task, where: str) -> dict[str, Any]:
+    block = getattr(blocks, task.name)
     if block is None:
-        served = [other for other in ByTask.model_fields if getattr(blocks, other) is not None]
-        cause = f"is for {served[0]} only" if served else f"has no `{task}: {{{TARGET}: ...}}` block"
-        raise StacklabError(f"{where} {cause}, and this is {task}.")
+        served = [other for other in TASKS if getattr(blocks, other) is not None]
+        cause = f"is for {served[0]} only" if served else f"has no `{task.name}: {{{TARGET}: ...}}` block"
+        raise StacklabError(f"{where} {cause}, and this is {task.name}.")
     if TARGET not in block:
-        raise StacklabError(f"{where}.{task} needs a {TARGET}, such as sklearn.linear_model.Ridge.")
+        raise StacklabError(f"{where}.{task.name} needs a {TARGET}, such as sklearn.linear_model.Ridge.")
     return dict(block)
 
 
@@ -104,13 +107,21 @@ def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> 
         fixed=options.params,
         preprocess=options.preprocess,
         target_scale=options.target_scale,
-        calibrate=task == "classification" and (options.calibrate or gives_scores(call.build({}))),
+        calibrate=task.calibrates(call.build({}), options.calibrate),
         start=options.start,
         margin=options.margin,
         trials=options.trials,
         fast_path=options.fast_path,
+        adapter_class=None if options.adapter is None else _adapter(options.adapter, name),
         score_members=options.score_members,
     )
+
+
+def _adapter(path: str, name: str) -> type[Adapter]:
+    adapter = imported(path)
+    if not (isinstance(adapter, type) and issubclass(adapter, Adapter)):
+        raise StacklabError(f"learner.{name}.adapter: '{path}' is no subclass of stacklab.Adapter.")
+    return adapter
 
 
 def _narrowed(block: dict[str, Any], options: Options) -> tuple[dict[str, Any], Options]:

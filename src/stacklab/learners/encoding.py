@@ -28,6 +28,7 @@ class Encoder:
 
     def fit_transform(self, rows: Rows) -> Features:
         if self.kind == "none":
+            self.columns = [str(name) for name in getattr(rows.X, "columns", [])]
             return rows.X
         table = _as_table(rows.X)
         self.columns = [str(name) for name in table.columns]
@@ -51,12 +52,19 @@ class Encoder:
     @property
     def names(self) -> list[str]:
         """The names of the matrix's columns."""
+        if self.kind == "none":
+            return self.columns
         columns = np.array(self.columns)
         numeric, textual = columns[~self.is_text], columns[self.is_text].tolist()
         names = numeric.tolist() + [f"{column}={_GAP}" for column in numeric[self.marked]]
         return names + [
             name for coding, text in zip(self.categories, textual, strict=True) for name in coding.names(text)
         ]
+
+    @property
+    def categorical(self) -> list[int]:
+        """The positions of the columns that hold a code for each category."""
+        return list(range(len(self.names) - self.is_text.sum(), len(self.names))) if self.kind == "ordinal" else []
 
     def _joined(self, numbers: np.ndarray, encoded: list[np.ndarray]) -> np.ndarray:
         gaps = np.isnan(numbers)

@@ -1,4 +1,4 @@
-"""Scoring parameters on prepared folds. This is the plain path, for any estimator; `fast/` has subclasses."""
+"""Scoring parameters on prepared folds. This is the plain path, for any estimator; adapters have faster ones."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,11 +10,8 @@ import pandas as pd
 from stacklab.core.folds import Fold
 from stacklab.core.metrics import Metric
 from stacklab.core.rows import Features, Rows, take_features
-from stacklab.learners.factory import seeded
-from stacklab.learners.learner import Learner, Prepared
-from stacklab.learners.routing import fit_estimator
+from stacklab.learners.learner import Configuration, Learner, Prepared
 from stacklab.learners.space import Params, Space
-from stacklab.learners.targets import ClassTarget, gives_scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +29,15 @@ class TuningProblem:
     """More rows for every fold's model to predict."""
 
     @property
-    def folds_have_two_classes(self) -> bool:
-        """Or more, in their fitting rows; most classifiers refuse a single one. Always true of regression."""
-        return self.rows.classes is None or all(np.ptp(self.rows.y[fit]) > 0 for fit, _ in self.folds)
+    def has_constant_fold(self) -> bool:
+        """Whether some fold's fitting rows leave nothing to learn, as those of one class do."""
+        return any(self.rows.task.target(self.rows.y[fit]).is_constant for fit, _ in self.folds)
 
 
 @dataclass(frozen=True, eq=False)
 class PreparedFold:
+    """A fold after preprocessing."""
+
     fit: Prepared
     query: Features
     """The held-out rows, then any test rows, encoded."""
@@ -57,13 +56,11 @@ class TrialPredictions:
 
 
 class Evaluator:
+    """Predicts a study's folds with any parameters. The folds are preprocessed once for all trials."""
+
     def __init__(self, problem: TuningProblem) -> None:
         self.problem = problem
         self.learner = problem.learner
-
-    @classmethod
-    def applies_to(cls, problem: TuningProblem) -> bool:
-        return True
 
     @property
     def space(self) -> Space:
@@ -82,13 +79,8 @@ class Evaluator:
             yield self.outcome(params, outputs)
 
     def predict(self, fold: PreparedFold, params: Params) -> np.ndarray:
-        target = fold.fit.target
-        if isinstance(target, ClassTarget) and len(target.present) == 1:
-            certain = np.ones((fold.query.shape[0], 1))
-            return target.decode_scores(certain) if gives_scores(self.learner.sample) else target.decode(certain)
-        estimator = seeded(self.learner.factory.build(params), self.problem.seed)
-        fit_estimator(estimator, fold.fit.rows, target.encode(fold.fit.rows.y, estimator))
-        return target.output(estimator, fold.query)
+        model = self.learner.fit(fold.fit, Configuration(params), self.problem.seed)
+        return model.target.output(self.learner.sample if model.target.is_constant else model.estimator, fold.query)
 
     def loss(self, outcome: TrialPredictions) -> float:
         """Of the best member, where a fit yields several."""
@@ -115,3 +107,10 @@ class Evaluator:
         if self.problem.test is not None:
             query = pd.concat([query, self.problem.test])
         return PreparedFold(prepared, prepared.encoder.transform(query), len(held))
+
+
+def evaluator_for(problem: TuningProblem) -> Evaluator:
+    """The learner's fast path if it covers these rows and parameters, else the plain one."""
+    learner = problem.learner
+    may_be_fast = learner.fast_path is not None and learner.preprocess != "none"
+    return (may_be_fast and learner.adapter.fast_path(problem)) or Evaluator(problem)

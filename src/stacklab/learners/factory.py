@@ -1,4 +1,4 @@
-"""Making fresh, seeded estimators: from a config's `_target_`, or from an estimator that a user passed in."""
+"""Making fresh estimators: from a config's `_target_`, or from an estimator that a user passed in."""
 
 import difflib
 import inspect
@@ -17,7 +17,8 @@ TARGET = "_target_"
 
 
 class EstimatorFactory(Protocol):
-    def build(self, params: Params) -> Any: ...
+    def build(self, params: Params) -> Any:
+        """A new, unfitted estimator with these parameters laid over its own."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def parse_calls(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     arguments = {name: parse_calls(item) for name, item in value.items() if name != TARGET}
-    return Call(_imported(value[TARGET]), arguments) if TARGET in value else arguments
+    return Call(imported(value[TARGET]), arguments) if TARGET in value else arguments
 
 
 def targets_in(value: Any) -> Iterator[Any]:
@@ -73,18 +74,6 @@ def targets_in(value: Any) -> Iterator[Any]:
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from targets_in(item)
-
-
-def seeded(estimator: Any, seed: int) -> Any:
-    """Give a seed to every part of the estimator whose user set none."""
-    if hasattr(estimator, "get_params"):
-        params = estimator.get_params()
-        unset = [name for name in params if name.rpartition("__")[2] == "random_state" and params[name] is None]
-        if unset:
-            estimator.set_params(**dict.fromkeys(unset, seed))
-    elif getattr(estimator, "random_state", 0) is None:
-        estimator.random_state = seed
-    return estimator
 
 
 def check_arguments(call: Call, names: list[str], where: str) -> None:
@@ -123,7 +112,7 @@ def _parameters_of_parts(call: Call, where: str) -> list[str]:
         raise StacklabError(f"{where}: {describe(error)}") from error
 
 
-def _imported(name: object) -> Any:
+def imported(name: object) -> Any:
     try:
         target = pkgutil.resolve_name(str(name))
     except Exception as error:  # A user's module can raise anything.

@@ -8,12 +8,13 @@ import numpy as np
 from sklearn.dummy import DummyClassifier
 
 from stacklab.core.rows import Features, Rows
+from stacklab.core.task import Target, TargetScale
+from stacklab.learners.adapters import adapter_for
+from stacklab.learners.adapters.base import Adapter, FitContext
 from stacklab.learners.calibration import Calibration
 from stacklab.learners.encoding import Encoder, Preprocess
-from stacklab.learners.factory import EstimatorFactory, parse_calls, seeded, targets_in
-from stacklab.learners.routing import fit_estimator, fit_keyword
+from stacklab.learners.factory import EstimatorFactory, parse_calls, targets_in
 from stacklab.learners.space import Params, Space
-from stacklab.learners.targets import ClassTarget, NumericTarget, Target, TargetScale, gives_scores
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Model:
     target: Target
     estimator: Any
     calibration: Calibration | None
+    takes_raw: bool = False
+    """Whether it was fitted on X as its caller passed it."""
 
     def predict(self, X: Features) -> np.ndarray:
         """Of shape (rows, members, width)."""
@@ -50,15 +53,15 @@ class Model:
         output = self.target.output(self.estimator, X)
         if self.calibration is not None:
             return self.calibration.apply(output)
-        if isinstance(self.target, ClassTarget) and gives_scores(self.estimator):
-            # A class that the fit never saw ranks below the others.
-            lowest = np.min(output, axis=-1, keepdims=True, initial=0.0, where=np.isfinite(output))
-            return np.where(np.isneginf(output), lowest - 1, output)
-        return output
+        # Among decision values, a class that the fit never saw ranks below the others.
+        lowest = np.min(output, axis=-1, keepdims=True, initial=0.0, where=np.isfinite(output))
+        return np.where(np.isneginf(output) & (output.shape[-1] > 1), lowest - 1, output)
 
 
 @dataclass(frozen=True)
 class Learner:
+    """An estimator with its preprocessing and its search space."""
+
     name: str
     factory: EstimatorFactory
     space: Space = field(default_factory=dict)
@@ -74,6 +77,10 @@ class Learner:
     trials: int | None = None
     """The most trials worth spending on this learner."""
     fast_path: str | None = None
+    adapter_class: type[Adapter] | None = None
+    """Unless it is given, it follows from the estimator's library and `fast_path`."""
+    is_users: bool = False
+    """True for an estimator that was passed in Python. It gets X as it was passed, and keeps its own threads."""
     score_members: bool = False
     """Whether each of its members is a method in the results."""
     large: "tuple[int, Learner] | None" = None
@@ -84,15 +91,19 @@ class Learner:
         """An unfitted estimator to ask questions of."""
         return self.factory.build({})
 
+    @cached_property
+    def adapter(self) -> Adapter:
+        return (self.adapter_class or adapter_for(self.sample, self.fast_path))()
+
     @property
     def targets(self) -> list[Any]:
         """The classes and functions that its definition names."""
         choices = [parse_calls(dimension.choices) for dimension in self.space.values()]
-        return list(targets_in([self.factory, choices]))
+        return [*targets_in([self.factory, choices]), *filter(None, [self.adapter_class])]
 
     @property
     def takes_weights(self) -> bool:
-        return fit_keyword(self.sample, "sample_weight") is not None
+        return self.adapter.takes_weights(self.sample)
 
     def is_plain(self, *kinds: type, but: set[str]) -> bool:
         """True if its estimator is one of these classes, and every parameter but those named keeps its default."""
@@ -107,16 +118,18 @@ class Learner:
         return self.space[parameter].extremes if parameter in self.space else [getattr(self.sample, parameter)]
 
     def for_rows(self, count: int) -> "Learner":
+        """Itself, or its approximation if that many training rows call for it."""
         return replace(self.large[1], name=self.name) if self.large is not None and count > self.large[0] else self
 
     def prepare(self, rows: Rows) -> Prepared:
         encoder = Encoder(self.preprocess)
-        target = NumericTarget(rows, self.target_scale) if rows.classes is None else ClassTarget(rows)
-        return Prepared(replace(rows, X=encoder.fit_transform(rows)), encoder, target)
+        encoded = rows.with_features(encoder.fit_transform(rows))
+        return Prepared(encoded, encoder, rows.task.target(rows.y, self.target_scale))
 
     def fit(self, prepared: Prepared, configuration: Configuration, seed: int) -> Model:
-        estimator = seeded(self.factory.build(configuration.params), seed)
-        if isinstance(prepared.target, ClassTarget) and len(prepared.target.present) == 1:
-            estimator, configuration = DummyClassifier(), Configuration()  # Most classifiers refuse a single class.
-        fit_estimator(estimator, prepared.rows, prepared.target.encode(prepared.rows.y, estimator))
-        return Model(prepared.encoder, prepared.target, estimator, configuration.calibration)
+        if prepared.target.is_constant:
+            return Model(prepared.encoder, prepared.target, DummyClassifier(), None)
+        estimator = self.factory.build(configuration.params)
+        rows = replace(prepared.rows, y=prepared.target.encode(prepared.rows.y, estimator))
+        self.adapter.fit(estimator, FitContext(rows, prepared.encoder, seed, None if self.is_users else 1))
+        return Model(prepared.encoder, prepared.target, estimator, configuration.calibration, self.is_users)

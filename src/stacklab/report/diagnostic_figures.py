@@ -5,13 +5,14 @@ import math
 import numpy as np
 import pandas as pd
 
-from stacklab.core.metrics import METRICS
+from stacklab.core.lookups import METRICS
+from stacklab.core.names import SELECT_BEST
 from stacklab.report.drawing.axes import Panel, Scale, extent
 from stacklab.report.drawing.heatmap import heatmap
 from stacklab.report.drawing.marks import BLUE, ORANGE, Area, Dots, Drawing, Line, Mark, shortened
 from stacklab.report.html import Figure
 from stacklab.stats import diagnostics
-from stacklab.storage.tables import SELECT_BEST, RunResult
+from stacklab.storage.tables import RunResult
 
 _WIDTH = 760
 _MOST_POINTS = 1000

@@ -2,11 +2,12 @@
 
 import pandas as pd
 
-from stacklab.core.metrics import METRICS, metric_of, metrics_for
+from stacklab.core.lookups import METRICS, metric_of, metrics_for
+from stacklab.core.names import SELECT_BEST
 from stacklab.report.table import Bold, Table
 from stacklab.stats.numbers import MISSING, counted, decimals_for, decimals_for_differences, interval, number, p_value
 from stacklab.stats.scores import on_test_rows, scores_by_split, tied
-from stacklab.storage.tables import SELECT_BEST, RunResult
+from stacklab.storage.tables import RunResult
 
 
 def metric_label(metric: str) -> str:

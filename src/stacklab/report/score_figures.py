@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from stacklab.core.names import SELECT_BEST
 from stacklab.report.drawing.marks import BLUE, GREEN, GREY, ORANGE
 from stacklab.report.drawing.row_chart import Row, RowGroup, row_chart
 from stacklab.report.html import Figure
@@ -14,7 +15,7 @@ from stacklab.stats.numbers import decimals_for, decimals_for_differences, numbe
 from stacklab.stats.paired import PairedDifference, paired_difference
 from stacklab.stats.scores import on_test_rows, scores_by_split
 from stacklab.stats.weights import has_weights_per_class, learner_weights, member_weights
-from stacklab.storage.tables import SELECT_BEST, RunResult
+from stacklab.storage.tables import RunResult
 
 KIND_COLOURS = {"stack": BLUE, "baseline": ORANGE, "learner": GREY}
 DOTS_AND_BARS = "Small dots are splits, the large dot is their mean, and the bar is its 95% interval."

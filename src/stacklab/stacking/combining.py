@@ -4,12 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stacklab.core.folds import first_repeat, is_in_sample, restrict
-from stacklab.core.metrics import Metric
 from stacklab.core.rows import Features, take_features
-from stacklab.core.seeds import derive_seed
 from stacklab.learners.encoding import Encoder
-from stacklab.stacking.layers import Tower
 from stacklab.stacking.meta.base import Blend, Matrix, MetaLearner, Weight
 
 
@@ -30,22 +26,8 @@ class Combiner:
         return self.blend.weights(self.members, distinct)
 
 
-def matrix_of(tower: Tower, depth: int, metric: Metric, *, passthrough: bool = False) -> Matrix:
-    """One layer's out-of-fold matrix, over the rows that the whole tower predicts."""
-    sample, members = tower.sample, tower.layers[depth].members
-    rows = sample.rows if passthrough else sample.rows.with_features(None)
-    return Matrix(
-        Z=tower.oof(depth),
-        rows=rows.take(tower.predicted),
-        members=[member.name for member in members],
-        learners=[member.learner for member in members],
-        folds=[] if is_in_sample(sample.folds) else restrict(first_repeat(sample.folds), tower.predicted),
-        metric=metric,
-        seed=derive_seed(sample.seed, "meta"),
-    )
-
-
 def fit_combiner(meta: MetaLearner, matrix: Matrix) -> Combiner:
+    """Encode any features that pass through, and fit the meta-learner."""
     if matrix.rows.weight is not None and 0 < np.count_nonzero(matrix.rows.weight) < len(matrix.rows):
         matrix = matrix.take(np.flatnonzero(matrix.rows.weight))  # Or a fold could be left with no weight at all.
     encoder = None if matrix.rows.X is None or meta.passthrough is None else Encoder(meta.passthrough)
@@ -55,7 +37,7 @@ def fit_combiner(meta: MetaLearner, matrix: Matrix) -> Combiner:
 
 def cross_validate(meta: MetaLearner, matrix: Matrix) -> np.ndarray:
     """Each row's prediction by a meta-learner that was fitted without it; NaN for rows that no fold holds out."""
-    predictions = np.full((len(matrix.rows), matrix.rows.width), np.nan)
+    predictions = np.full((len(matrix.rows), matrix.rows.task.width), np.nan)
     for fit, held in matrix.folds_for(quick=meta.quick):
         combiner = fit_combiner(meta, matrix.take(fit))
         predictions[held] = combiner.predict(matrix.Z[held], take_features(matrix.rows.X, held))

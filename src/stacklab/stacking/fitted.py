@@ -1,46 +1,45 @@
 """A whole stack, fitted, that predicts new rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from stacklab.core.errors import warn
 from stacklab.core.rows import Features
-from stacklab.stacking.combining import Combiner, fit_combiner, matrix_of
-from stacklab.stacking.layers import ComputeAll, Tower, fit_towers, layer_input
-from stacklab.stacking.members import FittedLayer, SplitData, failures
-from stacklab.stacking.meta.base import Matrix, MetaLearner
-from stacklab.stacking.spec import Design
+from stacklab.core.task import Task
+from stacklab.stacking.combining import Combiner, fit_combiner
+from stacklab.stacking.layers import FirstStage, RunUnits, fit_members, layer_input
+from stacklab.stacking.members import FittedLayer, failures
+from stacklab.stacking.meta.base import MetaLearner
+from stacklab.stacking.spec import StackSpec
+from stacklab.stacking.split_data import SplitData
 
 
 @dataclass(frozen=True)
 class FittedStack:
-    """Saved models hold this class and the classes of its parts by name, so their fields are a stored format."""
+    """`raw` is X as its caller passed it, for their own estimators, where that differs from the features."""
 
     layers: list[FittedLayer]
     combiner: Combiner
     passthrough: bool
-    classes: np.ndarray | None
+    task: Task
 
-    def members(self, X: Features) -> np.ndarray:
+    def members(self, X: Features, raw: Features = None) -> np.ndarray:
         """What the meta-learner is applied to, of shape (rows, members, width)."""
-        predictions = self.layers[0].predict(X)
+        predictions = self.layers[0].predict(X, raw)
         for layer in self.layers[1:]:
-            predictions = layer.predict(layer_input(predictions, X if self.passthrough else None))
+            predictions = layer.predict(layer_input(self.task, predictions, X if self.passthrough else None))
         return predictions
 
-    def predict(self, X: Features) -> np.ndarray:
+    def predict(self, X: Features, raw: Features = None) -> np.ndarray:
         """Of shape (rows, width)."""
-        return self.combiner.predict(self.members(X), X)
+        return self.combiner.predict(self.members(X, raw), X)
 
 
-def fit_stack(
-    design: Design, meta: MetaLearner, sample: SplitData, compute_all: ComputeAll
-) -> tuple[FittedStack, Matrix, Tower]:
-    """The stack, the matrix that its meta-learner was fitted on, and the work behind that."""
-    [tower] = fit_towers(design, [sample], compute_all)
-    for learner, failure in {failure["learner"]: failure for failure in reversed(failures(tower.done))}.items():
+def fit_stack(spec: StackSpec, meta: MetaLearner, data: SplitData, run: RunUnits) -> tuple[FittedStack, FirstStage]:
+    """The stack, and the work behind it. `run` must use no cache, which holds predictions and no models."""
+    [(_, stage)] = fit_members(replace(spec, keep_models=True), [data], run)
+    for learner, failure in {failure["learner"]: failure for failure in reversed(failures(stage.done))}.items():
         warn(f"'{learner}' is left out of the stack. It failed in fold {failure['fold']}: {failure['message']}")
-    matrix = matrix_of(tower, len(tower.layers) - 1, design.procedure.metric, passthrough=design.passthrough)
-    layers = [layer.fitted for layer in tower.layers]
-    return FittedStack(layers, fit_combiner(meta, matrix), design.passthrough, sample.rows.classes), matrix, tower
+    combiner = fit_combiner(meta, stage.predictions().top.matrix(spec.metric))
+    return FittedStack([layer.fitted for layer in stage.layers], combiner, spec.passthrough, data.rows.task), stage

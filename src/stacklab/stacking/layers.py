@@ -1,84 +1,127 @@
-"""Fitting a stack's layers, each cross-fitted on the one below with the same folds."""
+"""The first stage: fitting a stack's layers, each cross-fitted on the one below with the same folds."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from stacklab.core.folds import restrict
-from stacklab.core.rows import Features, Rows
-from stacklab.stacking.members import Layer, SplitData, assemble, plan_units
-from stacklab.stacking.spec import Design
+from stacklab.core.folds import first_repeat, is_in_sample, restrict
+from stacklab.core.rows import Features, Rows, SharedFeatures
+from stacklab.core.seeds import derive_seed
+from stacklab.core.task import Task
+from stacklab.stacking.members import Done, Layer, assemble, failures, plan_units
+from stacklab.stacking.predictions import MemberPredictions
+from stacklab.stacking.spec import StackSpec
+from stacklab.stacking.split_data import SplitData
 from stacklab.stacking.units import Unit, UnitResult
 
-ComputeAll = Callable[[list[Unit]], list[UnitResult]]
+Finished = Generator[tuple[int, UnitResult], None, None]
+"""Each unit's position and result, as they finish. Closing it cancels the rest."""
+RunUnits = Callable[[list[Unit]], Finished]
 
 
 @dataclass
-class Tower:
-    """The layers fitted on one sample, from the bottom up."""
+class FirstStage:
+    """The layers fitted on one split so far, from the bottom up."""
 
-    sample: SplitData
+    spec: StackSpec
+    data: SplitData
     layers: list[Layer] = field(default_factory=list)
-    done: list[tuple[Unit, UnitResult]] = field(default_factory=list)
+    done: Done = field(default_factory=list)
 
     @property
     def predicted(self) -> np.ndarray:
         """The positions of the training rows that the top layer predicts."""
-        positions = np.arange(len(self.sample.rows))
+        positions = np.arange(len(self.data.rows))
         for layer in self.layers:
             positions = positions[layer.predicted]
         return positions
 
-    def oof(self, depth: int) -> np.ndarray:
-        """One layer's out-of-fold predictions, for the rows that the top layer predicts."""
+    def next_units(self) -> list[Unit]:
+        data = self._above_top() if self.layers else self.data
+        return plan_units(self.spec.layers[len(self.layers)], data, self.spec)
+
+    def add_layer(self, done: Done) -> None:
+        self.done += done
+        self.layers.append(assemble(done, self.spec))
+
+    def predictions(self, test_rows: Rows | None = None) -> MemberPredictions:
+        """All that the second stage gets."""
+        data, predicted = self.data, self.predicted
+        tests = [layer.test for layer in self.layers if layer.test is not None]
+        return MemberPredictions(
+            layers=[layer.members for layer in self.layers],
+            oof=np.concatenate([self._oof(depth) for depth in range(len(self.layers))], axis=1),
+            rows=data.rows.take(predicted).with_features(self._passed_through(data.train[predicted])),
+            folds=restrict(first_repeat(data.folds), predicted),
+            seed=derive_seed(data.seed, "meta"),
+            in_sample=is_in_sample(data.folds),
+            test=np.concatenate(tests, axis=1) if tests else None,
+            test_rows=None if test_rows is None else test_rows.with_features(self._passed_through(data.test)),
+        )
+
+    def records(self) -> dict[str, list[dict]]:
+        """Its rows of the tables `members`, `trials` and `failures`."""
+        members = (member for layer in self.layers for member in layer.members)
+        studies = ((unit.learner.name, unit.label, result.trials) for unit, result in self.done)
+        return {
+            "members": [{"member": member.name, **vars(member)} for member in members],
+            "trials": [{"learner": name, "fold": fold, **trial} for name, fold, own in studies for trial in own],
+            "failures": failures(self.done),
+        }
+
+    def _oof(self, depth: int) -> np.ndarray:
         oof = self.layers[depth].oof
         for layer in self.layers[depth + 1 :]:
             oof = oof[layer.predicted]
         return oof
 
+    def _passed_through(self, positions: np.ndarray | None) -> Features:
+        return self.data.features.take(positions) if self.spec.passthrough and positions is not None else None
 
-def fit_towers(design: Design, samples: Sequence[SplitData], compute_all: ComputeAll) -> list[Tower]:
-    """Fit the design on every sample. Each layer's units, over all samples, go to `compute_all` in one batch."""
-    towers = [Tower(sample) for sample in samples]
-    for learners in design.layers:
-        plans = [plan_units(learners, _next_sample(tower, design), design.procedure) for tower in towers]
-        results = iter(compute_all([unit for units in plans for unit in units]))
-        for tower, units in zip(towers, plans, strict=True):
-            done = [(unit, next(results)) for unit in units]
-            tower.done += done
-            tower.layers.append(assemble(done, design.procedure))
-    return towers
+    def _above_top(self) -> SplitData:
+        data, top, predicted = self.data, self.layers[-1], self.predicted
+        positions, below, test = data.train[predicted], top.oof, None
+        if data.test is not None and top.test is not None:
+            positions, below = np.r_[positions, data.test], np.concatenate([below, top.test])
+            test = np.arange(len(predicted), len(positions))
+        features = SharedFeatures(layer_input(data.rows.task, below, self._passed_through(positions)))
+        rows, folds = data.rows.take(predicted), restrict(data.folds, predicted)
+        return SplitData(features, np.arange(len(rows)), test, rows, folds, data.seed)
 
 
-def layer_input(below: np.ndarray, X: Features | None) -> pd.DataFrame:
+def fit_members(
+    spec: StackSpec, splits: Sequence[SplitData], run: RunUnits
+) -> Generator[tuple[int, FirstStage], None, None]:
+    """Each split's position and members, as soon as its units are in. A layer's units go to `run` in one batch."""
+    stages = {number: FirstStage(spec, data) for number, data in enumerate(splits)}
+    for depth in range(len(spec.layers)):
+        plans = {number: stage.next_units() for number, stage in stages.items()}
+        with closing(run([unit for units in plans.values() for unit in units])) as finished:
+            for number, done in _by_split(plans, finished):
+                stages[number].add_layer(done)
+                if depth == len(spec.layers) - 1:
+                    yield number, stages.pop(number)
+
+
+def layer_input(task: Task, below: np.ndarray, X: Features | None) -> pd.DataFrame:
     """The features of an extra layer: the members below, then any original features that pass through."""
-    table = pd.DataFrame(as_columns(below)).add_prefix("member ")
+    table = pd.DataFrame(task.as_features(below)).add_prefix("member ")
     if X is None:
         return table
     original = pd.DataFrame(X.toarray() if sparse.issparse(X) else X).infer_objects().reset_index(drop=True)
     return pd.concat([table, original.add_prefix("feature ")], axis=1)
 
 
-def as_columns(predictions: np.ndarray) -> np.ndarray:
-    """From (rows, members, width) to a matrix. Of two classes only the second is kept: the first adds nothing."""
-    return (predictions[:, :, 1:] if predictions.shape[2] == 2 else predictions).reshape(len(predictions), -1)
-
-
-def _next_sample(tower: Tower, design: Design) -> SplitData:
-    sample = tower.sample
-    if not tower.layers:
-        return sample
-
-    def above(rows: Rows, below: np.ndarray) -> Rows:
-        return rows.with_features(layer_input(below, rows.X if design.passthrough else None))
-
-    top = tower.layers[-1]
-    return replace(
-        sample,
-        rows=above(sample.rows.take(tower.predicted), top.oof),
-        folds=restrict(sample.folds, tower.predicted),
-        test=None if sample.test is None or top.test is None else above(sample.test, top.test),
-    )
+def _by_split(plans: dict[int, list[Unit]], finished: Finished) -> Iterator[tuple[int, Done]]:
+    owners = [(number, place) for number, units in plans.items() for place in range(len(units))]
+    arrived: dict[int, dict[int, UnitResult]] = {number: {} for number in plans}
+    for position, result in finished:
+        number, place = owners[position]
+        arrived[number][place] = result
+        if len(arrived[number]) == len(plans[number]):
+            results = arrived.pop(number)
+            yield number, [(unit, results[place]) for place, unit in enumerate(plans.pop(number))]

@@ -1,4 +1,4 @@
-"""The first stage: which units a layer of learners needs, and the matrix that their results make."""
+"""Which work units a layer of learners needs, and the members that their results make."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -8,12 +8,15 @@ import numpy as np
 
 from stacklab.core.errors import StacklabError
 from stacklab.core.folds import Fold, is_in_sample
-from stacklab.core.metrics import Metric
-from stacklab.core.rows import Features, Rows
+from stacklab.core.rows import Features
 from stacklab.core.seeds import derive_seed
 from stacklab.learners.learner import Learner, Model
 from stacklab.learners.space import Params
-from stacklab.stacking.units import REFIT, SHARED, Tuning, Unit, UnitResult, predict_members
+from stacklab.stacking.spec import StackSpec
+from stacklab.stacking.split_data import SplitData
+from stacklab.stacking.units import REFIT, SHARED, Unit, UnitResult, predict_members
+
+Done = list[tuple[Unit, UnitResult]]
 
 
 class EveryMemberFailedError(StacklabError, TypeError):
@@ -21,32 +24,15 @@ class EveryMemberFailedError(StacklabError, TypeError):
 
 
 @dataclass(frozen=True)
-class Procedure:
-    """How members are fitted, whichever they are."""
-
-    tuning: Tuning
-    metric: Metric
-    test_predictions: Literal["refit", "fold_average"] = "refit"
-    member_output: Literal["proba", "label"] = "proba"
-    keep_models: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class SplitData:
-    """The rows of one split, as a layer of learners gets them."""
-
-    rows: Rows
-    folds: list[Fold]
-    test: Rows | None
-    seed: int
-
-
-@dataclass(frozen=True)
 class Member:
+    """A column of the out-of-fold matrix."""
+
     name: str
     learner: str
     params: Params
     seconds: float
+    is_method: bool = False
+    """Whether it is scored by itself, beside its learner's best."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +43,8 @@ class FittedLayer:
     """By learner, then by final fit (one refit, or one per fold), then by configuration."""
     member_output: str
 
-    def predict(self, X: Features) -> np.ndarray:
-        by_learner = [np.mean([predict_members(models, X) for models in fits], axis=0) for fits in self.fits]
+    def predict(self, X: Features, raw: Features = None) -> np.ndarray:
+        by_learner = [np.mean([predict_members(models, X, raw) for models in fits], axis=0) for fits in self.fits]
         return _as_output(np.concatenate(by_learner, axis=1), self.member_output)
 
 
@@ -74,17 +60,17 @@ class Layer:
     fitted: FittedLayer
 
 
-def plan_units(learners: Iterable[Learner], sample: SplitData, procedure: Procedure) -> list[Unit]:
-    sized = [learner.for_rows(len(sample.rows)) for learner in learners]
-    return [unit for learner in sized for unit in _units_of(learner, sample, procedure)]
+def plan_units(learners: Iterable[Learner], data: SplitData, spec: StackSpec) -> list[Unit]:
+    sized = [learner.for_rows(len(data.rows)) for learner in learners]
+    return [unit for learner in sized for unit in _units_of(learner, data, spec)]
 
 
-def assemble(done: list[tuple[Unit, UnitResult]], procedure: Procedure) -> Layer:
+def assemble(done: Done, spec: StackSpec) -> Layer:
     """The layer that the planned units make. A learner that failed in any of its units is left out."""
-    by_learner: dict[str, list[tuple[Unit, UnitResult]]] = {}
+    by_learner: dict[str, Done] = {}
     for unit, result in done:
         by_learner.setdefault(unit.learner.name, []).append((unit, result))
-    sound = [_one_learner(parts, procedure) for parts in by_learner.values() if not failures(parts)]
+    sound = [_one_learner(parts, spec) for parts in by_learner.values() if not failures(parts)]
     if not sound:
         first = failures(done)[0]
         cause = f"'{first['learner']}' in fold {first['fold']}: {first['message']}"
@@ -95,32 +81,34 @@ def assemble(done: list[tuple[Unit, UnitResult]], procedure: Procedure) -> Layer
         predicted=sound[0].predicted,
         oof=np.concatenate([layer.oof for layer in sound], axis=1),
         test=np.concatenate(tests, axis=1) if tests else None,
-        fitted=FittedLayer([fits for layer in sound for fits in layer.fitted.fits], procedure.member_output),
+        fitted=FittedLayer([fits for layer in sound for fits in layer.fitted.fits], spec.member_output),
     )
 
 
-def failures(done: list[tuple[Unit, UnitResult]]) -> list[dict[str, Any]]:
+def failures(done: Done) -> list[dict[str, Any]]:
+    """A record for each unit that failed."""
     failed = [(unit, result.failure) for unit, result in done if result.failure is not None]
     return [{"learner": unit.learner.name, "fold": unit.label, "message": message} for unit, message in failed]
 
 
-def _units_of(learner: Learner, sample: SplitData, procedure: Procedure) -> list[Unit]:
+def _units_of(learner: Learner, data: SplitData, spec: StackSpec) -> list[Unit]:
     def unit(label: str, folds: list[Fold], final: Literal["refit", "folds"] | None) -> Unit:
-        seed = derive_seed(sample.seed, label, learner.name)
-        test = sample.test if final else None
-        return Unit(learner, label, sample.rows, folds, test, final, procedure.tuning, procedure.metric, seed)
+        seed = derive_seed(data.seed, label, learner.name)
+        test = data.test if final else None
+        features = (learner.is_users and data.raw) or data.features
+        return Unit(learner, label, features, data.train, test, data.rows, folds, final, spec.tuning, spec.metric, seed)
 
     # In sample, the one fold's model is the refit.
-    refits = procedure.test_predictions == "refit" and not is_in_sample(sample.folds)
-    if procedure.tuning.kind == "shared":
-        units = [unit(SHARED, sample.folds, "refit" if refits else "folds")]
+    refits = spec.test_predictions == "refit" and not is_in_sample(data.folds)
+    if spec.tuning.kind == "shared":
+        units = [unit(SHARED, data.folds, "refit" if refits else "folds")]
     else:
-        units = [unit(str(number), [fold], None if refits else "folds") for number, fold in enumerate(sample.folds)]
+        units = [unit(str(number), [fold], None if refits else "folds") for number, fold in enumerate(data.folds)]
         units += [unit(REFIT, [], "refit")] if refits else []
-    return [replace(unit, keep_models=True) for unit in units] if procedure.keep_models else units
+    return [replace(unit, keep_models=True) for unit in units] if spec.keep_models else units
 
 
-def _one_learner(parts: list[tuple[Unit, UnitResult]], procedure: Procedure) -> Layer:
+def _one_learner(parts: Done, spec: StackSpec) -> Layer:
     positions = np.concatenate([held for unit, _ in parts for _, held in unit.folds])
     held = np.concatenate([result.held for _, result in parts if result.held is not None])
     predicted, row, times_predicted = np.unique(positions, return_inverse=True, return_counts=True)
@@ -130,14 +118,14 @@ def _one_learner(parts: list[tuple[Unit, UnitResult]], procedure: Procedure) -> 
     return Layer(
         members=_members(parts, count=held.shape[1]),
         predicted=predicted,
-        oof=_as_output(oof / times_predicted[:, None, None], procedure.member_output),
-        test=_as_output(np.mean(tests, axis=0), procedure.member_output) if tests else None,
-        fitted=FittedLayer([[models for _, result in parts for models in result.models]], procedure.member_output),
+        oof=_as_output(oof / times_predicted[:, None, None], spec.member_output),
+        test=_as_output(np.mean(tests, axis=0), spec.member_output) if tests else None,
+        fitted=FittedLayer([[models for _, result in parts for models in result.models]], spec.member_output),
     )
 
 
-def _members(parts: list[tuple[Unit, UnitResult]], count: int) -> list[Member]:
-    learner = parts[0][0].learner.name
+def _members(parts: Done, count: int) -> list[Member]:
+    learner, is_method = parts[0][0].learner.name, parts[0][0].learner.score_members and count > 1
     finals = [result for unit, result in parts if unit.final]
     params = finals[0].params
     if any(result.params != params for result in finals):
@@ -147,7 +135,7 @@ def _members(parts: list[tuple[Unit, UnitResult]], count: int) -> list[Member]:
         numbers = list(range(1, count + 1)) if count > 1 else None
     names = [learner] if numbers is None else [f"{learner}_{number}" for number in numbers]
     seconds = sum(result.seconds for _, result in parts) / count
-    return [Member(name, learner, params[index * len(params) // count], seconds) for index, name in enumerate(names)]
+    return [Member(name, learner, params[n * len(params) // count], seconds, is_method) for n, name in enumerate(names)]
 
 
 def _as_output(predictions: np.ndarray, member_output: str) -> np.ndarray:

@@ -4,29 +4,40 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from stacklab.core.errors import StacklabError, warn
 from stacklab.core.folds import Fold, is_in_sample, restrict
-from stacklab.core.rows import Rows, Task
+from stacklab.core.metrics import Metric
+from stacklab.core.rows import Rows
+from stacklab.core.task import Task
 from stacklab.learners.catalog import look_up
 from stacklab.learners.definition import build_learner
 from stacklab.learners.learner import Learner
-from stacklab.stacking.members import Procedure
+from stacklab.stacking.units import Tuning
 
 _TAKEN_IN_RESULTS = re.compile(r"row|y|fold|select_best|average|stack_.*")
 
 
 @dataclass(frozen=True)
-class Design:
-    """A stack short of its meta-learner."""
+class StackSpec:
+    """A stack short of its meta-learner: the learners, and how their members are fitted."""
 
     layers: list[list[Learner]]
     """The learners, then each extra layer."""
-    procedure: Procedure
+    tuning: Tuning
+    metric: Metric
+    test_predictions: Literal["refit", "fold_average"] = "refit"
+    member_output: Literal["proba", "label"] = "proba"
     passthrough: bool = False
+    keep_models: bool = False
+
+    @property
+    def learners(self) -> list[Learner]:
+        """Of every layer."""
+        return [learner for layer in self.layers for learner in layer]
 
 
 def build_layers(names: Sequence[Sequence[str]], catalog: Mapping[str, Any], task: Task) -> list[list[Learner]]:
@@ -46,29 +57,28 @@ def name_layers(layers: list[list[Learner]]) -> list[list[Learner]]:
     return [layers[0], *extra[1:]]
 
 
-def check_design(design: Design, rows: Rows) -> None:
-    """Refuse what makes no sense for these training rows, and say where a learner will not do as it is defined."""
-    procedure = design.procedure
-    if procedure.tuning.keep == "all" and procedure.tuning.kind != "shared":
+def check_spec(spec: StackSpec, rows: Rows, count: int) -> None:
+    """Refuse what makes no sense on `count` of these rows, and say where a learner will not do as it is defined."""
+    if spec.tuning.keep == "all" and spec.tuning.kind != "shared":
         raise StacklabError(
             "tuning.keep=all needs tuning=shared: only then does a trial have the same parameters in every fold."
         )
-    if procedure.member_output == "label" and rows.classes is None:
-        raise StacklabError("member_output=label is for classification, and this is regression.")
-    learners = [learner for layer in design.layers for learner in layer]
-    _check_names(learners, keeps_trials=procedure.tuning.keep == "all")
-    for learner in learners:
-        _check_learner(learner, rows)
+    if spec.member_output not in rows.task.member_outputs:
+        raise StacklabError(f"member_output={spec.member_output} is for classification, and this is {rows.task.name}.")
+    _check_names(spec.learners, keeps_trials=spec.tuning.keep == "all")
+    for learner in spec.learners:
+        _check_learner(learner, rows, count)
 
 
-def check_folds(design: Design, folds: list[Fold]) -> None:
+def check_folds(spec: StackSpec, folds: list[Fold]) -> None:
+    """Refuse folds that cannot serve this tuning or these layers."""
     if is_in_sample(folds):
-        if design.procedure.tuning.kind == "shared":
+        if spec.tuning.kind == "shared":
             raise StacklabError(
                 "tuning=shared scores trials on the stacking folds, and in_sample has none. Use nested."
             )
         warn("In-sample predictions reward the member that overfits most. Use them to show that, not to build a stack.")
-    for _ in design.layers[1:]:
+    for _ in spec.layers[1:]:
         folds = restrict(folds, np.unique(np.concatenate([held for _, held in folds])))
         if not folds:
             raise StacklabError(
@@ -87,8 +97,8 @@ def _check_names(learners: list[Learner], *, keeps_trials: bool) -> None:
         raise StacklabError(f"The learner '{repeated[0]}' is listed twice. Give a variant its own name and a `base`.")
 
 
-def _check_learner(learner: Learner, rows: Rows) -> None:
-    used = learner.for_rows(len(rows))
+def _check_learner(learner: Learner, rows: Rows, count: int) -> None:
+    used = learner.for_rows(count)
     if learner.large is not None and used is not learner:
         unused = [name for name in (*learner.fixed, *learner.space) if name not in used.fixed | used.space]
         warn(

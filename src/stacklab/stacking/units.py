@@ -9,7 +9,7 @@ import numpy as np
 from stacklab.core.errors import describe
 from stacklab.core.folds import Fold, inner_folds
 from stacklab.core.metrics import Metric
-from stacklab.core.rows import Features, Rows, take_features
+from stacklab.core.rows import Features, Rows, SharedFeatures
 from stacklab.learners.evaluation import TuningProblem
 from stacklab.learners.learner import Configuration, Learner, Model
 from stacklab.learners.space import Params
@@ -21,6 +21,8 @@ SHARED = "shared"
 
 @dataclass(frozen=True)
 class Tuning:
+    """How each learner's parameters are chosen."""
+
     kind: Literal["nested", "shared", "none"] = "nested"
     trials: int = 20
     inner_folds: int = 3
@@ -29,21 +31,38 @@ class Tuning:
 
 @dataclass(frozen=True, eq=False)
 class Unit:
+    """All that one piece of work is given. Its cache key is a hash of this."""
+
     learner: Learner
     label: str
     """A fold's number; `refit` for the fit on all training rows; or `shared` for a study over all the folds."""
+    features: SharedFeatures
+    train: np.ndarray
+    """The positions in `features` of the split's training rows."""
+    test: np.ndarray | None
+    """Those of the rows to predict with the final models."""
     rows: Rows
-    """All the training rows of the split."""
+    """The training rows, without their features."""
     folds: list[Fold]
     """Those whose held-out rows this unit predicts."""
-    test: Rows | None
-    """Rows to predict with the final models. Their targets are blanked."""
     final: Literal["refit", "folds"] | None
     """Which of this unit's models, if any, predict new rows."""
     tuning: Tuning
     metric: Metric
     seed: int
     keep_models: bool = False
+
+    @property
+    def targets(self) -> list[Any]:
+        """The classes and functions that a config chose for it."""
+        return [*self.learner.targets, *self.metric.targets]
+
+    def training(self, positions: np.ndarray | None = None) -> Rows:
+        """Some or all of the training rows, with their features."""
+        rows, train = (
+            (self.rows, self.train) if positions is None else (self.rows.take(positions), self.train[positions])
+        )
+        return rows.with_features(self.features.take(train))
 
 
 @dataclass(frozen=True)
@@ -77,15 +96,15 @@ def compute(unit: Unit) -> UnitResult:
     return replace(result, trials=trials, seconds=time.perf_counter() - started)
 
 
-def predict_members(models: list[Model], X: Features) -> np.ndarray:
+def predict_members(models: list[Model], X: Features, raw: Features = None) -> np.ndarray:
     """From models that were fitted on the same prepared rows."""
-    encoded = models[0].encoder.transform(X)
+    encoded = models[0].encoder.transform(raw if raw is not None and models[0].takes_raw else X)
     return np.concatenate([model.predict_encoded(encoded) for model in models], axis=1)
 
 
 def _single(unit: Unit, studies: list[Study]) -> UnitResult:
     """Tune and fit on one fold's fitting rows, so that nothing about its held-out rows reaches the model."""
-    rows = unit.rows.take(unit.folds[0][0]) if unit.folds else unit.rows
+    rows = unit.training(unit.folds[0][0] if unit.folds else None)
     learner = replace(unit.learner, space={}) if unit.tuning.kind == "none" else unit.learner
     configuration = Configuration()
     if learner.space or learner.calibrate:
@@ -95,8 +114,8 @@ def _single(unit: Unit, studies: list[Study]) -> UnitResult:
         configuration = studies[0].best.configuration
     models = _fit(unit, rows, [configuration])
     return UnitResult(
-        held=_predict(models, take_features(unit.rows.X, unit.folds[0][1])) if unit.folds else None,
-        test=_predict(models, unit.test.X) if unit.test is not None else None,
+        held=_predict(models, unit.training(unit.folds[0][1]).X) if unit.folds else None,
+        test=_predict(models, unit.features.take(unit.test)) if unit.test is not None else None,
         params=[learner.fixed | configuration.params],
         models=[models] if unit.keep_models and unit.final else [],
     )
@@ -106,9 +125,9 @@ def _shared(unit: Unit, studies: list[Study]) -> UnitResult:
     """One study on the stacking folds, whose trials' predictions are the out-of-fold matrix."""
     keep_all = unit.tuning.keep == "all" and bool(unit.learner.space)
     asks_folds = unit.test is not None and unit.final == "folds"
-    test_features = unit.test.X if unit.test is not None else None
+    rows, test_features = unit.training(), None if unit.test is None else unit.features.take(unit.test)
     problem = TuningProblem(
-        unit.learner, unit.rows, unit.folds, unit.metric, unit.seed, test=test_features if asks_folds else None
+        unit.learner, rows, unit.folds, unit.metric, unit.seed, test=test_features if asks_folds else None
     )
     studies.append(study := Study(problem, prune=not keep_all))
     study.run(_budget(unit))
@@ -118,12 +137,12 @@ def _shared(unit: Unit, studies: list[Study]) -> UnitResult:
 
     models, test = [], None
     if unit.final == "refit":
-        models = [_fit(unit, unit.rows, configurations)]
+        models = [_fit(unit, rows, configurations)]
         test = None if unit.test is None else _predict(models[0], test_features)
     elif asks_folds:
         test = require_finite(np.concatenate([np.mean(outcome.tests, axis=0) for outcome in outcomes], axis=1))
     if unit.final == "folds" and unit.keep_models:
-        models = [_fit(unit, unit.rows.take(fit), configurations) for fit, _ in unit.folds]
+        models = [_fit(unit, rows.take(fit), configurations) for fit, _ in unit.folds]
     return UnitResult(
         held=np.concatenate([outcome.held for outcome in outcomes], axis=1),
         test=test,
@@ -139,9 +158,7 @@ def _budget(unit: Unit) -> int:
 
 def _fit(unit: Unit, rows: Rows, configurations: list[Configuration]) -> list[Model]:
     prepared = unit.learner.prepare(rows)
-    distinct = {
-        id(configuration): configuration for configuration in configurations
-    }  # A repeated trial shares its own.
+    distinct = {id(each): each for each in configurations}  # A repeated trial shares its own.
     models = {key: unit.learner.fit(prepared, configuration, unit.seed) for key, configuration in distinct.items()}
     return [models[id(configuration)] for configuration in configurations]
 

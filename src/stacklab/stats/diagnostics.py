@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from stacklab.core.metrics import METRICS
+from stacklab.core.lookups import METRICS, prediction_columns
 from stacklab.stats.weights import member_weights
-from stacklab.storage.tables import RunResult, prediction_columns
+from stacklab.storage.tables import RunResult
 
 _MOST_BINS = 10
 _SMALLEST_BIN = 20

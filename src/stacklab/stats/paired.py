@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from stacklab.core.metrics import metric_of
+from stacklab.core.lookups import metric_of
 from stacklab.stats.inference import ALPHA, estimate_mean, holm, overlap_of
 from stacklab.stats.scores import method_kinds, method_scores, on_test_rows, scores_by_split, tied
 from stacklab.storage.tables import COLUMNS

@@ -16,7 +16,7 @@ _WITHOUT_EFFECT = (
 )
 # These say how a dataset is scored, and each dataset may have its own.
 _OF_THE_DATASET = ("data", "splits", "seed", "metric")
-_DEFINITIONS = ("learner", "meta_learner")
+_DEFINITIONS = ("learner", "meta_learner", "scorer")
 
 
 @dataclass(frozen=True)

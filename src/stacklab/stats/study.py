@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from stacklab.core.errors import StacklabError, unknown_name
-from stacklab.core.metrics import METRICS, Metric, choose_metric
+from stacklab.core.lookups import METRICS, choose_metric
+from stacklab.core.metrics import Metric
+from stacklab.core.names import AVERAGE, SELECT_BEST
 from stacklab.stats import grid
 from stacklab.stats.grid import Cell, Column, Configuration
 from stacklab.stats.inference import holm
 from stacklab.stats.paired import PairedDifference, compare_scores
 from stacklab.stats.ranking import Ranking, rank_methods
 from stacklab.stats.scores import on_test_rows
-from stacklab.storage.tables import AVERAGE, COLUMNS, SELECT_BEST, RunResult
+from stacklab.storage.tables import COLUMNS, RunResult
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ def _choose_metrics(results: Sequence[RunResult], datasets: dict[str, str], aske
             raise unknown_name("metric", asked, METRICS)
     metrics: dict[str, Metric] = {}
     for manifest in (result.manifest for result in results):
-        name = asked if asked and METRICS[asked].task == manifest.task else manifest.metric
+        name = asked if asked and asked in manifest.metrics else manifest.metric
         metrics.setdefault(datasets[manifest.table_fingerprint], METRICS[name])
     return metrics
 

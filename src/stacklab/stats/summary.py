@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from stacklab.core.metrics import metric_of
+from stacklab.core.lookups import metric_of
 from stacklab.stats.inference import estimate_mean, overlap_of
 from stacklab.stats.scores import method_kinds, ranks, scores_by_split
 from stacklab.storage.tables import COLUMNS

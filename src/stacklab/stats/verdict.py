@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from stacklab.core.metrics import metric_of
+from stacklab.core.lookups import metric_of
+from stacklab.core.names import SELECT_BEST
 from stacklab.stats.numbers import counted, decimals_for_differences, interval, number
 from stacklab.stats.paired import Outcome, PairedDifference, paired_difference
-from stacklab.storage.tables import SELECT_BEST, RunResult
+from stacklab.storage.tables import RunResult
 
 
 @dataclass(frozen=True)

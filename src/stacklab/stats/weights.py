@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from stacklab.storage.tables import INTERCEPT, RunResult
+from stacklab.core.names import INTERCEPT
+from stacklab.storage.tables import RunResult
 
 
 def member_weights(result: RunResult) -> pd.DataFrame:

@@ -3,17 +3,19 @@
 import json
 import re
 import shutil
-from dataclasses import asdict, fields
+from dataclasses import fields
 from pathlib import Path
 
 import pandas as pd
 import yaml
 
 from stacklab.core.errors import StacklabError, describe
+from stacklab.core.metrics import Metric
+from stacklab.storage.release_1.results import upgrade_manifest
 from stacklab.storage.spreadsheet import unguard, write_csv
 from stacklab.storage.tables import COLUMNS, Manifest, RunResult, SplitPredictions
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 REPORT = "report.html"
 
 _CONFIG = "config.yaml"
@@ -23,6 +25,8 @@ _TEXT_COLUMNS = {
     *("split", "method", "kind", "metric", "member", "learner", "baseline"),
     *("class", "fold", "state", "params", "message"),
 }
+_ESSENTIAL_TABLES = ("scores", "splits")
+"""A folder without one of these has lost it."""
 _PARQUET_FILES = [field.name for field in fields(SplitPredictions)]
 
 
@@ -35,7 +39,8 @@ def write_result(result: RunResult, folder: Path) -> None:
         for name in _PARQUET_FILES:
             getattr(predictions, name).to_parquet(_split_folder(folder, split) / f"{name}.parquet", index=False)
     (folder / _CONFIG).write_text(yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True), "utf-8")
-    manifest = {"format_version": FORMAT_VERSION, **asdict(result.manifest)}
+    metrics = [metric.description for metric in result.manifest.metrics.values()]
+    manifest = {"format_version": FORMAT_VERSION, **vars(result.manifest), "metrics": metrics}
     (folder / _MANIFEST).write_text(json.dumps(manifest, indent=2, ensure_ascii=False), "utf-8")
 
 
@@ -50,12 +55,14 @@ def read_result(folder: Path, run_id: str = "", *, with_predictions: bool = True
 
 def _read_result(folder: Path, run_id: str, with_predictions: bool) -> RunResult:
     manifest = json.loads((folder / _MANIFEST).read_text("utf-8"))
-    check_format(manifest.pop("format_version"), FORMAT_VERSION, f"The results of '{manifest.get('name')}'")
-    tables = {name: _read_table(folder / f"{name}.csv") for name in COLUMNS}
+    check_format(version := manifest.pop("format_version"), FORMAT_VERSION, f"The results of '{manifest.get('name')}'")
+    manifest = upgrade_manifest(manifest) if version == 1 else manifest
+    manifest["metrics"] = {description["name"]: Metric(**description) for description in manifest["metrics"]}
+    tables = {name: _read_table(folder, name) for name in COLUMNS}
     splits = tables["splits"]["split"] if with_predictions else []
     return RunResult(
         config=yaml.safe_load((folder / _CONFIG).read_text("utf-8")),
-        manifest=Manifest(**manifest),
+        manifest=Manifest(**{key: value for key, value in manifest.items() if key in Manifest.__annotations__}),
         predictions={split: _read_predictions(_split_folder(folder, split)) for split in splits},
         run_id=run_id,
         **tables,
@@ -87,6 +94,7 @@ def foreign_files(folder: Path) -> list[Path]:
 
 
 def check_format(found: int, supported: int, what: str) -> None:
+    """Refuse what a newer stacklab wrote."""
     if found > supported:
         raise StacklabError(
             f"{what} cannot be opened: the format version is {found}, and this stacklab reads up to {supported}. "
@@ -103,8 +111,12 @@ def _read_predictions(folder: Path) -> SplitPredictions:
     return SplitPredictions(*(pd.read_parquet(folder / f"{name}.parquet") for name in _PARQUET_FILES))
 
 
-def _read_table(file: Path) -> pd.DataFrame:
+def _read_table(folder: Path, name: str) -> pd.DataFrame:
+    """A table or a column that is absent is empty, so that adding one is no change of format."""
+    file = folder / f"{name}.csv"
+    if name not in _ESSENTIAL_TABLES and not file.exists():
+        return pd.DataFrame(columns=COLUMNS[name])
     table = pd.read_csv(file, dtype=dict.fromkeys(_TEXT_COLUMNS, "str"), keep_default_na=False, na_values=[""])
     for column in _TEXT_COLUMNS.intersection(table.columns):
         table[column] = table[column].map(unguard).astype("str")
-    return table
+    return table.reindex(columns=list(dict.fromkeys([*COLUMNS[name], *table.columns])))

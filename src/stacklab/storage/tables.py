@@ -5,11 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from stacklab.core.rows import Task
-
-SELECT_BEST = "select_best"
-AVERAGE = "average"
-INTERCEPT = "(intercept)"
+from stacklab.core.known_tasks import task_named
+from stacklab.core.metrics import Metric
+from stacklab.core.task import Task
 
 COLUMNS = {
     "scores": ["split", "method", "kind", "metric", "value"],
@@ -33,10 +31,13 @@ class Manifest:
 
     name: str
     dataset: str
-    task: Task
+    task: str
     classes: list[str] | None
+    """The task's labels."""
     metric: str
     """Without its `test_` or `cv_` prefix."""
+    metrics: dict[str, Metric]
+    """Every metric that the run reports. They are stored as descriptions, so a report needs no code of the user's."""
     headline: str
     """The method that the verdict is about, such as `stack_nnls`."""
     independent_splits: bool
@@ -86,9 +87,9 @@ class RunResult:
     """By split. Empty when the result was read without them."""
     run_id: str = ""
 
+    @property
+    def task(self) -> Task:
+        return task_named(self.manifest.task, self.manifest.classes)
+
     def __repr__(self) -> str:
         return f"RunResult(name={self.manifest.name!r}, run_id={self.run_id!r}, tables={list(COLUMNS)})"
-
-
-def prediction_columns(name: str, classes: list[str] | None) -> list[str]:
-    return [name] if classes is None else [f"{name}:{label}" for label in classes]

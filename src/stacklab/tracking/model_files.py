@@ -22,10 +22,10 @@ from mlflow.types.schema import AnyType
 
 from stacklab.core.errors import StacklabError, describe, warn
 from stacklab.data.schema import Schema
+from stacklab.storage.models import MODEL_FORMAT_VERSION, from_written, to_written
+from stacklab.storage.release_1.models import upgrade_stack
 from stacklab.storage.results import check_format
-from stacklab.tracking.stack_model import INTERVAL_COLUMNS, PREDICTION, Stack, StackModel
-
-MODEL_FORMAT_VERSION = 1
+from stacklab.tracking.stack_model import INTERVAL_COLUMNS, Stack, StackModel
 
 _DESCRIPTION = "model.json"
 _SCHEMA = "schema.json"
@@ -71,6 +71,7 @@ def _load_pyfunc(data_path: str) -> StackModel:
             f"The model cannot be opened: {describe(error)}. Install the versions in its requirements.txt, "
             "or fit it again with `stacklab fit`."
         ) from error
+    stack = upgrade_stack(stack) if description["format_version"] == 1 else from_written(stack)
     _warn_of_other_versions(description["versions"])
     return StackModel(stack, Schema.from_json((data / _SCHEMA).read_text("utf-8")), residuals)
 
@@ -79,7 +80,7 @@ def _warn_of_other_versions(saved: dict[str, str]) -> None:
     """A library promises nothing about an estimator that another of its versions fitted."""
     for package, number in saved.items():
         with suppress(PackageNotFoundError):  # It came under another name, as xgboost does on macOS.
-            if package != "mlflow" and version(package) != number:
+            if package not in ("mlflow", "stacklab") and version(package) != number:
                 warn(
                     f"The model was fitted with {package} {number}, and this is {version(package)}. "
                     "To be sure of its predictions, fit it again with `stacklab fit`."
@@ -100,11 +101,13 @@ def _write_data(model: StackModel, features: pd.DataFrame, data: Path, code_file
 def _write_stack(model: StackModel, features: pd.DataFrame, file: Path) -> list[str]:
     """Returns the types in the file that skops loads only when it is told to trust them."""
     try:
-        skops.io.dump([model.stack, model.residuals], file, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+        skops.io.dump(
+            [to_written(model.stack), model.residuals], file, compression=zipfile.ZIP_DEFLATED, compresslevel=1
+        )
         trusted_types = skops.io.get_untrusted_types(file=file)
         # skops writes some things that it cannot read back, such as a lambda. Better to hear of it now.
         copy, _ = skops.io.load(file, trusted=trusted_types)
-        _check_same_answers(model.stack, copy, features)
+        _check_same_answers(model.stack, from_written(copy), features)
     except OSError:
         raise
     except Exception as error:
@@ -133,12 +136,10 @@ def _signature(model: StackModel) -> ModelSignature:
 
 
 def _output_columns(model: StackModel) -> list[types.ColSpec]:
-    if model.stack.classes is None:
-        ends = [types.ColSpec("double", name, required=False) for name in INTERVAL_COLUMNS]
-        return [types.ColSpec("double", PREDICTION), *ends]
-    label_type = infer_signature(np.asarray(model.stack.classes).tolist()[0]).inputs.input_types()[0]
-    probabilities = [types.ColSpec("double", name) for name in model.probability_columns]
-    return [types.ColSpec(label_type, PREDICTION), *probabilities]
+    task = model.stack.task
+    [answer] = task.answers(np.ones((1, task.width))).to_dict("records")
+    columns = [types.ColSpec(infer_signature(value).inputs.input_types()[0], name) for name, value in answer.items()]
+    return columns + [types.ColSpec("double", name, required=False) for name in INTERVAL_COLUMNS if task.has_residuals]
 
 
 def _versions(type_names: list[str], code_files: list[Path]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
 from stacklab.core.errors import StacklabError
-from stacklab.storage.tables import SELECT_BEST
+from stacklab.core.names import SELECT_BEST
 from stacklab.tracking.location import Location
 from stacklab.tracking.recording import METRIC_TAG
 from stacklab.tracking.store import Store, explained

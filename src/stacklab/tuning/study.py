@@ -7,12 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from stacklab.learners.adapters import evaluator_for
+from stacklab.core.classification import gives_scores
 from stacklab.learners.calibration import calibrate
-from stacklab.learners.evaluation import Evaluator, TrialPredictions, TuningProblem
+from stacklab.learners.evaluation import Evaluator, TrialPredictions, TuningProblem, evaluator_for
 from stacklab.learners.learner import Configuration, Learner
 from stacklab.learners.space import Params
-from stacklab.learners.targets import gives_scores
 from stacklab.tuning.sampler import Sampler
 
 _COMPLETED_BEFORE_PRUNING = 3

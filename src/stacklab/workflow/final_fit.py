@@ -1,21 +1,20 @@
 """Fitting a logged run's headline stack on all its rows."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from stacklab.core.errors import StacklabError, warn
-from stacklab.core.folds import is_in_sample
 from stacklab.core.rows import Rows
 from stacklab.core.seeds import derive_seed
 from stacklab.experiment.experiment import Experiment
-from stacklab.experiment.splits import make_sample
+from stacklab.experiment.splits import stacking_folds
 from stacklab.stacking.combining import cross_validate
 from stacklab.stacking.fitted import fit_stack
-from stacklab.stacking.layers import ComputeAll
-from stacklab.stacking.spec import check_design
+from stacklab.stacking.layers import RunUnits
+from stacklab.stacking.spec import check_spec
+from stacklab.stacking.split_data import SplitData
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import Location
 from stacklab.tracking.stack_model import StackModel
@@ -44,14 +43,15 @@ def final_rows(experiment: Experiment) -> Rows:
     return dataset.rows.take(np.arange(dataset.settings.n_train)) if is_drawn else dataset.rows
 
 
-def fit_model(experiment: Experiment, rows: Rows, compute_all: ComputeAll) -> StackModel:
-    """`compute_all` must use no cache, which holds predictions and no models."""
-    settings, meta = experiment.settings, next(iter(experiment.metas.values()))
-    design = replace(experiment.design, procedure=replace(experiment.design.procedure, keep_models=True))
-    check_design(design, rows)
-    sample = make_sample(rows, None, settings.folds, derive_seed(settings.seed, "all rows"))
+def fit_model(experiment: Experiment, rows: Rows, run_units: RunUnits) -> StackModel:
+    """The headline stack on these rows, with its cross-validated residuals where the task has any."""
+    spec, settings, meta = experiment.spec, experiment.settings, next(iter(experiment.metas.values()))
+    check_spec(spec, rows, len(rows))
+    seed = derive_seed(settings.seed, "all rows")
+    data = SplitData.of_all(rows, stacking_folds(rows, settings.folds, seed), seed)
     with threadpool_limits(1):
-        stack, matrix, _ = fit_stack(design, meta, sample, compute_all)
-        has_residuals = rows.classes is None and not is_in_sample(sample.folds)
-        residuals = matrix.rows.y - cross_validate(meta, matrix)[:, 0] if has_residuals else None
+        stack, stage = fit_stack(spec, meta, data, run_units)
+        members, residuals = stage.predictions().top, None
+        if rows.task.has_residuals and not members.in_sample:
+            residuals = members.rows.y - cross_validate(meta, members.matrix(spec.metric))[:, 0]
     return StackModel(stack, experiment.dataset.schema, residuals)

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from stacklab.core.errors import unknown_name
-from stacklab.core.metrics import metric_of
+from stacklab.core.lookups import metric_of
 from stacklab.core.validation import Section
 from stacklab.learners.catalog import config_files, read_yaml
 from stacklab.stats.numbers import number

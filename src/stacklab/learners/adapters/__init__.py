@@ -1,23 +1,25 @@
-"""Fast paths: evaluators that share work between the trials of one kind of estimator."""
+"""Adapters: how each library's estimators get their seed, threads and rows to stop on, and their fast paths."""
 
 import pkgutil
+from typing import Any
 
-from stacklab.learners.evaluation import Evaluator, TuningProblem
+from stacklab.learners.adapters.base import Adapter
 
 # By name, so that a worker imports only the libraries that it needs.
+_BY_LIBRARY = {"xgboost": "xgboost:XGBoostAdapter"}
 FAST_PATHS = {
-    "boosting": "xgboost:BoostingEvaluator",
-    "forest": "forest:ForestEvaluator",
-    "neighbours": "neighbours:NeighboursEvaluator",
-    "ridge": "ridge:RidgeEvaluator",
-    "svm": "svm:SvmEvaluator",
+    "boosting": "xgboost:XGBoostAdapter",
+    "forest": "forest:ForestAdapter",
+    "neighbours": "neighbours:NeighboursAdapter",
+    "ridge": "ridge:RidgeAdapter",
+    "svm": "svm:SvmAdapter",
 }
 
 
-def evaluator_for(problem: TuningProblem) -> Evaluator:
-    """The learner's fast path if it covers these rows and parameters, else the plain one."""
-    if problem.learner.fast_path is not None and problem.learner.preprocess != "none":
-        fast = pkgutil.resolve_name(f"{__name__}.{FAST_PATHS[problem.learner.fast_path]}")
-        if fast.applies_to(problem):
-            return fast(problem)
-    return Evaluator(problem)
+def adapter_for(estimator: Any, fast_path: str | None = None) -> type[Adapter]:
+    """That of the estimator's library, or else the one that has the named fast path, or else the plain one."""
+    libraries = (kind.__module__.partition(".")[0] for kind in type(estimator).__mro__)
+    name = next(filter(None, map(_BY_LIBRARY.get, libraries)), None)
+    if name is None and fast_path is not None and FAST_PATHS[fast_path] not in _BY_LIBRARY.values():
+        name = FAST_PATHS[fast_path]
+    return Adapter if name is None else pkgutil.resolve_name(f"{__name__}.{name}")

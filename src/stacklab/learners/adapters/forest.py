@@ -6,14 +6,24 @@ import numpy as np
 from sklearn import config_context
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 
+from stacklab.learners.adapters.base import Adapter
 from stacklab.learners.evaluation import Evaluator, PreparedFold, TrialPredictions, TuningProblem
 from stacklab.learners.space import Params
-from stacklab.learners.targets import ClassTarget
 
-_FORESTS = (RandomForestRegressor, RandomForestClassifier, ExtraTreesRegressor, ExtraTreesClassifier)
+_TRIAL_TREES = {RandomForestRegressor: 6, ExtraTreesRegressor: 6, RandomForestClassifier: 12, ExtraTreesClassifier: 12}
 _TREE_PARAMS = {"max_features", "min_samples_leaf", "min_samples_split", "max_depth", "max_leaf_nodes", "criterion"}
-_TREES_FOR_NUMBERS, _TREES_FOR_CLASSES = 6, 12
 _MOST_ROWS_PER_TREE = 2000
+
+
+class ForestAdapter(Adapter):
+    def fast_path(self, problem: TuningProblem) -> Evaluator | None:
+        learner = problem.learner
+        covered = (
+            not problem.exact
+            and learner.is_plain(*_TRIAL_TREES, but=_TREE_PARAMS | {"n_estimators", "random_state", "n_jobs"})
+            and learner.space.keys() <= _TREE_PARAMS
+        )
+        return ForestEvaluator(problem) if covered else None
 
 
 class ForestEvaluator(Evaluator):
@@ -21,17 +31,8 @@ class ForestEvaluator(Evaluator):
 
     def __init__(self, problem: TuningProblem) -> None:
         super().__init__(problem)
-        self._trees = _TREES_FOR_NUMBERS if problem.rows.classes is None else _TREES_FOR_CLASSES
+        self._trees = _TRIAL_TREES[type(self.learner.sample)]
         self._outputs: dict[tuple[PreparedFold, str], np.ndarray] = {}
-
-    @classmethod
-    def applies_to(cls, problem: TuningProblem) -> bool:
-        learner = problem.learner
-        return (
-            not problem.exact
-            and learner.is_plain(*_FORESTS, but=_TREE_PARAMS | {"n_estimators", "random_state", "n_jobs"})
-            and learner.space.keys() <= _TREE_PARAMS
-        )
 
     def loss(self, outcome: TrialPredictions) -> float:
         """What m trees lose to endless ones falls as 1/m, so the halves tell how much is still to be gained."""
@@ -60,7 +61,7 @@ class ForestEvaluator(Evaluator):
             [_grow(tree, X, y, weight * self._bag(len(rows), bags), query, first=n == 0) for n in range(self._trees)]
         )
         forests = [outputs.mean(axis=0), outputs[::2].mean(axis=0), outputs[1::2].mean(axis=0)]
-        if isinstance(target, ClassTarget):  # A few trees rule a class out far more often than a whole forest does.
+        if hasattr(tree, "predict_proba"):  # A few trees rule a class out far more often than a whole forest does.
             forests = [forest + 1 / self.learner.sample.n_estimators for forest in forests]
         return np.concatenate([target.decode(forest) for forest in forests], axis=1)
 

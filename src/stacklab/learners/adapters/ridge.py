@@ -5,18 +5,21 @@ from functools import cache
 import numpy as np
 from sklearn.linear_model import Ridge
 
+from stacklab.learners.adapters.base import Adapter
 from stacklab.learners.evaluation import Evaluator, PreparedFold, TuningProblem
 from stacklab.learners.space import Params
+
+
+class RidgeAdapter(Adapter):
+    def fast_path(self, problem: TuningProblem) -> Evaluator | None:
+        covered = problem.learner.is_plain(Ridge, but={"alpha"}) and "alpha" in problem.learner.space
+        return RidgeEvaluator(problem) if covered else None
 
 
 class RidgeEvaluator(Evaluator):
     def __init__(self, problem: TuningProblem) -> None:
         super().__init__(problem)
         self._decomposed = cache(_Decomposition)
-
-    @classmethod
-    def applies_to(cls, problem: TuningProblem) -> bool:
-        return problem.learner.is_plain(Ridge, but={"alpha"}) and "alpha" in problem.learner.space
 
     def predict(self, fold: PreparedFold, params: Params) -> np.ndarray:
         return fold.fit.target.decode(self._decomposed(fold).predict(params["alpha"]))
@@ -25,7 +28,7 @@ class RidgeEvaluator(Evaluator):
 class _Decomposition:
     def __init__(self, fold: PreparedFold) -> None:
         rows = fold.fit.rows
-        y, weight = fold.fit.target.encode(rows.y), np.ones(len(rows)) if rows.weight is None else rows.weight
+        y, weight = fold.fit.target.encode(rows.y), rows.weight_or_ones
         centre, self.mean = np.average(rows.X, axis=0, weights=weight), np.average(y, weights=weight)
         left, values, right = np.linalg.svd((rows.X - centre) * np.sqrt(weight)[:, None], full_matrices=False)
         kept = values > values[0] * 1e-14

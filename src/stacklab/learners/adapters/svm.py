@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 from sklearn.svm import SVC, SVR
 
+from stacklab.learners.adapters.base import Adapter
 from stacklab.learners.estimators.kernels import squared_distances
 from stacklab.learners.evaluation import Evaluator, PreparedFold, TuningProblem
 from stacklab.learners.space import Params
@@ -14,21 +15,22 @@ _ROUGH_TOLERANCE = 0.2
 """On a standardized target it moves a trial's loss by a few hundredths, and saves most of the time."""
 
 
+class SvmAdapter(Adapter):
+    def fast_path(self, problem: TuningProblem) -> Evaluator | None:
+        learner, queries = problem.learner, len(problem.rows) + (0 if problem.test is None else len(problem.test))
+        covered = (
+            learner.is_plain(SVR, SVC, but={"C", "gamma", "epsilon"})
+            and all(isinstance(gamma, int | float) and gamma > 0 for gamma in learner.extremes("gamma"))
+            and sum(len(fit) for fit, _ in problem.folds) * queries <= _MOST_DISTANCES
+            and not problem.has_constant_fold
+        )
+        return SvmEvaluator(problem) if covered else None
+
+
 class SvmEvaluator(Evaluator):
     def __init__(self, problem: TuningProblem) -> None:
         super().__init__(problem)
         self._distances = cache(_distances)
-
-    @classmethod
-    def applies_to(cls, problem: TuningProblem) -> bool:
-        learner = problem.learner
-        queries = len(problem.rows) + (0 if problem.test is None else len(problem.test))
-        return (
-            learner.is_plain(SVR, SVC, but={"C", "gamma", "epsilon"})
-            and all(isinstance(gamma, int | float) and gamma > 0 for gamma in learner.extremes("gamma"))
-            and sum(len(fit) for fit, _ in problem.folds) * queries <= _MOST_DISTANCES
-            and problem.folds_have_two_classes
-        )
 
     def predict(self, fold: PreparedFold, params: Params) -> np.ndarray:
         rough = {} if self.problem.exact or self.learner.target_scale == "as_is" else {"tol": _ROUGH_TOLERANCE}

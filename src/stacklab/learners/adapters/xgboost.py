@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
 import xgboost
 
-from stacklab.core.metrics import metrics_for
+from stacklab.learners.adapters.base import Adapter, FitContext, seeded, set_where_unset
 from stacklab.learners.evaluation import Evaluator, PreparedFold, TrialPredictions, TuningProblem
-from stacklab.learners.factory import seeded
 from stacklab.learners.space import Params, Space
-from stacklab.learners.targets import ClassTarget
 
 ROUNDS, RATE = "n_estimators", "learning_rate"
 _NATIVE_PARAMS = {
@@ -28,6 +27,23 @@ _EXTRA_PROGRESS = 2.0
 """Smaller steps, on all the rows, go on gaining for longer than a trial did."""
 
 
+class XGBoostAdapter(Adapter):
+    def fit(self, estimator: Any, context: FitContext) -> Params:
+        return super().fit(set_where_unset(estimator, "n_jobs", context.threads), context)
+
+    def fast_path(self, problem: TuningProblem) -> Evaluator | None:
+        learner, rounds = problem.learner, problem.learner.space.get(ROUNDS)
+        covered = (
+            learner.is_plain(xgboost.XGBRegressor, xgboost.XGBClassifier, but=_NATIVE_PARAMS)
+            and rounds is not None
+            and rounds.is_interval
+            and rounds.is_whole
+            and all((rate or 0) > 0 for rate in learner.extremes(RATE))
+            and not problem.has_constant_fold
+        )
+        return BoostingEvaluator(problem) if covered else None
+
+
 class BoostingEvaluator(Evaluator):
     """Where trials only have to be ranked, they all boost at one high rate. The fit that follows a trial then gets
     the lowest rate in the space that covers the trial's progress within the rounds that the space allows.
@@ -40,19 +56,7 @@ class BoostingEvaluator(Evaluator):
         rate = self.learner.space.get(RATE)
         self._rates = rate.extremes if rate is not None and rate.is_interval and not problem.exact else None
         # Accuracy and ROC AUC move in jumps, which would stop boosting too soon.
-        self._metric = metrics_for(problem.rows.task)[0] if problem.metric.higher_is_better else problem.metric
-
-    @classmethod
-    def applies_to(cls, problem: TuningProblem) -> bool:
-        learner, rounds = problem.learner, problem.learner.space.get(ROUNDS)
-        return (
-            learner.is_plain(xgboost.XGBRegressor, xgboost.XGBClassifier, but=_NATIVE_PARAMS)
-            and rounds is not None
-            and rounds.is_interval
-            and rounds.is_whole
-            and all((rate or 0) > 0 for rate in learner.extremes(RATE))
-            and problem.folds_have_two_classes
-        )
+        self._metric = problem.rows.task.metric() if problem.metric.higher_is_better else problem.metric
 
     @property
     def space(self) -> Space:
@@ -101,9 +105,8 @@ class _Booster:
         self, fold: PreparedFold, params: Params, fit: xgboost.DMatrix, query: xgboost.DMatrix, checks: list[int]
     ) -> None:
         self.fold, self._fit, self._query, self._checks = fold, fit, query, checks
-        target = fold.fit.target
-        if isinstance(target, ClassTarget) and len(target.present) > 2:
-            params = params | {"objective": "multi:softprob", "num_class": len(target.present)}
+        if (outputs := fold.fit.target.as_output(fold.fit.rows.y[:1]).shape[1]) > 2:
+            params = params | {"objective": "multi:softprob", "num_class": outputs}
         self._booster = xgboost.Booster(
             {key: value for key, value in params.items() if value is not None}, [fit, query]
         )
@@ -119,9 +122,7 @@ class _Booster:
         return self._outputs[check]
 
     def _predict(self) -> np.ndarray:
-        output, target = self._booster.predict(self._query, validate_features=False).astype(float), self.fold.fit.target
-        is_binary = isinstance(target, ClassTarget) and output.ndim == 1
-        return target.decode(np.column_stack([1 - output, output]) if is_binary else output)
+        return self.fold.fit.target.decode(self._booster.predict(self._query, validate_features=False).astype(float))
 
 
 def _matrices(fold: PreparedFold, max_bin: int | None) -> tuple[xgboost.DMatrix, xgboost.DMatrix]:

@@ -9,10 +9,10 @@ import numpy as np
 from stacklab.core.errors import StacklabError
 from stacklab.core.folds import Fold, inner_folds, restrict
 from stacklab.core.metrics import Metric
-from stacklab.core.rows import Rows, Task
+from stacklab.core.names import INTERCEPT
+from stacklab.core.rows import Rows
 from stacklab.core.validation import Section
 from stacklab.learners.encoding import Preprocess
-from stacklab.storage.tables import INTERCEPT
 
 NEW_FOLDS = 10
 _MOST_FOLDS_IF_SLOW = 20
@@ -37,18 +37,11 @@ class Matrix:
     @property
     def weight(self) -> np.ndarray:
         """The rows' weights, summing to 1."""
-        weight = np.ones(len(self.rows)) if self.rows.weight is None else self.rows.weight
-        return weight / weight.sum()
+        return self.rows.weight_or_ones / self.rows.weight_or_ones.sum()
 
     def take(self, positions: np.ndarray) -> "Matrix":
         folds = restrict(self.folds, positions) if len(self.folds) <= _MOST_FOLDS_IF_SLOW else []
         return replace(self, Z=self.Z[positions], rows=self.rows.take(positions), folds=folds)
-
-    def only(self, keep: Callable[[str], bool]) -> "Matrix":
-        """With the members of some learners alone."""
-        kept = [index for index, learner in enumerate(self.learners) if keep(learner)]
-        members, learners = [self.members[index] for index in kept], [self.learners[index] for index in kept]
-        return replace(self, Z=self.Z[:, kept], members=members, learners=learners)
 
     def folds_for(self, *, quick: bool) -> list[Fold]:
         """The folds that made Z; new ones if there are none, or too many for slow work. Empty if none can be made."""
@@ -61,6 +54,8 @@ class Matrix:
 
 
 class Weight(NamedTuple):
+    """What a linear meta-learner gives one member."""
+
     member: str
     value: float
     label: str | None = None
@@ -80,7 +75,7 @@ class Blend(Protocol):
 class MetaLearner(Section):
     """Its fields are the keys of its YAML definition."""
 
-    tasks: ClassVar[tuple[Task, ...]] = ("regression", "classification")
+    tasks: ClassVar[tuple[str, ...]] = ("regression", "classification")
     passthrough: ClassVar[Preprocess | None] = "scaled"
     """How it wants the original features, or None if it has no use for them."""
     quick: ClassVar[bool] = False

@@ -1,13 +1,14 @@
 """Meta-learners whose weights are at least 0 and sum to 1, so that they blend probabilities too."""
 
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import PositiveInt
 from scipy.optimize import minimize, nnls
 
-from stacklab.core.metrics import SMALLEST_PROBABILITY
+from stacklab.core.classification import SMALLEST_PROBABILITY, log_losses
+from stacklab.core.metrics import Score, squared_errors
 from stacklab.stacking.meta.base import Matrix, MetaLearner, WeightedSum
 
 NextLosses = Callable[[np.ndarray], np.ndarray]
@@ -19,6 +20,8 @@ class Convex(MetaLearner):
 
 
 class SelectBest(Convex):
+    """The member with the least loss out of fold."""
+
     quick: ClassVar = True
 
     def fit(self, matrix: Matrix) -> WeightedSum:
@@ -43,7 +46,7 @@ class Greedy(Convex):
     steps: PositiveInt = 100
 
     def fit(self, matrix: Matrix) -> WeightedSum:
-        losses_after = _SHORTCUTS.get(matrix.metric.name, _next_losses)(matrix)
+        losses_after = _SHORTCUTS.get(matrix.metric.row_loss, _next_losses)(matrix)
         counts = np.zeros(len(matrix.members))
         steps = []
         for _ in range(self.steps):
@@ -54,8 +57,22 @@ class Greedy(Convex):
 
 
 class Simplex(Convex):
+    """The weights with the least squared error."""
+
+    tasks: ClassVar = ("regression",)
+
     def fit(self, matrix: Matrix) -> WeightedSum:
-        weights = _least_squared_error(matrix) if matrix.rows.classes is None else _least_log_loss(matrix)
+        weights = _least_squared_error(matrix)
+        return WeightedSum(weights / weights.sum())
+
+
+class ClassSimplex(Convex):
+    """The weights with the least log loss."""
+
+    tasks: ClassVar = ("classification",)
+
+    def fit(self, matrix: Matrix) -> WeightedSum:
+        weights = _least_log_loss(matrix)
         return WeightedSum(weights / weights.sum())
 
 
@@ -92,7 +109,7 @@ def _next_log_losses(matrix: Matrix) -> NextLosses:
     return losses
 
 
-_SHORTCUTS = dict.fromkeys(("rmse", "mse", "r2", "brier"), _next_squared_errors) | {"log_loss": _next_log_losses}
+_SHORTCUTS: dict[Score | None, Any] = {squared_errors: _next_squared_errors, log_losses: _next_log_losses}
 
 
 def _picked(counts: np.ndarray, members: np.ndarray) -> np.ndarray:

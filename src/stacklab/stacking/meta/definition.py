@@ -3,46 +3,47 @@
 from typing import Any
 
 from stacklab.core.errors import StacklabError, unknown_name, warn
-from stacklab.core.rows import Rows, Task
+from stacklab.core.known_tasks import TASKS
+from stacklab.core.rows import Rows
+from stacklab.core.task import Task
 from stacklab.learners.catalog import merged
 from stacklab.learners.definition import check_values
 from stacklab.learners.factory import TARGET, check_arguments, parse_calls
 from stacklab.stacking.meta.base import MetaLearner
-from stacklab.stacking.meta.convex import Average, Greedy, SelectBest, Simplex
+from stacklab.stacking.meta.convex import Average, ClassSimplex, Greedy, SelectBest, Simplex
 from stacklab.stacking.meta.estimator import AnyEstimator
 from stacklab.stacking.meta.least_squares import NonNegativeLeastSquares, OrdinaryLeastSquares, SuperLearner
 from stacklab.stacking.meta.logistic import Logistic
 from stacklab.stacking.meta.penalised import Penalised
 from stacklab.stacking.meta.per_class import ModelTree, MultiResponse
-from stacklab.stacking.meta.pool import Pool
+from stacklab.stacking.meta.pool import ClassPool, Pool
 
-METHODS: dict[str, type[MetaLearner]] = {
-    "ols": OrdinaryLeastSquares,
-    "nnls": NonNegativeLeastSquares,
-    "super_learner": SuperLearner,
-    "simplex": Simplex,
-    "penalised": Penalised,
-    "greedy": Greedy,
-    "pool": Pool,
-    "logistic": Logistic,
-    "mlr": MultiResponse,
-    "model_tree": ModelTree,
-    "select_best": SelectBest,
-    "average": Average,
+METHODS: dict[str, list[type[MetaLearner]]] = {
+    "ols": [OrdinaryLeastSquares],
+    "nnls": [NonNegativeLeastSquares],
+    "super_learner": [SuperLearner],
+    "simplex": [Simplex, ClassSimplex],
+    "penalised": [Penalised],
+    "greedy": [Greedy],
+    "pool": [Pool, ClassPool],
+    "logistic": [Logistic],
+    "mlr": [MultiResponse],
+    "model_tree": [ModelTree],
+    "select_best": [SelectBest],
+    "average": [Average],
 }
+"""Of a method's classes, the first that serves the task is used."""
 
 
 def default_meta(task: Task, passthrough: bool) -> str:
-    if task == "regression":
-        return "nnls"
-    return "logistic" if passthrough else "greedy"
+    return (task.passthrough_meta_learners if passthrough else task.meta_learners)[0]
 
 
 def build_meta(name: str, definition: dict[str, Any], task: Task) -> MetaLearner:
     """A definition names one of the `method`s above or a `_target_`, for both tasks or in a block for each."""
     where = f"meta_learner.{name}"
-    common = {key: value for key, value in definition.items() if key not in MetaLearner.tasks}
-    keys = merged(common, definition.get(task) or {})
+    common = {key: value for key, value in definition.items() if key not in TASKS}
+    keys = merged(common, definition.get(task.name) or {})
     keys |= keys.pop("params", None) or {}
     if TARGET in keys:
         call = parse_calls(keys)
@@ -52,18 +53,21 @@ def build_meta(name: str, definition: dict[str, Any], task: Task) -> MetaLearner
     method = keys.pop("method", None)
     if method is not None and method not in METHODS:
         raise unknown_name(f"{where}.method", method, METHODS)
-    if method is None or task not in METHODS[method].tasks:
-        usual = "nnls, lasso or greedy" if task == "regression" else "greedy, logistic or mlr"
-        raise StacklabError(f"The meta-learner '{name}' does not serve {task}. Try {usual}.")
-    return METHODS[method].parse(keys, where)
+    if not (serving := [kind for kind in METHODS.get(method, []) if task.name in kind.tasks]):
+        raise StacklabError(f"The meta-learner '{name}' does not serve {task.name}. Try {_either(task.meta_learners)}.")
+    return serving[0].parse(keys, where)
 
 
 def check_meta(name: str, meta: MetaLearner, rows: Rows, passthrough: bool) -> None:
+    """Refuse features that it has no use for, and say if it will ignore the weights."""
     if passthrough and meta.passthrough is None:
-        able = "nnls, ridge or xgboost" if rows.classes is None else "logistic, mlr or xgboost"
         raise StacklabError(
             f"passthrough makes no sense with the meta-learner '{name}', whose weights are shares of the members' "
-            f"predictions. Use {able}."
+            f"predictions. Use {_either(rows.task.passthrough_meta_learners)}."
         )
     if rows.weight is not None and isinstance(meta, AnyEstimator) and not meta.learner.takes_weights:
         warn(f"The meta-learner '{name}' takes no sample weights, so it is fitted without them.")
+
+
+def _either(names: tuple[str, ...]) -> str:
+    return f"{', '.join(names[:-1])} or {names[-1]}"

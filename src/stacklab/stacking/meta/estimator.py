@@ -6,19 +6,21 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import softmax
 
+from stacklab.core.classification import gives_scores
+from stacklab.core.names import INTERCEPT
+from stacklab.core.task import Task
+from stacklab.learners.factory import Copy
 from stacklab.learners.learner import Configuration, Learner, Model
-from stacklab.learners.targets import gives_scores
-from stacklab.stacking.layers import as_columns
 from stacklab.stacking.meta.base import Matrix, MetaLearner, Weight
-from stacklab.storage.tables import INTERCEPT
 
 
 @dataclass(frozen=True)
 class EstimatorBlend:
     model: Model
+    task: Task
 
     def predict(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
-        output = self.model.predict(np.hstack([as_columns(Z), features]))[:, 0]
+        output = self.model.predict(np.hstack([self.task.as_features(Z), features]))[:, 0]
         return softmax(output, axis=1) if output.shape[1] > 1 and gives_scores(self.model.estimator) else output
 
     def weights(self, members: list[str], features: list[str]) -> list[Weight]:
@@ -36,8 +38,8 @@ class AnyEstimator(MetaLearner):
 
     @property
     def learner(self) -> Learner:
-        return Learner("the meta-learner", self.factory)
+        return Learner("the meta-learner", self.factory, is_users=isinstance(self.factory, Copy))
 
     def fit(self, matrix: Matrix) -> EstimatorBlend:
-        rows = matrix.rows.with_features(np.hstack([as_columns(matrix.Z), matrix.rows.X]))
-        return EstimatorBlend(self.learner.fit(self.learner.prepare(rows), Configuration(), matrix.seed))
+        rows = matrix.rows.with_features(np.hstack([matrix.rows.task.as_features(matrix.Z), matrix.rows.X]))
+        return EstimatorBlend(self.learner.fit(self.learner.prepare(rows), Configuration(), matrix.seed), rows.task)

@@ -8,10 +8,9 @@ from pydantic import PositiveFloat
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from stacklab.learners.targets import ClassTarget
-from stacklab.stacking.layers import as_columns
+from stacklab.core.classification import ClassTarget, probability_features
+from stacklab.core.names import INTERCEPT
 from stacklab.stacking.meta.base import Matrix, MetaLearner, Weight, choose_on_folds
-from stacklab.storage.tables import INTERCEPT
 
 _GRID = (10.0, 60.0, 300.0, 1500.0, 10000.0)
 """C times the rows' total weight, so that the choice does not depend on the unit of the weights."""
@@ -24,7 +23,7 @@ class LogisticBlend:
     """A row per class present, with the intercept last. Of two classes, the first one's row is all zero."""
 
     def predict(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
-        logits = np.hstack([as_columns(Z), features, np.ones((len(Z), 1))]) @ self.coefficients.T
+        logits = np.hstack([probability_features(Z), features, np.ones((len(Z), 1))]) @ self.coefficients.T
         return self.target.decode(softmax(logits, axis=1))[:, 0]
 
     def weights(self, members: list[str], features: list[str]) -> list[Weight]:
@@ -46,14 +45,17 @@ class Logistic(MetaLearner):
     C: PositiveFloat | None = None
 
     def fit(self, matrix: Matrix) -> LogisticBlend:
-        total = len(matrix.rows) if matrix.rows.weight is None else matrix.rows.weight.sum()
+        total = matrix.rows.weight_or_ones.sum()
         grid = tuple(C / total for C in _GRID) if self.C is None else (self.C,)
         best = choose_on_folds(matrix, grid, lambda part: self._path(part, grid, tolerance=1e-3))
         return self._path(matrix, (grid[best],), tolerance=1e-6)[0]
 
     def _path(self, matrix: Matrix, grid: tuple[float, ...], tolerance: float) -> list[LogisticBlend]:
-        target, columns = ClassTarget(matrix.rows), np.hstack([as_columns(matrix.Z), matrix.rows.X])
-        if len(target.present) == 1:
+        target, columns = (
+            ClassTarget(np.asarray(matrix.rows.task.labels), matrix.rows.y),
+            np.hstack([probability_features(matrix.Z), matrix.rows.X]),
+        )
+        if target.is_constant:
             return [LogisticBlend(target, np.zeros((1, columns.shape[1] + 1)))] * len(grid)
         solver = {"l1_ratio": 1.0, "solver": "saga", "tol": tolerance * 10} if self.penalty == "l1" else {}
         model = LogisticRegression(tol=tolerance, max_iter=2000, warm_start=True, random_state=matrix.seed)

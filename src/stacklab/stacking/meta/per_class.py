@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat
 from sklearn.tree import DecisionTreeRegressor
 
-from stacklab.stacking.layers import as_columns
+from stacklab.core.classification import probability_features
 from stacklab.stacking.meta.base import Matrix, MetaLearner, Weight, choose_on_folds
 from stacklab.stacking.meta.least_squares import solve_non_negative
 
@@ -44,12 +44,11 @@ class MultiResponse(MetaLearner):
     quick: ClassVar = True
 
     def fit(self, matrix: Matrix) -> PerClassSums:
-        assert matrix.rows.classes is not None
         coefficients = [
             solve_non_negative(_inputs(matrix.Z, matrix.rows.X, c), indicator, matrix.weight, len(matrix.members))
             for c, indicator in enumerate(matrix.rows.targets.T)
         ]
-        return PerClassSums([str(label) for label in matrix.rows.classes], np.array(coefficients))
+        return PerClassSums(matrix.rows.task.label_texts or [], np.array(coefficients))
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class ModelTrees:
     def predict(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
         responses = self.root.responses(Z, features)
         for c, (tree, correction) in enumerate(zip(self.trees, self.corrections, strict=True)):
-            leaves = tree.apply(np.hstack([as_columns(Z), features]))
+            leaves = tree.apply(np.hstack([probability_features(Z), features]))
             responses[:, c] += (_with_ones(_inputs(Z, features, c)) * correction[leaves]).sum(axis=1)
         return _normalised(np.clip(responses, _FLOOR, 1))
 
@@ -93,11 +92,11 @@ class ModelTree(MetaLearner):
 
     def _grow(self, matrix: Matrix, root: PerClassSums, depth: int) -> ModelTrees:
         features = matrix.rows.X
-        weight = np.ones(len(matrix.rows)) if matrix.rows.weight is None else matrix.rows.weight
+        weight = matrix.rows.weight_or_ones
         residuals = matrix.rows.targets - root.responses(matrix.Z, features)
-        columns = np.hstack([as_columns(matrix.Z), features])
+        columns = np.hstack([probability_features(matrix.Z), features])
         trees, corrections = [], []
-        for c in range(matrix.rows.width if depth else 0):
+        for c in range(matrix.rows.task.width if depth else 0):
             tree = DecisionTreeRegressor(max_depth=depth, min_weight_fraction_leaf=0.05, random_state=matrix.seed)
             trees.append(tree.fit(columns, matrix.rows.targets[:, c], sample_weight=weight))
             inputs, leaves = _with_ones(_inputs(matrix.Z, features, c)), tree.apply(columns)

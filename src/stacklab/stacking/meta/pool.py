@@ -30,14 +30,20 @@ class WeightedProduct:
 class Pool(MetaLearner):
     """Minimises the rows' negative log likelihood plus `shrinkage` * |weights - equal shares|²."""
 
+    tasks: ClassVar = ("regression",)
     passthrough: ClassVar = None
 
     shrinkage: NonNegativeFloat = 8.0
 
     def fit(self, matrix: Matrix) -> WeightedSum | WeightedProduct:
-        total_weight = len(matrix.rows) if matrix.rows.weight is None else matrix.rows.weight.sum()
-        penalty = self.shrinkage / total_weight
-        return _pool_numbers(matrix, penalty) if matrix.rows.classes is None else _pool_classes(matrix, penalty)
+        return _pool_numbers(matrix, self.shrinkage / matrix.rows.weight_or_ones.sum())
+
+
+class ClassPool(Pool):
+    tasks: ClassVar = ("classification",)
+
+    def fit(self, matrix: Matrix) -> WeightedProduct:
+        return _pool_classes(matrix, self.shrinkage / matrix.rows.weight_or_ones.sum())
 
 
 def _pool_numbers(matrix: Matrix, penalty: float) -> WeightedSum:

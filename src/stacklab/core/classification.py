@@ -1,0 +1,158 @@
+"""Predicting a class, as a probability for each."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from stacklab.core.errors import StacklabError
+from stacklab.core.metrics import Metric, Takes, squared_errors
+from stacklab.core.task import PREDICTION, Target, TargetScale, Task
+
+if TYPE_CHECKING:
+    from stacklab.core.rows import Rows
+
+SMALLEST_PROBABILITY = 1e-15
+_MOST_LEADING_CLASSES = 5
+
+
+def log_losses(rows: "Rows", proba: np.ndarray) -> np.ndarray:
+    of_true_class = proba[..., np.arange(len(rows)), rows.y]
+    return -np.log(np.clip(of_true_class, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
+
+
+def _mistakes(rows: "Rows", proba: np.ndarray) -> np.ndarray:
+    return (proba.argmax(axis=-1) != rows.y).astype(float)
+
+
+def _accuracy(rows: "Rows", proba: np.ndarray) -> np.ndarray:
+    return rows.mean(1 - _mistakes(rows, proba))
+
+
+def _roc_auc(rows: "Rows", proba: np.ndarray) -> np.ndarray:
+    y, weight = rows.y, rows.weight_or_ones
+    classes = [1] if proba.shape[-1] == 2 else range(proba.shape[-1])
+    areas = [np.apply_along_axis(_area, -1, proba[..., c], weight * (y == c), weight * (y != c)) for c in classes]
+    return np.mean(areas, axis=0)
+
+
+def _area(score: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> float:
+    """The weighted share of (positive, negative) pairs in the right order; a tie counts half."""
+    _, level = np.unique(score, return_inverse=True)
+    positives, negatives = np.bincount(level, positive), np.bincount(level, negative)
+    return positives @ (negatives.cumsum() - negatives / 2) / (positives.sum() * negatives.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Classification(Task):
+    """`y` holds positions in `labels`, which are the whole dataset's, so that a subset has every class's column."""
+
+    name: ClassVar = "classification"
+    estimator_type: ClassVar = "classifier"
+    metrics: ClassVar = (
+        Metric("log_loss", "log loss", "proba", row_loss=log_losses),
+        Metric("accuracy", "accuracy", "label", True, perfect=1.0, function=_accuracy, row_loss=_mistakes),
+        Metric("roc_auc", "ROC AUC", "proba", True, perfect=1.0, function=_roc_auc),
+        Metric("brier", "Brier score", "proba", row_loss=squared_errors),
+    )
+    meta_learners: ClassVar = ("greedy", "logistic", "mlr")
+    passthrough_meta_learners: ClassVar = ("logistic", "mlr", "xgboost")
+    member_outputs: ClassVar = ("proba", "label")
+
+    labels: np.ndarray
+
+    def target(self, y: np.ndarray, scale: TargetScale = "as_is") -> "ClassTarget":
+        return ClassTarget(self.labels, y)
+
+    def answers(self, predictions: np.ndarray) -> pd.DataFrame:
+        table = pd.DataFrame(predictions, columns=self.columns("proba"), dtype=float)
+        table.insert(0, PREDICTION, self.scored_as(predictions, "label"))
+        return table
+
+    def scored_as(self, predictions: np.ndarray, takes: Takes) -> np.ndarray:
+        if takes == "value":
+            raise StacklabError("It takes a value, which is for regression, but this is classification.")
+        if takes == "label":
+            return self.labels[predictions.argmax(axis=1)]
+        return predictions[:, 1] if self.width == 2 else predictions
+
+    def values(self, y: np.ndarray) -> np.ndarray:
+        return self.labels[y]
+
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        return np.eye(self.width)[y]
+
+    def perfect(self, values: pd.Series) -> np.ndarray:
+        return (values.astype(str).to_numpy()[:, None] == np.array(self.label_texts, dtype=object)).astype(float)
+
+    def leading_targets(self, y: np.ndarray) -> np.ndarray:
+        commonest = np.argsort(-np.bincount(y, minlength=self.width), kind="stable")
+        return (y[:, None] == commonest[: 1 if self.width == 2 else _MOST_LEADING_CLASSES]).astype(float)
+
+    def strata(self, y: np.ndarray) -> np.ndarray:
+        return y
+
+    def as_features(self, predictions: np.ndarray) -> np.ndarray:
+        return probability_features(predictions)
+
+    def calibrates(self, estimator: Any, asked: bool = False) -> bool:
+        return asked or gives_scores(estimator)
+
+
+class ClassTarget(Target):
+    """Knows which of the run's classes the fitting rows have, so that every class gets its column."""
+
+    def __init__(self, classes: np.ndarray, y: np.ndarray) -> None:
+        self.classes = classes
+        self.present = np.unique(y)
+
+    @property
+    def is_constant(self) -> bool:  # type: ignore[override]
+        return len(self.present) == 1
+
+    def encode(self, y: np.ndarray, estimator: Any = None) -> np.ndarray:
+        """The labels themselves, which a `class_weight` may name; XGBoost takes only 0, 1, 2 and so on."""
+        return np.searchsorted(self.present, y) if estimator is None or _needs_codes(estimator) else self.classes[y]
+
+    def as_output(self, y: np.ndarray) -> np.ndarray:
+        return (y[:, None] == self.present).astype(float)
+
+    def knows(self, y: np.ndarray) -> np.ndarray:
+        return np.isin(y, self.present)
+
+    def output(self, estimator: Any, X: Any) -> np.ndarray:
+        """Decision values come as they are, with minus infinity for a class that the fit never saw."""
+        if self.is_constant:
+            return self._padded(np.ones((X.shape[0], 1)), -np.inf if gives_scores(estimator) else 0.0)
+        if hasattr(estimator, "predict_proba"):
+            return self.decode(np.asarray(estimator.predict_proba(X), dtype=float))
+        if hasattr(estimator, "decision_function"):
+            scores = np.asarray(estimator.decision_function(X), dtype=float)
+            return self._padded(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores, -np.inf)
+        return self.decode(np.asarray(estimator.predict(X))[:, None] == self.encode(self.present, estimator))
+
+    def decode(self, output: np.ndarray) -> np.ndarray:
+        """From (rows, present classes), or from the second one's probability alone."""
+        proba = np.column_stack([1 - output, output]) if output.ndim == 1 else output
+        return self._padded(proba / proba.sum(axis=1, keepdims=True), 0.0)
+
+    def _padded(self, values: np.ndarray, absent: float) -> np.ndarray:
+        padded = np.full((len(values), 1, len(self.classes)), absent)
+        padded[:, 0, self.present] = values
+        return padded
+
+
+def probability_features(proba: np.ndarray) -> np.ndarray:
+    """From (rows, members, classes) to a matrix. Of two classes only the second is kept: the first adds nothing."""
+    return (proba[:, :, 1:] if proba.shape[2] == 2 else proba).reshape(len(proba), -1)
+
+
+def gives_scores(estimator: Any) -> bool:
+    """True for a classifier that has decision values but no probabilities."""
+    return hasattr(estimator, "decision_function") and not hasattr(estimator, "predict_proba")
+
+
+def _needs_codes(estimator: Any) -> bool:
+    parts = [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else [])]
+    return any(kind.__module__.startswith("xgboost.") for part in parts for kind in type(part).__mro__)

@@ -1,0 +1,124 @@
+"""What is predicted. All that differs between regression and classification is behind these two interfaces."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+
+from stacklab.core.errors import StacklabError, unknown_name
+from stacklab.core.metrics import Metric, Takes
+
+PREDICTION = "prediction"
+TargetScale = Literal["as_is", "standardized", "unskewed"]
+
+
+class Target(ABC):
+    """The target as one fit's estimator sees it, and that estimator's output brought back to the task's terms."""
+
+    is_constant = False
+    """True where the fitting rows leave nothing to learn, and most estimators would refuse them."""
+
+    @abstractmethod
+    def encode(self, y: np.ndarray, estimator: Any = None) -> np.ndarray:
+        """What `estimator` is fitted on. With no estimator, always numbers."""
+
+    @abstractmethod
+    def as_output(self, y: np.ndarray) -> np.ndarray:
+        """What a perfect estimator would give `decode`, with a row for each value."""
+
+    @abstractmethod
+    def decode(self, output: np.ndarray) -> np.ndarray:
+        """From an estimator's output to the shape (rows, members, width)."""
+
+    @abstractmethod
+    def output(self, estimator: Any, X: Any) -> np.ndarray:
+        """The estimator's decoded output for these rows."""
+
+    def knows(self, y: np.ndarray) -> np.ndarray:
+        """Which of these values can be encoded."""
+        return np.ones(len(y), dtype=bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Task(ABC):
+    """A prediction is `width` numbers. `y` is the target in the task's own coding, as `Rows` holds it."""
+
+    name: ClassVar[str]
+    estimator_type: ClassVar[str] = "regressor"
+    """What scikit-learn calls an estimator for it."""
+    metrics: ClassVar[tuple[Metric, ...]]
+    """Those that every run reports, the default first."""
+    meta_learners: ClassVar[tuple[str, ...]]
+    """The usual ones, the default first."""
+    passthrough_meta_learners: ClassVar[tuple[str, ...]]
+    member_outputs: ClassVar[tuple[str, ...]] = ("proba",)
+    has_residuals: ClassVar[bool] = False
+
+    labels: np.ndarray | None = None
+    """What tells the columns of a prediction apart, if it has several."""
+
+    @property
+    def width(self) -> int:
+        return 1 if self.labels is None else len(self.labels)
+
+    @property
+    def label_texts(self) -> list[str] | None:
+        return None if self.labels is None else [str(label) for label in self.labels]
+
+    def columns(self, name: str) -> list[str]:
+        """The names of a member's or a method's columns in a table of predictions."""
+        return [name] if self.labels is None else [f"{name}:{label}" for label in self.labels]
+
+    def metric(self, name: str | None = None) -> Metric:
+        """One of its own metrics by name, or the default."""
+        own = {metric.name: metric for metric in self.metrics}
+        if name is None or name in own:
+            return own[name] if name else self.metrics[0]
+        for other in Task.__subclasses__():
+            if any(metric.name == name for metric in other.metrics):
+                raise StacklabError(
+                    f"The metric '{name}' is for {other.name}, but this is {self.name}. Use: {', '.join(own)}."
+                )
+        raise unknown_name("metric", name, own)
+
+    @abstractmethod
+    def target(self, y: np.ndarray, scale: TargetScale = "as_is") -> Target:
+        """The coding for a fit on these values."""
+
+    @abstractmethod
+    def answers(self, predictions: np.ndarray) -> pd.DataFrame:
+        """What a saved model gives its user, from predictions of shape (rows, width)."""
+
+    @abstractmethod
+    def scored_as(self, predictions: np.ndarray, takes: Takes) -> np.ndarray:
+        """Predictions of shape (rows, width) as a function like those of `sklearn.metrics` takes them."""
+
+    def values(self, y: np.ndarray) -> np.ndarray:
+        """The target as the user wrote it."""
+        return y
+
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        """The perfect predictions, of shape (rows, width)."""
+        return np.repeat(y[:, None], self.width, axis=1)
+
+    def perfect(self, values: pd.Series) -> np.ndarray:
+        """The same, from the column `y` of a table of predictions."""
+        return self.targets(values.to_numpy(float))
+
+    def leading_targets(self, y: np.ndarray) -> np.ndarray:
+        """A few columns of numbers that stand for the target where features are made from it."""
+        return y[:, None]
+
+    def strata(self, y: np.ndarray) -> np.ndarray | None:
+        """For each row, a whole number whose shares every fold should keep."""
+        return None
+
+    def as_features(self, predictions: np.ndarray) -> np.ndarray:
+        """From (rows, members, width) to a matrix, without the columns that follow from others."""
+        return predictions.reshape(len(predictions), -1)
+
+    def calibrates(self, estimator: Any, asked: bool = False) -> bool:
+        """Whether this estimator's output goes through a calibration before it is a member."""
+        return False

@@ -1,0 +1,65 @@
+"""What the two stages found, as rows of the result tables."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from stacklab.core.folds import first_repeat
+from stacklab.experiment.splits import Split
+from stacklab.stacking.layers import FirstStage
+from stacklab.stacking.predictions import MemberPredictions
+from stacklab.stacking.second_stage import Evaluation, Record
+from stacklab.storage.tables import COLUMNS, SplitPredictions
+
+
+@dataclass(frozen=True)
+class SplitResult:
+    """All that is kept of a split."""
+
+    records: dict[str, list[Record]]
+    """By table."""
+    predictions: SplitPredictions
+
+
+def split_result(split: Split, stage: FirstStage, members: MemberPredictions, evaluation: Evaluation) -> SplitResult:
+    predicted, validated = split.train[stage.predicted], evaluation.validated
+    names, methods = [member.name for member in members.members], [method.name for method in evaluation.methods]
+    fold = np.full(len(split.train), -1)
+    for number, (_, held) in enumerate(first_repeat(stage.data.folds)):
+        fold[held] = number
+    predictions = SplitPredictions(
+        oof=_table(split, predicted, names, members.oof, fold=fold[stage.predicted]),
+        test_members=_table(split, split.test, names, np.asarray(members.test)),
+        test=_table(split, split.test, methods, np.hstack([np.asarray(method.test) for method in evaluation.methods])),
+        cv=_table(split, predicted[validated], methods, np.hstack([each.cv[validated] for each in evaluation.methods])),
+    )
+    records = {**evaluation.records, **stage.records(), "splits": [{"n_train": len(fold), "n_test": len(split.test)}]}
+    return SplitResult({table: [_row(split, each) for each in own] for table, own in records.items()}, predictions)
+
+
+def gather(results: list[SplitResult]) -> dict[str, pd.DataFrame]:
+    """Each table over all the splits."""
+    tables = {}
+    for name in results[0].records:
+        records = [record for result in results for record in result.records[name]]
+        by_class = any(record.get("class") is not None for record in records)
+        tables[name] = pd.DataFrame(records, columns=COLUMNS[name] + ["class"] * by_class)
+    return tables
+
+
+def _row(split: Split, record: Record) -> Record:
+    params = {"params": json.dumps(record["params"], ensure_ascii=False)} if "params" in record else {}
+    return {"split": split.name, **record, **params}
+
+
+def _table(
+    split: Split, positions: np.ndarray, names: list[str], values: np.ndarray, **extra: np.ndarray
+) -> pd.DataFrame:
+    rows = split.dataset.rows
+    columns = [column for name in names for column in rows.task.columns(name)]
+    leading = pd.DataFrame(
+        {"row": split.dataset.row_numbers[positions], **extra, "y": rows.task.values(rows.y[positions])}
+    )
+    return pd.concat([leading, pd.DataFrame(values.reshape(len(positions), len(columns)), columns=columns)], axis=1)

@@ -1,0 +1,100 @@
+"""What an adapter is told about a fit, and the adapter for any estimator that follows scikit-learn's conventions."""
+
+import inspect
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from sklearn import config_context
+from sklearn.pipeline import Pipeline
+
+from stacklab.core.rows import Rows
+from stacklab.learners.encoding import Encoder
+from stacklab.learners.space import Params
+
+if TYPE_CHECKING:
+    from stacklab.learners.evaluation import Evaluator, TuningProblem
+
+
+@dataclass(frozen=True, eq=False)
+class FitContext:
+    """One fit. In `rows` and `stop_on`, the features and the target are as the estimator takes them."""
+
+    rows: Rows
+    encoder: Encoder
+    """It has the features' `names`, and says which are `categorical`."""
+    seed: int
+    threads: int | None = 1
+    """None leaves them to the estimator."""
+    stop_on: Rows | None = None
+    """Rows that the fit may score itself on, to end once `patience` rounds have gained nothing."""
+    patience: int | None = None
+
+
+class Adapter:
+    """How one library's estimators are fitted. A learner names a subclass as its `adapter`."""
+
+    stops_early = False
+    """Whether `fit` can use `stop_on`."""
+
+    def fit(self, estimator: Any, context: FitContext) -> Params:
+        """Fit it in place. Returns the parameters that the fit settled by itself, such as a number of rounds."""
+        rows = context.rows
+        given = {"sample_weight": rows.weight, "groups": rows.groups, "time": rows.time}
+        keywords = {fit_keyword(estimator, name): value for name, value in given.items() if value is not None}
+        with config_context(enable_metadata_routing=False):
+            seeded(estimator, context.seed).fit(rows.X, rows.y, **{key: v for key, v in keywords.items() if key})
+        return {}
+
+    def takes_weights(self, estimator: Any) -> bool:
+        return fit_keyword(estimator, "sample_weight") is not None
+
+    def fast_path(self, problem: "TuningProblem") -> "Evaluator | None":
+        """An evaluator that shares work between this study's trials, if one covers its rows and parameters."""
+        return None
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """Give a seed to every part of the estimator whose user set none."""
+    return set_where_unset(estimator, "random_state", seed)
+
+
+def set_where_unset(estimator: Any, parameter: str, value: Any) -> Any:
+    """Set it in the estimator and all its parts, wherever it is None."""
+    if hasattr(estimator, "get_params"):
+        params = estimator.get_params()
+        if unset := [name for name in params if name.rpartition("__")[2] == parameter and params[name] is None]:
+            estimator.set_params(**dict.fromkeys(unset, value))
+    elif getattr(estimator, parameter, 0) is None:
+        setattr(estimator, parameter, value)
+    return estimator
+
+
+def fit_keyword(estimator: Any, name: str) -> str | None:
+    """The keyword of `estimator.fit` that carries `name`, or None if it takes none."""
+    if isinstance(estimator, Pipeline):
+        step, last = estimator.steps[-1]
+        keyword = fit_keyword(last, name)
+        return keyword and f"{step}__{keyword}"
+    parameters = _fit_parameters(estimator.__class__)
+    if name in parameters:
+        return name
+    return _forwarded_keyword(estimator, name) if inspect.Parameter.VAR_KEYWORD in parameters.values() else None
+
+
+def _forwarded_keyword(estimator: Any, name: str) -> str | None:
+    """For a `fit` that takes any keyword. Those of scikit-learn raise on one that they cannot hand on."""
+    if type(estimator).__module__ == "sklearn.multiclass":  # These hand on nothing.
+        return None
+    if name == "groups" and all(hasattr(estimator, part) for part in ("estimator", "cv", "scoring")):
+        return name  # A search hands them to its splitter.
+    if name == "sample_weight" and isinstance(getattr(estimator, "estimators", None), list):
+        members = [member for _, member in estimator.estimators if member != "drop"]
+        return name if all(fit_keyword(member, name) == name for member in members) else None
+    wrapped = getattr(estimator, "estimator", getattr(estimator, "regressor", None))
+    return None if wrapped is None else fit_keyword(wrapped, name)
+
+
+@cache
+def _fit_parameters(kind: Any) -> dict[str, Any]:
+    return {name: parameter.kind for name, parameter in inspect.signature(kind.fit).parameters.items()}

@@ -1,0 +1,52 @@
+"""What stands between the two stages."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stacklab.core.folds import Fold
+from stacklab.core.metrics import Metric
+from stacklab.core.rows import Rows
+from stacklab.stacking.members import Member
+from stacklab.stacking.meta.base import Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class MemberPredictions:
+    """The members of one split, wherever they came from. Arrays have the shape (rows, members, width)."""
+
+    layers: list[list[Member]]
+    """The arrays hold the members of one layer after another."""
+    oof: np.ndarray
+    rows: Rows
+    """The training rows that `oof` predicts. Their features, if any, are those that pass through."""
+    folds: list[Fold]
+    """Those that made `oof`; of repeated folds, the first set."""
+    seed: int
+    in_sample: bool = False
+    test: np.ndarray | None = None
+    test_rows: Rows | None = None
+
+    @property
+    def members(self) -> list[Member]:
+        return [member for layer in self.layers for member in layer]
+
+    @property
+    def top(self) -> "MemberPredictions":
+        """What a meta-learner combines: the last layer."""
+        return self.only(self.layers[-1])
+
+    def only(self, members: list[Member]) -> "MemberPredictions":
+        names = {member.name for member in members}
+        kept = [member.name in names for member in self.members]
+        return replace(
+            self, layers=[members], oof=self.oof[:, kept], test=None if self.test is None else self.test[:, kept]
+        )
+
+    def without_features(self) -> "MemberPredictions":
+        return replace(self, rows=self.rows.with_features(None))
+
+    def matrix(self, metric: Metric) -> Matrix:
+        """What a meta-learner is fitted on. It has nothing of the test rows."""
+        names, learners = [member.name for member in self.members], [member.learner for member in self.members]
+        return Matrix(self.oof, self.rows, names, learners, [] if self.in_sample else self.folds, metric, self.seed)

@@ -1,0 +1,10 @@
+"""Release 1's result files."""
+
+from typing import Any
+
+from stacklab.core.known_tasks import TASKS
+
+
+def upgrade_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
+    """It had no descriptions of its metrics, which were its task's."""
+    return manifest | {"metrics": [metric.description for metric in TASKS[manifest["task"]].metrics]}
