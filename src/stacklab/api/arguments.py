@@ -68,6 +68,7 @@ def is_dropped(member: Any) -> bool:
 
 
 def spec_from(arguments: Arguments, task: Task) -> StackSpec:
+    """The stack that the arguments describe, short of its meta-learner."""
     lists = {"estimators": arguments.estimators} | {f"layers[{n}]": v for n, v in enumerate(arguments.layers or [])}
     layers = [
         [_learner(name, member, arguments, task) for name, member in _pairs(entries, where)]
@@ -81,6 +82,7 @@ def spec_from(arguments: Arguments, task: Task) -> StackSpec:
 
 
 def meta_from(arguments: Arguments, rows: Rows) -> MetaLearner:
+    """`final_estimator` as a meta-learner that is checked against these rows."""
     final = arguments.final_estimator
     final = default_meta(rows.task, arguments.passthrough) if final is None else final
     name = final if isinstance(final, str) else "final_estimator"

@@ -15,6 +15,7 @@ Notice = tuple[str, type[Warning]]
 
 
 def compute_in_parallel(units: list[Unit], n_jobs: int | None) -> Finished:
+    """Each member's warnings are passed on once."""
     done = Parallel(n_jobs)(delayed(_compute_quietly)(unit) for unit in units)
     for unit, (result, _) in zip(units, done, strict=True):
         _check_input_was_taken(unit, result)

@@ -16,6 +16,7 @@ _BY_PARAMETER = ("params", "space")
 
 
 def read_definitions(group: str, user_folder: Path | None) -> Catalog:
+    """The shipped and the user's files of a group, each laid over its base as a change would be."""
     catalog = read_catalog(group, user_folder)
     for name in [name for name, definition in catalog.items() if "base" in definition]:
         change_definition(catalog, name, catalog.pop(name))
@@ -23,6 +24,7 @@ def read_definitions(group: str, user_folder: Path | None) -> Catalog:
 
 
 def change_definition(catalog: Catalog, name: str, changes: Any) -> None:
+    """Lay `changes` over the definition in place, or add it if it is new."""
     if isinstance(changes, dict) and isinstance(catalog.setdefault(name, {}), dict):
         catalog[name] |= {key: value for key, value in changes.items() if key == "base"}
         with suppress(StacklabError):  # A wrong base is reported if the definition is used.
@@ -46,10 +48,12 @@ def _aimed(changes: dict[str, Any], below: dict[str, Any]) -> dict[str, Any]:
 
 
 def nested(path: list[str], value: Any) -> Any:
+    """`{a: {b: value}}` for the path `[a, b]`."""
     return {path[0]: nested(path[1:], value)} if path else value
 
 
 def block_at(mapping: Any, *path: str) -> dict[str, Any]:
+    """The mapping at that path, or an empty one."""
     for key in path:
         mapping = mapping.get(key) if isinstance(mapping, dict) else None
     return mapping if isinstance(mapping, dict) else {}

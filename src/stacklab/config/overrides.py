@@ -29,6 +29,8 @@ _FOLDER_OF_NAMES = {"meta": "meta_learner", "learners": "learner"} | {group: gro
 
 @dataclass(frozen=True)
 class Override:
+    """One `KEY=VALUE` of one job."""
+
     key: str
     value: Any
     """Text in it may hold `${...}` interpolations; what the user meant literally is escaped."""

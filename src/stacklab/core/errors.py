@@ -25,6 +25,7 @@ def unknown_name(what: str, name: object, valid: Iterable[object]) -> StacklabEr
 
 
 def suggestion(name: object, valid: Iterable[object]) -> str:
+    """A sentence that offers the nearest valid name, or lists them."""
     by_folded_name = {str(option).casefold(): str(option) for option in valid}
     if nearest := difflib.get_close_matches(str(name).casefold(), by_folded_name, n=1):
         return f"Did you mean '{by_folded_name[nearest[0]]}'?"

@@ -98,6 +98,7 @@ def take_features(X: Features, positions: np.ndarray) -> Features:
 
 
 def fingerprint(*tables: pd.DataFrame | SharedFeatures) -> str:
+    """A digest of the cells, names and types. Stored runs are paired by it, so it must never change."""
     digest = hashlib.sha256()
     for table in tables:
         digest.update((table if isinstance(table, SharedFeatures) else SharedFeatures(table)).digest())

@@ -43,10 +43,12 @@ def target_versions(targets: Iterable[Any]) -> dict[str, str]:
 
 @cache
 def fitting_digest() -> str:
+    """Of the code and the libraries that a work unit's result depends on."""
     return _digest([*_sources(_FITTING_CODE), repr(versions()).encode()])
 
 
 def result_digest(targets: Iterable[Any]) -> str:
+    """Of all the code that a run's scores depend on, the user's included."""
     return _digest([*_sources(_RESULT_CODE), *(path.read_bytes() for path in _files(user_modules(targets)))])
 
 

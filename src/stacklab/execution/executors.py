@@ -20,6 +20,8 @@ _DEATHS_IN_A_ROW = 3
 
 
 class Executor(Protocol):
+    """Computes work units, in any order."""
+
     def run(self, units: list[Unit], started: Callable[[], None]) -> Finished:
         """`started` is called once the workers have work."""
 

@@ -13,6 +13,7 @@ from stacklab.stacking.units import Unit, UnitResult, compute
 
 
 def work(number: int, unit: Unit) -> tuple[int, UnitResult]:
+    """Returns `number` with the result, since units finish in any order."""
     with undisturbed(), contextlib.redirect_stdout(sys.stderr):
         return number, compute(unit)
 

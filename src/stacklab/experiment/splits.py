@@ -45,6 +45,7 @@ class Split:
 
 
 def stacking_folds(rows: Rows, settings: FoldSettings, seed: int) -> list[folds.Fold]:
+    """The folds inside one split's training rows."""
     try:
         return folds.make_folds(rows, seed, **settings.used)
     except StacklabError as error:

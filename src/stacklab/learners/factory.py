@@ -113,6 +113,7 @@ def _parameters_of_parts(call: Call, where: str) -> list[str]:
 
 
 def imported(name: object) -> Any:
+    """The class or function of a dotted name."""
     try:
         target = pkgutil.resolve_name(str(name))
     except Exception as error:  # A user's module can raise anything.

@@ -10,6 +10,8 @@ _SKEWED = 1.0
 
 @dataclass(frozen=True)
 class Scaling:
+    """(x - centre) / spread, by column."""
+
     centre: np.ndarray | float = 0.0
     spread: np.ndarray | float = 1.0
 

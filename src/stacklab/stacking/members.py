@@ -61,6 +61,7 @@ class Layer:
 
 
 def plan_units(learners: Iterable[Learner], data: SplitData, spec: StackSpec) -> list[Unit]:
+    """The work that these learners need on one split."""
     sized = [learner.for_rows(len(data.rows)) for learner in learners]
     return [unit for learner in sized for unit in _units_of(learner, data, spec)]
 

@@ -13,6 +13,7 @@ _HARMLESS = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?|[+-]")
 
 
 def guard(cell: object) -> object:
+    """The cell, with an apostrophe before it if a spreadsheet would run it."""
     if isinstance(cell, str) and _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell):
         return f"'{cell}"
     return cell
@@ -23,6 +24,7 @@ def unguard(cell: object) -> object:
 
 
 def write_csv(table: pd.DataFrame, destination: Path | TextIO) -> None:
+    """With every text cell guarded."""
     guarded = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(guard))
     # The csv module leaves a lone carriage return unquoted, and what follows it would start a row, unguarded.
     texts = [*table.columns, *table.select_dtypes(exclude="number").to_numpy().ravel()]

@@ -20,7 +20,7 @@ _LONGEST_VALUE = 6000
 # Dots and slashes separate the parts of a key, so a part may hold neither.
 _UNSAFE_IN_KEY = re.compile(r"[^\w\- ]")
 
-Point = tuple[tuple[str, ...], float, int]
+_Entry = tuple[tuple[str, ...], float, int]
 """The parts of a metric's key, its value and its step."""
 
 
@@ -54,7 +54,7 @@ def _param_value(value: Any) -> str:
     return shortened(without_credentials(text), _LONGEST_VALUE)
 
 
-def _means(result: RunResult, weights: pd.DataFrame) -> Iterator[Point]:
+def _means(result: RunResult, weights: pd.DataFrame) -> Iterator[_Entry]:
     means = result.summary[["method", "metric", "mean"]]
     # The headline's come first, because the UI's compare view plots the first metric of a run.
     for _, metric, mean in means[means["method"] == result.manifest.headline].itertuples(index=False):
@@ -65,7 +65,7 @@ def _means(result: RunResult, weights: pd.DataFrame) -> Iterator[Point]:
         yield ("weight", learner), mean, 0
 
 
-def _series(result: RunResult, weights: pd.DataFrame) -> Iterator[Point]:
+def _series(result: RunResult, weights: pd.DataFrame) -> Iterator[_Entry]:
     step = {split: index for index, split in enumerate(result.splits["split"])}
     for split, method, metric, value in result.scores[["split", "method", "metric", "value"]].itertuples(index=False):
         if metric.startswith("test_"):

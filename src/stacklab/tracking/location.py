@@ -22,6 +22,8 @@ _SECRET_IN_QUERY = re.compile(r"([?&;][\w-]*(?:password|passwd|pwd|token|secret|
 
 @dataclass(frozen=True, repr=False)
 class Location:
+    """A store's address."""
+
     uri: str
     """What MLflow is given. It may hold credentials, so print `display` instead."""
     database: Path | None = None

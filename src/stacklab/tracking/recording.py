@@ -27,6 +27,8 @@ ERROR_TAG = "stacklab.error"
 
 @dataclass(frozen=True)
 class Recording:
+    """A run that is open in the store."""
+
     store: Store
     run_id: str
     artifact_uri: str

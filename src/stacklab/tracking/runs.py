@@ -26,6 +26,8 @@ _RUN_ID = re.compile(r"[0-9a-f]{32}")
 
 @dataclass(frozen=True)
 class RunInfo:
+    """What `stacklab list` shows of a run."""
+
     run_id: str
     name: str
     experiment: str
@@ -80,6 +82,7 @@ def load_result(store: Store, run_id: str, with_predictions: bool = True) -> Run
 
 
 def label(run: Run) -> str:
+    """A run's name and short id, for a message."""
     return f"'{run.info.run_name}' ({run.info.run_id[:8]})"
 
 

@@ -15,6 +15,8 @@ INTERVAL_COLUMNS = ["lower", "upper"]
 
 
 class Stack(Protocol):
+    """What a saved model needs of a fitted stack."""
+
     @property
     def task(self) -> Task: ...
 

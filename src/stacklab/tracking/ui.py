@@ -43,6 +43,7 @@ def runs_page(store: Store) -> str:
 
 
 def listen(port: int) -> socket.socket:
+    """A socket on this machine's loopback address."""
     try:
         return socket.create_server((HOST, port))
     except (OSError, OverflowError) as error:

@@ -32,6 +32,8 @@ class Trial:
 
 
 class Study:
+    """The search for one learner's parameters on one set of folds."""
+
     def __init__(self, problem: TuningProblem, *, prune: bool = True) -> None:
         self.problem = problem
         self.prune = prune

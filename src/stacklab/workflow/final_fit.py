@@ -25,6 +25,7 @@ KEYS_THAT_KEEP_THE_STACK = ("data.path", "splits", "splits.path", "n_jobs", "exe
 
 
 def fit_job(run: RunResult, location: Location, overrides: Sequence[str]) -> Job:
+    """The run's job, with only such overrides as leave its stack the same."""
     if refused := [key for key in map(override_key, overrides) if key not in KEYS_THAT_KEEP_THE_STACK]:
         raise StacklabError(
             f"'{refused[0]}' cannot be set here, because the model has to be the stack that the run scored. "

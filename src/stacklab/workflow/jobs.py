@@ -40,6 +40,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Job:
+    """One run, checked and ready to start."""
+
     experiment: Experiment
     location: Location
     output: Path | None

@@ -24,6 +24,8 @@ Results = Mapping[str, RunResult]
 
 @dataclass(frozen=True)
 class Finding:
+    """A published figure or claim beside ours."""
+
     what: str
     expected: str
     obtained: str
@@ -31,6 +33,8 @@ class Finding:
 
 
 class Check(Section):
+    """What every kind of rule has: a title, and the runs that it judges."""
+
     what: str
     runs: list[str] = Field(default_factory=list)
     """Labels from the sweep. With none, all its runs."""
@@ -109,6 +113,8 @@ class Winners(Check):
 
 
 class Reproduction(Section):
+    """The keys of a file in conf/reproduce."""
+
     source: str
     claim: str
     sweep: dict[str, list[str]] = Field(min_length=1)

@@ -22,6 +22,8 @@ _SCORE_KEYS = ["split", "method", "metric"]
 
 @dataclass(frozen=True)
 class Agreement:
+    """Whether a rerun gave the first run's scores."""
+
     scores_match: bool
     sentence: str
     changes: list[str]
@@ -29,6 +31,7 @@ class Agreement:
 
 
 def rerun_job(run: RunResult, location: Location, overrides: Sequence[str]) -> Job:
+    """The run's job again, under a name of its own and with no cache."""
     # Under the same name it would stand in for the first run wherever a run is asked for by name.
     name = without_credentials(f"{run.manifest.name} ({' '.join(['rerun', *overrides])})")
     job = rebuild_job(replace(run, config=run.config | {"name": name}), location, overrides)

@@ -73,6 +73,7 @@ class _RunStarter:
 
 
 def run_job(job: Job, resources: Resources, progress: Progress) -> RunResult:
+    """Run it, log it, and copy its files to any `output`."""
     with ExitStack() as scratch:
         with ExitStack() as open_run:
             starter = _RunStarter(job, resources, open_run, progress)

@@ -74,6 +74,8 @@ class KernelModel(BaseEstimator):
 
 
 class ForNumbers(RegressorMixin, KernelModel):
+    """Makes a kernel model a regressor."""
+
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         return self._solve(X, y[:, None], sample_weight)
 

@@ -16,6 +16,8 @@ NextLosses = Callable[[np.ndarray], np.ndarray]
 
 
 class Convex(MetaLearner):
+    """Its weights are shares of the members, so it has no use for features."""
+
     passthrough: ClassVar = None
 
 

@@ -16,6 +16,8 @@ from stacklab.stacking.meta.base import Matrix, MetaLearner, Weight
 
 @dataclass(frozen=True)
 class EstimatorBlend:
+    """A fitted estimator whose features are the members."""
+
     model: Model
     task: Task
 
@@ -32,6 +34,8 @@ class EstimatorBlend:
 
 
 class AnyEstimator(MetaLearner):
+    """The meta-learner that a `_target_`, or an estimator passed in Python, becomes."""
+
     passthrough: ClassVar = "one_hot"
 
     factory: Any

@@ -32,6 +32,8 @@ class NonNegativeLeastSquares(OrdinaryLeastSquares):
 
 
 class SuperLearner(MetaLearner):
+    """Non-negative least squares, rescaled to sum to 1."""
+
     tasks: ClassVar = ("regression",)
     passthrough: ClassVar = None
     quick: ClassVar = True
@@ -55,5 +57,6 @@ def with_both_signs(columns: np.ndarray, members: int) -> np.ndarray:
 
 
 def rejoin_signs(coefficients: np.ndarray, members: int) -> np.ndarray:
+    """Undoes `with_both_signs` on the coefficients."""
     positive, negative = np.split(coefficients[members:], 2)
     return np.concatenate([coefficients[:members], positive - negative])

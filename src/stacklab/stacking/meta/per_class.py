@@ -18,6 +18,8 @@ _FLOOR = 1e-4
 
 @dataclass(frozen=True)
 class PerClassSums:
+    """What `MultiResponse` fits."""
+
     labels: list[str]
     coefficients: np.ndarray
     """A row per class: a weight per member, then one per feature."""
@@ -53,6 +55,8 @@ class MultiResponse(MetaLearner):
 
 @dataclass(frozen=True)
 class ModelTrees:
+    """What `ModelTree` fits."""
+
     root: PerClassSums
     trees: list[DecisionTreeRegressor]
     """One per class, or none where the root's model was best."""
