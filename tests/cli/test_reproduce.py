@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from stacklab.workflow import reproductions
-from stacklab.workflow.reproductions import Figure, Ratio, Winners, read_reproduction, reproduction_names
+from stacklab.workflow.reproductions import PublishedFigure, Ratio, Winners, read_reproduction, reproduction_names
 from tests.commands import call
 from tests.experiment.lab import job
 
@@ -54,7 +54,7 @@ def test_every_rule_names_runs_and_stacks_that_its_sweep_makes(name):
 
 
 def test_a_figure_must_be_within_its_tolerance():
-    figure = Figure(what="", method="stack", metric="test_mse", expected=2, within=0.1)
+    figure = PublishedFigure(what="", method="stack", metric="test_mse", expected=2, within=0.1)
     judged = [figure.judge({"a": result(stack=[1]), "b": result(stack=[other])}).agrees for other in (2.7, 3.1, 3.3)]
     assert judged == [False, True, False]
 

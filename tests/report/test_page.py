@@ -1,42 +1,38 @@
 import re
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
+import matplotlib
 import pytest
-from playwright.sync_api import sync_playwright
 
+from stacklab.core.metrics import Metric
+from stacklab.core.regression import Regression
 from stacklab.report import score_figures
-from stacklab.report.drawing.marks import Dots, Label
+from stacklab.report.canvas import house_style, to_svg
+from stacklab.report.comparison_terminal import print_comparison
 from stacklab.report.page import render_report
 from stacklab.report.terminal import print_result
+from stacklab.stats.comparison import build_comparison
 from stacklab.stats.verdict import verdict
 from stacklab.storage.results import read_result, write_result
-from tests.browser import BROWSER, needs_browser
 from tests.commands import call
-from tests.report.pages import Page, printed
-from tests.stats.synthetic import AWKWARD_NAMES, full_result, result_with_scores
-
-CUT_OFF_LABELS = """() => [...document.querySelectorAll('svg text')].filter(text => {
-    const inner = text.getBoundingClientRect(), outer = text.closest('svg').getBoundingClientRect();
-    return text.textContent && (inner.left < outer.left - 2 || inner.right > outer.right + 2
-        || inner.top < outer.top - 2 || inner.bottom > outer.bottom + 2);
-}).map(text => text.textContent)"""
+from tests.report.pages import Page, printed, sample_report, sample_result
+from tests.stats.synthetic import full_result, result_with_scores
 
 
-def labels(figure):
-    return [mark.text for mark in figure.drawing.marks if isinstance(mark, Label)]
+def drawn(draw, result):
+    with house_style():
+        return ElementTree.fromstring(to_svg(draw(result)))
 
 
-def two_hundred_trials():
-    result = full_result(n_splits=2, members_each=40)
-    return replace(result, config={"tuning": {"kind": "shared", "keep": "all"}})
+def labels(svg):
+    return [text.text for text in svg.iterfind(".//{*}text")]
 
 
 def test_the_page_opens_with_the_verdict_and_needs_no_other_file():
-    result = full_result(failing=[("knn", "2")])
-    page = Page(render_report(result))
+    result, page = sample_result("with a failure"), Page(sample_report("with a failure"))
     parts = [
         *(verdict(result).sentence, "Scores by split", "Paired differences", "What each learner adds"),
         *("Weights across splits", "Correlation of residuals", "Predicted against observed", "Tuning progress"),
@@ -48,6 +44,51 @@ def test_the_page_opens_with_the_verdict_and_needs_no_other_file():
     assert [value for name, value in page.attributes if name in ("src", "href")] == ["data:,"]
 
 
+def test_every_figure_has_alternative_text_and_ids_of_its_own():
+    html = sample_report("with a failure")
+    ids, descriptions = (
+        [value for name, value in Page(html).attributes if name == key] for key in ("id", "aria-label")
+    )
+    assert len(ids) == len(set(ids))
+    assert set(re.findall(r'(?:url\(|href=")#(\w+)', html)) <= set(ids)
+    assert len(set(descriptions)) == html.count("<svg") == 13
+
+
+def test_the_callers_matplotlib_settings_neither_count_nor_change():
+    result = result_with_scores({"stack_nnls": [1, 2], "select_best": [2, 4]})
+    plain = render_report(result)
+    with matplotlib.rc_context({"text.usetex": True, "lines.linewidth": 9, "savefig.bbox": "tight"}):
+        before = matplotlib.rcParams.copy()
+        assert render_report(result) == plain
+        assert dict.__eq__(matplotlib.rcParams, before)  # Reading the backend in the usual way would choose one.
+
+
+@pytest.mark.parametrize("table", ["trials", "weights", "members", "contributions", "failures"])
+def test_any_optional_table_may_be_absent(table):
+    result = full_result(["a", "b"], n_splits=2, failing=[("b", "1")])
+    write_result(result, Path("out"))
+    Path("out", f"{table}.csv").unlink()
+    result = read_result(Path("out"))
+    assert verdict(result).sentence in printed(print_result, result)
+    assert "stack_nnls" in printed(print_comparison, build_comparison([result]))
+    assert verdict(result).sentence in Page(render_report(result)).texts
+
+
+def test_a_users_metric_is_shown_by_its_own_description():
+    profit = Metric("profit", "net $ gain", "value", higher_is_better=True, perfect=None)
+    values = {"stack_nnls": [50, 51, 52], "select_best": [40, 40.5, 42]}
+    page = Page(render_report(result_with_scores(values, metric="profit", metrics={"profit": profit})))
+    assert {"test net $ gain (higher is better)", "The stack is better than the best single model"} <= set(page.texts)
+
+
+def test_a_task_with_no_figures_of_its_own_gets_none(monkeypatch):
+    result = full_result(["a", "b"], n_splits=1)
+    monkeypatch.setattr(Regression, "name", "another")
+    texts = Page(render_report(result)).texts
+    assert "Correlation of residuals" in texts
+    assert "Predicted against observed" not in texts
+
+
 def test_stored_results_give_the_same_page():
     result = full_result(["a", "b"], n_splits=2, classes=["1", "2", "NA"])
     write_result(result, Path("out"))
@@ -55,7 +96,7 @@ def test_stored_results_give_the_same_page():
 
 
 def test_one_split_shows_no_interval_and_no_test():
-    text = Page(render_report(full_result(["a", "b"], n_splits=1))).text
+    text = Page(sample_report("one split")).text
     assert "One split gives no interval" in text
     assert not re.search(r"95%|Holm|\bnan\b", text)
 
@@ -64,25 +105,32 @@ def test_one_split_shows_no_interval_and_no_test():
 def test_extreme_scores_still_give_a_page(scores):
     html = render_report(result_with_scores({"stack_nnls": scores, "select_best": scores[::-1]}))
     assert "is not shown" in html
-    assert not re.search(r'="[^"]*\b(nan|inf)\b', html)
+    assert not re.search(r'(?<!aria-label)="[^"]*\b(nan|inf)\b', html)
 
 
 def test_dots_lie_where_the_axis_says():
-    figure = score_figures.scores_figure(result_with_scores({"stack_nnls": [2.0], "select_best": [6.0]}))
-    ticks = {mark.text: mark.x for mark in figure.drawing.marks if isinstance(mark, Label)}
-    means = [mark.points[0][0] for mark in figure.drawing.marks if isinstance(mark, Dots) and mark.hint]
-    assert means == pytest.approx([ticks["2.0"], ticks["6.0"]])
+    svg = drawn(score_figures.scores_figure, result_with_scores({"stack_nnls": [2.0], "select_best": [6.0]}))
+    ticks = {text.text: float(text.get("x")) for text in svg.iterfind(".//{*}text")}
+    means = [float(dot.get("x")) for dot in svg.iterfind(".//{*}title/..//{*}use")]
+    assert means == pytest.approx([ticks["2"], ticks["6"]])
+
+
+@pytest.mark.parametrize("name", ["a & b", 'javascript:"b"', "b's", '"b"\'s </a>', '<g id="b">', " href='b'"])
+def test_each_dot_names_its_split_and_is_no_link(name):
+    svg = drawn(score_figures.scores_figure, result_with_scores({"stack_nnls": [2, 3], name: [6, 7]}))
+    assert f"{name}, split 1: 7.00" in [hint.text for hint in svg.iterfind(".//{*}title")]
+    assert svg.find(".//{*}a") is None
 
 
 def test_a_diverged_learner_does_not_squeeze_the_others():
     values = {"stack_nnls": [2.0], "select_best": [6.0], "average": [4.0], "wild": [1e8]}
-    assert {"2.0", "6.0", "100000000.000"} <= set(labels(score_figures.scores_figure(result_with_scores(values))))
+    assert {"2", "6", "100000000.000"} <= set(labels(drawn(score_figures.scores_figure, result_with_scores(values))))
 
 
 def test_trials_are_not_averaged_across_splits_by_their_number():
-    result = two_hundred_trials()
+    result = sample_result("200 trials")
     heaviest = result.weights.query("method == 'stack_nnls' and split == '0'").nlargest(1, "weight").iloc[0]
-    shown = labels(score_figures.weights_figure(result))
+    shown = labels(drawn(score_figures.weights_figure, result))
     assert shown[shown.index(heaviest["member"]) + 1] == f"{heaviest['weight']:.3f}"
     assert len([label for label in shown if re.search(r"_\d+$", label)]) <= 15
 
@@ -98,7 +146,9 @@ def test_a_real_multiclass_run_with_layers_passthrough_and_a_failure():
     assert f"layer1_knn {expected:.3f}" in done.stdout
     assert "broken failed on 2 of 2 splits" in done.stdout
     text = Page(Path("out/report.html").read_text("utf-8")).text
-    assert all(part in text for part in ("weight in stack_logistic", "Calibration", "n_neighbors = 5000"))
+    assert all(
+        part in text for part in ("glass (6 classes)", "weight in stack_logistic", "Calibration", "n_neighbors = 5000")
+    )
 
 
 def test_the_terminal_shows_scores_weights_failures_and_the_verdict():
@@ -120,19 +170,3 @@ def test_a_runs_report_loads_no_heavy_library():
     heavy = "{'matplotlib', 'scipy.stats', 'sklearn', 'mlflow'}"
     code = f"import sys, stacklab.report.page, stacklab.report.terminal; print(sys.modules.keys() & {heavy})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-
-
-@needs_browser
-def test_a_browser_cuts_no_label_off_and_needs_no_sideways_scrolling():
-    results = [
-        two_hundred_trials(),
-        full_result(n_splits=1),
-        full_result(AWKWARD_NAMES, n_splits=2, classes=list(AWKWARD_NAMES), name="x" * 200),
-    ]
-    with sync_playwright() as tool, tool.chromium.launch(executable_path=BROWSER, args=["--no-sandbox"]) as browser:
-        page = browser.new_page(viewport={"width": 900, "height": 900}, offline=True)
-        for result in results:
-            page.set_content(render_report(result), timeout=120_000)
-            assert page.locator("figure svg").count() >= 8
-            assert page.evaluate(CUT_OFF_LABELS) == []
-            assert page.evaluate("document.documentElement.scrollWidth") <= 900

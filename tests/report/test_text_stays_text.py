@@ -7,22 +7,21 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
+from stacklab.report.comparison_files import write_comparison
+from stacklab.report.comparison_terminal import print_comparison
 from stacklab.report.markup import to_latex, to_markdown
-from stacklab.report.page import render_report
-from stacklab.report.study_files import write_study
-from stacklab.report.study_terminal import print_study
-from stacklab.report.table import Bold, Table
+from stacklab.report.table import Bold, TextTable
 from stacklab.report.terminal import print_result
-from stacklab.stats.study import build_study
-from tests.report.pages import Page, printed
+from stacklab.stats.comparison import build_comparison
+from tests.report.pages import Page, printed, sample_report
 from tests.stats.synthetic import AWKWARD_NAMES, full_result, sweep_run
 
 NAMES = [*AWKWARD_NAMES, "=1+1", "[/x] :smile: {{7*7}}", "*a* _b_ `c` ~~d~~ [e](f) &amp; #1"]
 
 
 @pytest.fixture(scope="module")
-def study():
-    return build_study(
+def comparison():
+    return build_comparison(
         [
             sweep_run(name, level, config={"meta": meta})
             for name in NAMES
@@ -32,16 +31,14 @@ def study():
 
 
 @pytest.fixture(scope="module")
-def folder(study, tmp_path_factory):
-    return write_study(study, tmp_path_factory.mktemp("comparison"))[0].parent
+def folder(comparison, tmp_path_factory):
+    return write_comparison(comparison, tmp_path_factory.mktemp("comparison"))[0].parent
 
 
 def test_in_a_runs_page():
-    names = list(AWKWARD_NAMES)
-    result = full_result(names, n_splits=2, classes=names, failing=[(names[0], "0")], name=names[0], warnings=names)
-    page = Page(render_report(result))
+    page = Page(sample_report("awkward names"))
     assert "script" not in page.tags
-    assert set(names) <= set(page.texts)
+    assert set(AWKWARD_NAMES) <= set(page.texts)
 
 
 def test_in_the_comparison_page(folder):
@@ -56,8 +53,13 @@ def test_in_figures(folder):
     assert (folder / "critical_difference.pdf").read_bytes().startswith(b"%PDF")
 
 
+def test_names_that_no_font_has_raise_no_warning(recwarn, caplog):
+    write_comparison(build_comparison([sweep_run("模型 نموذج ก \U0010fffd")]), Path("out"))
+    assert (recwarn.list, [record for record in caplog.records if record.levelname == "WARNING"]) == ([], [])
+
+
 def test_in_markdown():
-    table = Table(["name", "bold"], [[name, Bold(name)] for name in NAMES])
+    table = TextTable(["name", "bold"], [[name, Bold(name)] for name in NAMES])
     page = Page(MarkdownIt().enable(["table", "strikethrough"]).render(to_markdown(table)))
     assert page.tags == {"table", "thead", "tbody", "tr", "th", "td", "strong"}
     assert [text for text in page.texts if text] == [cell for row in table.all_rows for cell in row]
@@ -74,13 +76,13 @@ def test_in_markdown():
     ],
 )
 def test_in_latex(name, latex):
-    assert rf"{latex} \\" in to_latex(Table(["name"], [[name]])).splitlines()
+    assert rf"{latex} \\" in to_latex(TextTable(["name"], [[name]])).splitlines()
 
 
 @pytest.mark.skipif(shutil.which("pdflatex") is None, reason="pdflatex is not on PATH.")
 def test_latex_compiles_with_every_ascii_sign():
     rows = [[f"{chr(code)}a{chr(code)}", Bold("-1 ± 2")] for code in range(32, 127)]
-    body = to_latex(Table(["R²", "–"], rows, footer=["[x]", ""]))
+    body = to_latex(TextTable(["R²", "–"], rows, footer=["[x]", ""]))
     Path("t.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}", "utf-8"
     )
@@ -95,13 +97,13 @@ def test_in_csv(folder):
         assert datasets == {*NAMES, "'=1+1"} - {"=1+1"}
 
 
-def test_in_the_terminal(study):
-    for text in (printed(print_study, study), printed(print_result, full_result(NAMES, n_splits=2))):
+def test_in_the_terminal(comparison):
+    for text in (printed(print_comparison, comparison), printed(print_result, full_result(NAMES, n_splits=2))):
         assert all(name in text for name in NAMES)
 
 
 def test_control_characters_reach_neither_the_terminal_nor_a_figure():
-    study = build_study([sweep_run("a\x1b[2Jb\nc")])
-    assert "a [2Jb c" in printed(print_study, study)
-    write_study(study, Path("out"))
+    comparison = build_comparison([sweep_run("a\x1b[2Jb\nc")])
+    assert "a [2Jb c" in printed(print_comparison, comparison)
+    write_comparison(comparison, Path("out"))
     assert "a [2Jb c" in ElementTree.parse("out/scores.svg").getroot().itertext()

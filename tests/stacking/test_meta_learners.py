@@ -16,7 +16,7 @@ from sklearn.model_selection import cross_val_predict
 from stacklab import StacklabError, StackRegressor
 from stacklab.core.classification import Classification
 from stacklab.core.folds import kfold, leave_one_out
-from stacklab.core.lookups import METRICS
+from stacklab.core.known_tasks import TASKS
 from stacklab.core.regression import Regression
 from stacklab.core.rows import Rows
 from stacklab.learners.catalog import read_catalog
@@ -25,6 +25,7 @@ from stacklab.stacking.meta.base import Matrix
 from stacklab.stacking.meta.definition import build_meta, check_meta
 from tests.stacking.doubles import Column
 
+METRICS = {metric.name: metric for task in TASKS.values() for metric in task.metrics}
 REFERENCE = Path(__file__).parents[1] / "reference"
 CATALOG = read_catalog("meta_learner")
 REGRESSION_ONLY = ["ols", "nnls", "super_learner", "ridge", "lasso", "elastic_net"]

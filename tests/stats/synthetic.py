@@ -9,9 +9,7 @@ import pandas as pd
 from scipy.optimize import nnls
 from scipy.special import softmax
 
-from stacklab.core.classification import Classification
-from stacklab.core.known_tasks import TASKS
-from stacklab.core.lookups import prediction_columns
+from stacklab.core.known_tasks import TASKS, task_named
 from stacklab.core.rows import Rows
 from stacklab.stats.paired import compare_methods
 from stacklab.stats.summary import summarise
@@ -71,8 +69,8 @@ def assemble(manifest, scores, splits, config=None, predictions=None, run_id="",
     derived = {
         "scores": scores,
         "splits": splits,
-        "summary": summarise(scores, splits, manifest.independent_splits),
-        "comparisons": compare_methods(scores, splits, manifest.independent_splits),
+        "summary": summarise(scores, splits, manifest),
+        "comparisons": compare_methods(scores, splits, manifest),
     }
     return RunResult(config or {}, manifest, predictions=predictions or {}, run_id=run_id, **empty | derived | tables)
 
@@ -123,10 +121,10 @@ def _simulate_split(manifest, split, learners, members_each, n_test, rows):
             rows["contributions"] += [(split, learner, *score) for score in _scores("test", test, tested, weight)]
     methods = np.array(list(weights.values()))
     return SplitPredictions(
-        oof=_frame(train, names, oof, manifest.classes, fold=np.arange(140) % 5),
-        test_members=_frame(test, names, tested, manifest.classes),
-        test=_frame(test, weights, np.tensordot(methods, tested, 1), manifest.classes),
-        cv=_frame(train, weights, np.tensordot(methods, oof, 1), manifest.classes),
+        oof=_frame(train, names, oof, fold=np.arange(140) % 5),
+        test_members=_frame(test, names, tested),
+        test=_frame(test, weights, np.tensordot(methods, tested, 1)),
+        cv=_frame(train, weights, np.tensordot(methods, oof, 1)),
     )
 
 
@@ -137,8 +135,10 @@ def _simulate_members(rng, n_rows, n_learners, members_each, classes):
     guesses = signal + errors.repeat(members_each, axis=0) + 0.15 * rng.normal(size=(n_learners * members_each, *shape))
     if classes:
         y = (2 * signal + rng.gumbel(size=shape)).argmax(axis=1)
-        return Rows(None, y, Classification(np.array(classes))), softmax(2 * guesses, axis=-1)
-    return Rows(None, 22 + 8 * (signal[:, 0] + 0.3 * rng.normal(size=n_rows))), 22 + 8 * guesses
+        return Rows(None, y, task_named("classification", classes)), softmax(2 * guesses, axis=-1)
+    return Rows(
+        None, 22 + 8 * (signal[:, 0] + 0.3 * rng.normal(size=n_rows)), task_named("regression", None)
+    ), 22 + 8 * guesses
 
 
 def _blend(rows, members):
@@ -167,10 +167,9 @@ def _trials(rng, split, learner):
     ]
 
 
-def _frame(rows, names, predictions, classes, **extra):
-    y = rows.y if classes is None else rows.task.labels[rows.y]
-    columns = [column for name in names for column in prediction_columns(name, classes)]
-    keys = pd.DataFrame({"row": np.arange(len(rows)), **extra, "y": y})
+def _frame(rows, names, predictions, **extra):
+    columns = [column for name in names for column in rows.task.columns(name)]
+    keys = pd.DataFrame({"row": np.arange(len(rows)), **extra, "y": rows.task.values(rows.y)})
     return pd.concat([keys, pd.DataFrame(np.hstack(list(predictions)), columns=columns)], axis=1)
 
 

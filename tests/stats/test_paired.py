@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from stacklab.stats.contributions import contributions
 from stacklab.stats.inference import holm
 from stacklab.stats.numbers import decimals_for_differences, number
+from stacklab.stats.paired import contributions
 from stacklab.stats.verdict import verdict
 from tests.commands import call
 from tests.stats.synthetic import full_result, result_with_scores
@@ -126,5 +126,5 @@ def test_a_number_keeps_its_digits_on_any_scale(value, text):
 
 
 def test_a_difference_near_zero_takes_its_decimals_from_its_interval():
-    assert decimals_for_differences([0.00001], [-0.31], [0.31]) == 3
-    assert decimals_for_differences([0.002], [np.nan], [np.nan]) == 5
+    assert decimals_for_differences([(0.00001, -0.31, 0.31)]) == 3
+    assert decimals_for_differences([(0.002, np.nan, np.nan)]) == 5

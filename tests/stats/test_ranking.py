@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from stacklab.report.study_notes import ranking_sentences
+from stacklab.report.comparison_notes import ranking_sentences
 from stacklab.stats.ranking import rank_methods
 from tests.stats.test_paired import holm_by_definition
 

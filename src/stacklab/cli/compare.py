@@ -26,20 +26,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from stacklab.report.study_terminal import print_study
-    from stacklab.stats.study import build_study
+    from stacklab.report.comparison_terminal import print_comparison
+    from stacklab.stats.comparison import build_comparison
     from stacklab.tracking.runs import load_result
     from stacklab.tracking.store import open_store
 
     store = open_store(locate(args.tracking_uri), create=False)
     run_ids = _chosen_runs(store, args.runs, args.experiment)
     results = [load_result(store, run_id, with_predictions=False) for run_id in run_ids]
-    study = build_study(results, args.metric, args.method, args.baseline)
-    print_study(study, out)
+    comparison = build_comparison(results, args.metric, args.method, args.baseline)
+    print_comparison(comparison, out)
     if args.output:
-        from stacklab.report.study_files import write_study
+        from stacklab.report.comparison_files import write_comparison
 
-        write_study(study, args.output.expanduser())
+        write_comparison(comparison, args.output.expanduser())
         out.print(f"Wrote the page, tables and figures to {args.output}", soft_wrap=True)
     return 0
 

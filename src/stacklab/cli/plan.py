@@ -59,8 +59,8 @@ def _settings(job: "Job") -> str:
 
 def _print_counts(counts: "dict[str, Counter[Origin]]", sources: "list[Origin]") -> None:
     from stacklab.report.console import print_table
-    from stacklab.report.table import Table
+    from stacklab.report.table import TextTable
 
     header = ["learner", "work units", *(_TITLES[source] for source in sources)]
     rows = [[name, *(f"{n:,}" for n in (own.total(), *(own[s] for s in sources)))] for name, own in counts.items()]
-    print_table(out, Table(header, rows))
+    print_table(out, TextTable(header, rows))

@@ -81,10 +81,10 @@ def _run(job: "Job", resources: "Resources") -> "RunResult":
 
 def _print_findings(name: str, reproduction: "Reproduction", findings: "list[Finding]") -> None:
     from stacklab.report.console import print_line, print_table
-    from stacklab.report.table import Table
+    from stacklab.report.table import TextTable
 
     print_line(out, f"{name}: {reproduction.source}", "bold")
     print_line(out, reproduction.claim)
     rows = [[found.what, found.expected, found.obtained, "yes" if found.agrees else "NO"] for found in findings]
-    print_table(out, Table(["", "expected", "obtained", "agrees"], rows))
+    print_table(out, TextTable(["", "expected", "obtained", "agrees"], rows))
     out.print()

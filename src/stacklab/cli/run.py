@@ -55,8 +55,8 @@ def run_and_print(job: "Job", resources: "Resources") -> "RunResult":
 
 
 def _sweep(jobs: "list[Job]", resources: "Resources") -> int:
-    from stacklab.report.study_terminal import print_study
-    from stacklab.stats.study import build_study
+    from stacklab.report.comparison_terminal import print_comparison
+    from stacklab.stats.comparison import build_comparison
     from stacklab.workflow.running import run_sweep
 
     numbers = itertools.count(1)
@@ -73,7 +73,7 @@ def _sweep(jobs: "list[Job]", resources: "Resources") -> int:
     if len(results) > 1:
         out.print()
         try:
-            print_study(build_study(results), out)
+            print_comparison(build_comparison(results), out)
         except StacklabError as error:  # The runs are sound, though they cannot be compared.
             out.print(f"No comparison: {error}")
     if failures:

@@ -62,6 +62,9 @@ class Classification(Task):
 
     labels: np.ndarray
 
+    def __str__(self) -> str:
+        return f"{self.width} classes"
+
     def target(self, y: np.ndarray, scale: TargetScale = "as_is") -> "ClassTarget":
         return ClassTarget(self.labels, y)
 

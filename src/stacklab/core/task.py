@@ -59,6 +59,9 @@ class Task(ABC):
     labels: np.ndarray | None = None
     """What tells the columns of a prediction apart, if it has several."""
 
+    def __str__(self) -> str:
+        return self.name
+
     @property
     def width(self) -> int:
         return 1 if self.labels is None else len(self.labels)

@@ -43,8 +43,8 @@ def _aggregate(experiment: Experiment, manifest: Manifest, results: list[SplitRe
     return RunResult(
         config=experiment.config(),
         manifest=manifest,
-        summary=summarise(tables["scores"], tables["splits"], manifest.independent_splits),
-        comparisons=compare_methods(tables["scores"], tables["splits"], manifest.independent_splits),
+        summary=summarise(tables["scores"], tables["splits"], manifest),
+        comparisons=compare_methods(tables["scores"], tables["splits"], manifest),
         predictions={split.name: result.predictions for split, result in zip(experiment.splits, results, strict=True)},
         **tables,
     )

@@ -7,15 +7,15 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from stacklab.report.table import Bold, Table, one_line, table_width
+from stacklab.report.table import Bold, TextTable, one_line, table_width
 
 
 def print_line(console: Console, text: str, style: str = "") -> None:
-    # The terminal wraps long lines itself, and in a pipe a sentence then stays on one line.
+    """The terminal wraps a long line itself, so in a pipe a sentence stays on one line."""
     console.print(Text(one_line(text), style=style), soft_wrap=True)
 
 
-def print_table(console: Console, table: Table) -> None:
+def print_table(console: Console, table: TextTable) -> None:
     """A table too wide for the console goes on below, with its names repeated."""
     for position, part in enumerate(_parts_that_fit(table, console.width)):
         if position:
@@ -24,7 +24,7 @@ def print_table(console: Console, table: Table) -> None:
         console.print(Text.assemble(*((line.text, line.style or "") for line in lines)), soft_wrap=True, end="")
 
 
-def _parts_that_fit(table: Table, width: int) -> Iterator[Table]:
+def _parts_that_fit(table: TextTable, width: int) -> Iterator[TextTable]:
     names = list(range(table.text_columns))
     figures: list[int] = []
     for column in range(table.text_columns, len(table.header)):
@@ -35,7 +35,7 @@ def _parts_that_fit(table: Table, width: int) -> Iterator[Table]:
     yield table.with_columns(names + figures)
 
 
-def _rich_table(table: Table) -> rich.table.Table:
+def _rich_table(table: TextTable) -> rich.table.Table:
     drawn = rich.table.Table(box=rich.box.SIMPLE, show_edge=False, pad_edge=False, show_footer=bool(table.footer))
     for position, title in enumerate(table.header):
         footer = _text(table.footer[position]) if table.footer else ""

@@ -2,7 +2,7 @@
 
 import re
 
-from stacklab.report.table import Bold, Table, one_line
+from stacklab.report.table import Bold, TextTable, one_line
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])")
 _MARKDOWN_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -18,7 +18,7 @@ _MINUS = re.compile(r"(?<!\S)-(?=\d)")
 _LIGATURE = re.compile(r"([-',])(?=\1)")
 
 
-def to_markdown(table: Table) -> str:
+def to_markdown(table: TextTable) -> str:
     header, *rows = ([_markdown_cell(cell) for cell in row] for row in table.all_rows)
     rule = [":--" if position < table.text_columns else "--:" for position in range(len(header))]
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *rows])
@@ -29,7 +29,7 @@ def _markdown_cell(cell: str) -> str:
     return f"**{text}**" if isinstance(cell, Bold) else text
 
 
-def to_latex(table: Table) -> str:
+def to_latex(table: TextTable) -> str:
     alignment = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
     footer = [r"\midrule", _latex_row(table.footer)] if table.footer else []
     lines = [

@@ -1,32 +1,42 @@
-"""report.html: one run on one offline page."""
+"""Offline HTML pages. Everything in them is escaped except the SVG, which escapes its own text."""
 
+import jinja2
 import yaml
 
-from stacklab.report import diagnostic_figures, run_tables, score_figures
-from stacklab.report.html import render
+from stacklab.report import run_tables
+from stacklab.report.table import Bold
 from stacklab.stats.verdict import verdict
+from stacklab.stats.weights import has_weights_per_class
 from stacklab.storage.tables import RunResult
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("stacklab.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.tests["bold"] = lambda cell: isinstance(cell, Bold)
+
+
+def render(template: str, **values: object) -> str:
+    """Fill one of the files in templates/."""
+    return _TEMPLATES.get_template(template).render(values)
 
 
 def render_report(result: RunResult) -> str:
-    return render(
-        "run.html",
-        manifest=result.manifest,
-        description=run_tables.run_description(result),
-        n_splits=len(result.splits),
-        verdict=verdict(result),
-        scores=score_figures.scores_figure(result),
-        every_metric=run_tables.every_metric_table(result),
-        by_split=run_tables.split_table(result),
-        differences=score_figures.differences_figure(result),
-        comparisons=run_tables.comparison_table(result),
-        contributions=score_figures.contributions_figure(result),
-        weights=score_figures.weights_figure(result),
-        correlation=diagnostic_figures.correlation_figure(result),
-        predictions=diagnostic_figures.prediction_figures(result),
-        tuning=diagnostic_figures.tuning_figure(result),
-        time=score_figures.time_figure(result),
-        failures=run_tables.failure_table(result),
-        provenance=run_tables.provenance_table(result),
-        config=yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True),
-    )
+    """report.html. Its template asks for each table and figure where it shows it."""
+    from stacklab.report import canvas, diagnostic_figures, score_figures  # These load matplotlib.
+
+    with canvas.house_style():
+        return render(
+            "run.html",
+            result=result,
+            verdict=verdict(result),
+            has_weights_per_class=has_weights_per_class(result),
+            config=yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True),
+            run_tables=run_tables,
+            score_figures=score_figures,
+            diagnostic_figures=diagnostic_figures,
+            to_svgs=lambda figures: [canvas.to_svg(figure) for figure in figures if figure],
+        )

@@ -3,95 +3,65 @@
 from dataclasses import replace
 
 import pandas as pd
+from matplotlib.figure import Figure
 
+from stacklab.core.metrics import Metric
 from stacklab.core.names import SELECT_BEST
-from stacklab.report.drawing.marks import BLUE, GREEN, GREY, ORANGE
-from stacklab.report.drawing.row_chart import Row, RowGroup, row_chart
-from stacklab.report.html import Figure
-from stacklab.report.run_tables import coverage, direction, gain_side, metric_label, ranked_summary, rivals
-from stacklab.stats.contributions import contributions
+from stacklab.report.canvas import BLUE, GREEN, GREY, ORANGE
+from stacklab.report.row_chart import ChartRow, RowGroup, row_chart
+from stacklab.report.run_tables import coverage, gain_side, ranked_summary, rivals
 from stacklab.stats.diagnostics import members_are_trials, seconds_by_learner
 from stacklab.stats.numbers import decimals_for, decimals_for_differences, number, with_interval
-from stacklab.stats.paired import PairedDifference, paired_difference
-from stacklab.stats.scores import on_test_rows, scores_by_split
-from stacklab.stats.weights import has_weights_per_class, learner_weights, member_weights
+from stacklab.stats.paired import PairedDifference, contributions, headline_against
+from stacklab.stats.scores import Cell, cell_of, metric_of_run
+from stacklab.stats.weights import learner_weights, member_weights
 from stacklab.storage.tables import RunResult
 
 KIND_COLOURS = {"stack": BLUE, "baseline": ORANGE, "learner": GREY}
-DOTS_AND_BARS = "Small dots are splits, the large dot is their mean, and the bar is its 95% interval."
 _OUTCOME_COLOURS = {"better": GREEN, "worse": ORANGE, "not shown": GREY}
 _MOST_MEMBERS = 15
 
 
 def scores_figure(result: RunResult) -> Figure:
-    metric = on_test_rows(result.manifest.metric)
-    scores, summary = scores_by_split(result.scores, metric), ranked_summary(result)
-    decimals = decimals_for(summary["mean"])
-    rows = [
-        Row(
-            method,
-            scores[method],
-            KIND_COLOURS[row["kind"]],
-            with_interval(row["mean"], row["ci_low"], row["ci_high"], decimals)
-            + coverage(row["n_splits"], len(result.splits)),
-            (row["ci_low"], row["ci_high"]),
-            bold=method == result.manifest.headline,
-        )
-        for method, row in summary.iterrows()
-    ]
-    group = RowGroup(rows, f"{metric_label(metric)} ({direction(metric)})", crop_wild_values=True)
-    caption = f"Stacks are blue, baselines orange and learners grey. {_key(result)}"
-    return Figure(row_chart(group), caption)
+    metric, kinds = metric_of_run(result), ranked_summary(result)["kind"]
+    cells = {method: cell_of(result, method, metric) for method in kinds.index}
+    return row_chart(score_group(cells, kinds.map(KIND_COLOURS).to_dict(), metric), bold=result.manifest.headline)
+
+
+def score_group(cells: dict[str, Cell], colours: dict[str, str], metric: Metric, title: str = "") -> RowGroup:
+    """A row of test scores for each name."""
+    decimals = decimals_for(cell.scores.mean() for cell in cells.values())
+    rows = []
+    for name, cell in cells.items():
+        mean, _, low, high, _ = cell.estimate
+        text = with_interval(mean, low, high, decimals) + coverage(cell)
+        rows.append(ChartRow(name, cell.scores, colours[name], text, (low, high)))
+    axis_title = f"test {metric.label} ({'higher' if metric.higher_is_better else 'lower'} is better)"
+    return RowGroup(rows, axis_title, title, zero_line=False, crop_wild_values=True)
 
 
 def differences_figure(result: RunResult) -> Figure:
-    manifest = result.manifest
-    metric = on_test_rows(manifest.metric)
-    compared = {
-        name: paired_difference(
-            result.scores, result.splits, manifest.independent_splits, manifest.headline, name, metric
-        )
-        for name in rivals(result)
-    }
-    title = f"{metric_label(metric)} of {manifest.headline} minus the method's ({gain_side(metric)} favours the stack)"
-    group = difference_group(compared, title, bold=SELECT_BEST)
-    colours = "Green: the stack is better. Orange: it is worse. Grey: no difference is shown. "
-    return Figure(row_chart(group), f"{colours if len(result.splits) > 1 else ''}{_key(result)}")
+    metric, stack = metric_of_run(result), result.manifest.headline
+    title = f"test {metric.label} of {stack} minus the method's ({gain_side(metric)} favours the stack)"
+    compared = {name: headline_against(result, name) for name in rivals(result)}
+    return row_chart(difference_group(compared, title), bold=SELECT_BEST)
 
 
 def contributions_figure(result: RunResult) -> Figure | None:
-    changes = contributions(result)
-    if not changes:
-        return None
-    metric = on_test_rows(result.manifest.metric)
-    title = f"{metric_label(metric)} with the learner minus without it ({gain_side(metric)}: the learner helps)"
-    caption = (
-        "The meta-learner is fitted again on the stored predictions of the other learners. "
-        f"Two learners that err alike can each add little, though the stack needs one of them. {_key(result)}"
-    )
+    metric, changes = metric_of_run(result), contributions(result)
+    title = f"test {metric.label} with the learner minus without it ({gain_side(metric)}: the learner helps)"
     # One learner often adds far more than the rest, and it is the one to see.
-    return Figure(row_chart(replace(difference_group(changes, title), crop_wild_values=False)), caption)
+    return row_chart(replace(difference_group(changes, title), crop_wild_values=False)) if changes else None
 
 
-def difference_group(
-    compared: dict[str, PairedDifference], axis_title: str, title: str = "", bold: str = ""
-) -> RowGroup:
-    tests = compared.values()
-    decimals = decimals_for_differences(
-        (test.mean_diff for test in tests), (test.ci_low for test in tests), (test.ci_high for test in tests)
-    )
-    rows = [
-        Row(
-            name,
-            test.by_split,
-            _OUTCOME_COLOURS[test.outcome],
-            with_interval(test.mean_diff, test.ci_low, test.ci_high, decimals, signed=True),
-            (test.ci_low, test.ci_high),
-            bold=name == bold,
-        )
-        for name, test in compared.items()
-    ]
-    return RowGroup(rows, axis_title, title, zero_line=True, crop_wild_values=True)
+def difference_group(compared: dict[str, PairedDifference], axis_title: str, title: str = "") -> RowGroup:
+    """A row of paired differences for each name, coloured by what they show."""
+    decimals = decimals_for_differences((test.mean_diff, test.ci_low, test.ci_high) for test in compared.values())
+    rows = []
+    for name, test in compared.items():
+        text = with_interval(test.mean_diff, test.ci_low, test.ci_high, decimals, signed=True)
+        rows.append(ChartRow(name, test.by_split, _OUTCOME_COLOURS[test.outcome], text, (test.ci_low, test.ci_high)))
+    return RowGroup(rows, axis_title, title, crop_wild_values=True)
 
 
 def weights_figure(result: RunResult) -> Figure | None:
@@ -101,18 +71,15 @@ def weights_figure(result: RunResult) -> Figure | None:
     weights = member_weights(result)
     by_member = weights.pivot(index="split", columns="member", values="weight")[weights["member"].unique()]
     axis_title = f"weight in {result.manifest.headline}"
-    caption = "Small dots are splits and the large dot is their mean. " if len(by_learner) > 1 else ""
-    if has_weights_per_class(result):
-        caption += "This is the weight that a class gives to a member's probability of it, averaged over the classes. "
     if set(by_member.columns) == set(by_learner.columns):
-        return Figure(row_chart(_weight_group(by_learner, axis_title)), caption)
+        return row_chart(_weight_group(by_learner, axis_title))
     scope = ""
     if members_are_trials(result) and len(by_member) > 1:
         split = result.splits["split"].iloc[0]
-        by_member, scope = by_member.loc[[split]].dropna(axis="columns"), f" on split {split}"
-        caption += "Each split has its own trials, so the members are those of one split."
+        by_member = by_member.loc[[split]].dropna(axis="columns")
+        scope = f" on split {split} (each split has its own trials)"
     learners = _weight_group(by_learner, axis_title, "Learners, summed over their members")
-    return Figure(row_chart(learners, _heaviest_inputs(by_member.fillna(0), axis_title, scope)), caption)
+    return row_chart(learners, _heaviest_inputs(by_member.fillna(0), axis_title, scope))
 
 
 def _heaviest_inputs(weights: pd.DataFrame, axis_title: str, scope: str) -> RowGroup:
@@ -126,8 +93,8 @@ def _heaviest_inputs(weights: pd.DataFrame, axis_title: str, scope: str) -> RowG
 
 def _weight_group(weights: pd.DataFrame, axis_title: str, title: str = "") -> RowGroup:
     means = weights.mean().round(3).sort_values(ascending=False, kind="stable")
-    rows = [Row(name, weights[name], BLUE, number(mean, 3)) for name, mean in means.items()]
-    return RowGroup(rows, axis_title, title, zero_line=True)
+    rows = [ChartRow(name, weights[name], BLUE, number(mean, 3)) for name, mean in means.items()]
+    return RowGroup(rows, axis_title, title)
 
 
 def time_figure(result: RunResult) -> Figure | None:
@@ -135,10 +102,5 @@ def time_figure(result: RunResult) -> Figure | None:
         return None
     seconds = seconds_by_learner(result)
     shares = (seconds.sum() / seconds.sum().sum()).fillna(0)
-    rows = [Row(name, own, GREY, f"{own.mean():.2f} s ({shares[name]:.0%})") for name, own in seconds.items()]
-    caption = "Tuning and fitting, added up over the workers, with each learner's share of the total."
-    return Figure(row_chart(RowGroup(rows, "seconds per split", zero_line=True)), caption)
-
-
-def _key(result: RunResult) -> str:
-    return DOTS_AND_BARS if len(result.splits) > 1 else "One split gives no interval."
+    rows = [ChartRow(name, own, GREY, f"{own.mean():.2f} s ({shares[name]:.0%})") for name, own in seconds.items()]
+    return row_chart(RowGroup(rows, "seconds per split"))

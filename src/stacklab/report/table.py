@@ -13,7 +13,9 @@ class Bold(str):
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
+    """Every row has a cell for each title of the header."""
+
     header: list[str]
     rows: list[list[str]]
     text_columns: int = 1
@@ -24,16 +26,14 @@ class Table:
     def all_rows(self) -> list[list[str]]:
         return [self.header, *self.rows, *([self.footer] if self.footer else [])]
 
-    def with_columns(self, positions: list[int]) -> "Table":
-        def pick(row: list[str]) -> list[str]:
-            return [row[position] for position in positions]
-
-        text_columns = sum(position < self.text_columns for position in positions)
-        footer = pick(self.footer) if self.footer else None
-        return Table(pick(self.header), [pick(row) for row in self.rows], text_columns, footer)
+    def with_columns(self, positions: list[int]) -> "TextTable":
+        """The same table with only these."""
+        header, *rows = ([row[position] for position in positions] for row in self.all_rows)
+        footer = rows.pop() if self.footer else None
+        return TextTable(header, rows, sum(position < self.text_columns for position in positions), footer)
 
 
-def table_width(table: Table) -> int:
+def table_width(table: TextTable) -> int:
     """In characters, as a terminal lays it out."""
     widths = [max(cell_len(one_line(cell)) for cell in column) for column in zip(*table.all_rows, strict=True)]
     return sum(widths) + _GAP * (len(widths) - 1)

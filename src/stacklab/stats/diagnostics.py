@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from stacklab.core.lookups import METRICS, prediction_columns
+from stacklab.stats.scores import metric_of_run
 from stacklab.stats.weights import member_weights
 from stacklab.storage.tables import RunResult
 
@@ -13,17 +13,10 @@ _SMALLEST_BIN = 20
 
 def pooled_test_predictions(result: RunResult, method: str) -> tuple[np.ndarray, np.ndarray]:
     """Targets and the method's predictions over every split that has them, both of shape (rows, width)."""
-    classes = result.manifest.classes
-    columns = prediction_columns(method, classes)
+    columns = result.task.columns(method)
     tables = [split.test[["y", *columns]] for split in result.predictions.values() if columns[0] in split.test]
     pooled = pd.concat(tables).dropna() if tables else pd.DataFrame(columns=["y", *columns])
-    return _targets(pooled, classes), pooled[columns].to_numpy(float)
-
-
-def _targets(table: pd.DataFrame, classes: list[str] | None) -> np.ndarray:
-    if classes is None:
-        return table[["y"]].to_numpy(float)
-    return (table["y"].astype(str).to_numpy()[:, None] == np.array(classes, dtype=object)).astype(float)
+    return result.task.perfect(pooled["y"]), pooled[columns].to_numpy(float)
 
 
 def calibration(targets: np.ndarray, proba: np.ndarray) -> pd.DataFrame:
@@ -50,19 +43,15 @@ def members_in_oof(result: RunResult, split: str) -> pd.DataFrame:
     """The rows of members.csv whose predictions are in that split's out-of-fold matrix."""
     members = result.members[result.members["split"] == split]
     stored = set(result.predictions[split].oof.columns)
-    return members[[prediction_columns(name, result.manifest.classes)[0] in stored for name in members["member"]]]
+    return members[[result.task.columns(name)[0] in stored for name in members["member"]]]
 
 
 def residuals(result: RunResult, split: str) -> pd.DataFrame:
-    """Out-of-fold residuals with a column per member. For classes there is a row per data row and class."""
-    oof, classes = result.predictions[split].oof, result.manifest.classes
-    targets = _targets(oof, classes)
-    return pd.DataFrame(
-        {
-            member: (targets - oof[prediction_columns(member, classes)].to_numpy(float)).ravel()
-            for member in members_in_oof(result, split)["member"]
-        }
-    )
+    """Out-of-fold residuals with a column per member, and a row for each number in the predictions."""
+    oof, task, members = result.predictions[split].oof, result.task, members_in_oof(result, split)["member"]
+    predicted = oof[[column for member in members for column in task.columns(member)]].to_numpy(float)
+    errors = task.perfect(oof["y"])[:, None] - predicted.reshape(len(oof), len(members), task.width)
+    return pd.DataFrame(errors.swapaxes(1, 2).reshape(len(oof) * task.width, len(members)), columns=list(members))
 
 
 def mean_residual_correlation(result: RunResult) -> pd.DataFrame:
@@ -73,8 +62,7 @@ def mean_residual_correlation(result: RunResult) -> pd.DataFrame:
 
 def members_are_trials(result: RunResult) -> bool:
     """If so, one name stands for a different model on each split, and must not be averaged over them."""
-    kept_all = result.config.get("tuning", {}).get("keep") == "all"
-    return kept_all and not result.trials.empty
+    return result.config.get("tuning", {}).get("keep") == "all" and not result.trials.empty
 
 
 def leading_residual_correlation(result: RunResult, split: str, most: int) -> pd.DataFrame:
@@ -93,7 +81,7 @@ def tuning_progress(result: RunResult) -> dict[str, pd.DataFrame]:
     """By learner, the best value so far, with a row per trial (from 1) and a column per study."""
     trials = result.trials
     values = trials["value"].astype(float).where(trials["state"] == "complete")
-    higher_is_better = METRICS[result.manifest.metric].higher_is_better
+    higher_is_better = metric_of_run(result).higher_is_better
     progress = {}
     for learner, own in trials.assign(value=values).groupby("learner", sort=False):
         own = own.sort_values("trial", kind="stable")

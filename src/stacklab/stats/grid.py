@@ -8,32 +8,26 @@ import numpy as np
 import pandas as pd
 
 from stacklab.core.metrics import Metric
-from stacklab.stats.scores import method_scores, on_test_rows, tied
-from stacklab.stats.settings import Settings, as_overrides, dataset_settings, distinguishing_settings
+from stacklab.stats.scores import Cell, cell_of, tied
+from stacklab.stats.settings import FlatSettings, as_overrides, dataset_settings, distinguishing_settings
 from stacklab.storage.tables import RunResult
 
 
 @dataclass(frozen=True)
-class Configuration:
+class ConfigurationRuns:
+    """The runs that agree in the settings that name a configuration."""
+
     name: str
-    settings: Settings
+    settings: FlatSettings
     runs: dict[str, RunResult]
     """By dataset, the newest run."""
 
 
-@dataclass(frozen=True)
-class Cell:
-    """One method's test scores in one run."""
-
-    run: RunResult
-    method: str
-    scores: pd.Series
-
-    def scores_on_splits_of(self, other: "Cell") -> pd.Series:
-        """The scores of the splits that hold the same rows in both runs, under the other run's names for them."""
-        ours, theirs = _splits_by_rows(self.run), _splits_by_rows(other.run)
-        names = {split: theirs[rows] for rows, split in ours.items() if rows in theirs}
-        return self.scores[self.scores.index.isin(list(names))].rename(names)
+def scores_on_splits_of(cell: Cell, other: Cell) -> pd.Series:
+    """The first's scores on the splits that hold the same rows in both runs, under the other's names for them."""
+    ours, theirs = _splits_by_rows(cell.run), _splits_by_rows(other.run)
+    names = {split: theirs[rows] for rows, split in ours.items() if rows in theirs}
+    return cell.scores[cell.scores.index.isin(list(names))].rename(names)
 
 
 def _splits_by_rows(run: RunResult) -> dict[tuple[str, int], str]:
@@ -51,16 +45,14 @@ def have_same_splits(runs: Iterable[RunResult]) -> bool:
 
 
 @dataclass(frozen=True)
-class Column:
+class GridColumn:
+    """The scores of a configuration, or of a baseline, on each dataset."""
+
     name: str
     cells: dict[str, Cell]
     """By dataset. A missing cell has no entry."""
     baseline_of: tuple[str, ...] = ()
     """For a baseline, the configurations whose runs it comes from."""
-
-    @property
-    def is_baseline(self) -> bool:
-        return bool(self.baseline_of)
 
 
 def name_datasets(results: Sequence[RunResult]) -> dict[str, str]:
@@ -79,36 +71,33 @@ def name_datasets(results: Sequence[RunResult]) -> dict[str, str]:
 
 def find_configurations(
     results: Sequence[RunResult], datasets: dict[str, str], method: str | None
-) -> list[Configuration]:
+) -> list[ConfigurationRuns]:
     """In the order in which they were first run."""
     headlines = {result.manifest.headline for result in results}
     unnamed = method or (headlines.pop() if len(headlines) == 1 else "stack")
     named = distinguishing_settings(results)
-    configurations: dict[str, Configuration] = {}
+    configurations: dict[str, ConfigurationRuns] = {}
     for result, settings in zip(results, named, strict=True):
         name = as_overrides(settings) or ("default" if any(named) else unnamed)
-        configuration = configurations.setdefault(name, Configuration(name, settings, {}))
+        configuration = configurations.setdefault(name, ConfigurationRuns(name, settings, {}))
         configuration.runs[datasets[result.manifest.table_fingerprint]] = result
     return list(configurations.values())
 
 
-def cell_of(run: RunResult, method: str, metric: Metric) -> Cell | None:
-    scores = method_scores(run.scores, method, on_test_rows(metric.name))
-    return None if scores.empty else Cell(run, method, scores)
-
-
-def cells_of(configuration: Configuration, method: str | None, metrics: dict[str, Metric]) -> dict[str, Cell]:
+def cells_of(configuration: ConfigurationRuns, method: str | None, metrics: dict[str, Metric]) -> dict[str, Cell]:
     """The scores of `method`, or else of each run's headline, on the datasets where there are any."""
     return {
         dataset: cell
         for dataset, run in configuration.runs.items()
-        if (cell := cell_of(run, method or run.manifest.headline, metrics[dataset]))
+        if (cell := cell_of(run, method or run.manifest.headline, metrics[dataset])).scores.size
     }
 
 
-def baseline_columns(configurations: list[Configuration], method: str, metrics: dict[str, Metric]) -> list[Column]:
+def baseline_columns(
+    configurations: list[ConfigurationRuns], method: str, metrics: dict[str, Metric]
+) -> list[GridColumn]:
     """One column for all the configurations that agree on this baseline, as those of a meta-learner sweep do."""
-    groups: list[tuple[list[Configuration], dict[str, Cell]]] = []
+    groups: list[tuple[list[ConfigurationRuns], dict[str, Cell]]] = []
     for configuration in configurations:
         cells = cells_of(configuration, method, metrics)
         if cells and (group := next((group for group in groups if _agree(group[1], cells)), None)):
@@ -116,15 +105,15 @@ def baseline_columns(configurations: list[Configuration], method: str, metrics: 
             group[1].update(cells)
         elif cells:
             groups.append(([configuration], cells))
-    names = _group_names([sharers for sharers, _ in groups])
+    names = [_group_name(sharers, [others for others, _ in groups]) for sharers, _ in groups]
     return [
-        Column(method if len(groups) == 1 else f"{method} ({name})", cells, tuple(each.name for each in sharers))
+        GridColumn(method if len(groups) == 1 else f"{method} ({name})", cells, tuple(each.name for each in sharers))
         for name, (sharers, cells) in zip(names, groups, strict=True)
     ]
 
 
 def _same_scores(first: Cell, second: Cell) -> bool:
-    shared = first.scores_on_splits_of(second).reindex(second.scores.index)
+    shared = scores_on_splits_of(first, second).reindex(second.scores.index)
     return len(first.scores) == len(shared) and bool(np.all(tied(shared.to_numpy(), second.scores.to_numpy())))
 
 
@@ -132,17 +121,8 @@ def _agree(first: dict[str, Cell], second: dict[str, Cell]) -> bool:
     return all(_same_scores(first[dataset], second[dataset]) for dataset in first.keys() & second.keys())
 
 
-def _group_names(groups: list[list[Configuration]]) -> list[str]:
+def _group_name(group: list[ConfigurationRuns], groups: list[list[ConfigurationRuns]]) -> str:
     """The settings that a group has in common, if no other group has them too; otherwise its first configuration."""
-    names = []
-    for group in groups:
-        common = {
-            key: value for key, value in group[0].settings.items() if all(_has(each, {key: value}) for each in group)
-        }
-        is_shared = any(_has(each, common) for other in groups if other is not group for each in other)
-        names.append(group[0].name if is_shared else as_overrides(common))
-    return names
-
-
-def _has(configuration: Configuration, settings: Settings) -> bool:
-    return settings.items() <= configuration.settings.items()
+    common = dict(pair for pair in group[0].settings.items() if all(pair in each.settings.items() for each in group))
+    is_shared = any(common.items() <= each.settings.items() for other in groups if other is not group for each in other)
+    return group[0].name if is_shared else as_overrides(common)

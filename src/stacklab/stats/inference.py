@@ -1,6 +1,6 @@
 """What a handful of splits say about a mean, allowing for the rows that the splits share."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,7 @@ from scipy import special
 ALPHA = 0.05
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(NamedTuple):
     """A mean with its 95% interval and its two-sided p-value against zero. NaN where the splits are too few."""
 
     mean: float = np.nan
@@ -20,27 +19,19 @@ class Estimate:
     p_value: float = np.nan
 
 
-def estimate_mean(values: np.ndarray, overlap: float) -> Estimate:
-    """Student's t with the variance of Nadeau and Bengio (2003). With no `overlap` it is the plain t-test."""
-    count = len(values)
-    if count == 0:
-        return Estimate()
-    if count == 1:
-        return Estimate(mean=float(values[0]))
+def estimate_mean(by_split: pd.Series, splits: pd.DataFrame, independent: bool) -> Estimate:
+    """Student's t with the variance of Nadeau and Bengio (2003). For independent splits it is the plain t-test."""
+    values, count = by_split.to_numpy(), len(by_split)
+    if count < 2:
+        return Estimate(float(by_split.mean()))
+    used = by_split.index.get_indexer(splits["split"]) >= 0
+    overlap = 0 if independent else splits["n_test"].to_numpy()[used].sum() / splits["n_train"].to_numpy()[used].sum()
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         mean, sd = values.mean(), values.std(ddof=1)
         error = sd * np.sqrt(1 / count + overlap)
         margin = special.stdtrit(count - 1, 1 - ALPHA / 2) * error
         p_value = 2 * special.stdtr(count - 1, -abs(mean / error)) if values.any() else 1.0
         return Estimate(float(mean), float(sd), float(mean - margin), float(mean + margin), float(p_value))
-
-
-def overlap_of(splits: pd.DataFrame, covered: pd.Index, independent: bool) -> float:
-    """The correction's term n_test / n_train, from the mean sizes of the covered splits."""
-    if independent or covered.empty:
-        return 0.0
-    used = covered.get_indexer(splits["split"]) >= 0
-    return float(splits["n_test"].to_numpy()[used].sum() / splits["n_train"].to_numpy()[used].sum())
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

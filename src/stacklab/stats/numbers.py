@@ -25,10 +25,9 @@ def decimals_for(values: Iterable[float], digits: int = 4) -> int:
     return max(0, digits - 1 - math.floor(math.log10(sizes[(len(sizes) - 1) // 2]))) if sizes else 0
 
 
-def decimals_for_differences(means: Iterable[float], lows: Iterable[float], highs: Iterable[float]) -> int:
-    """A mean near zero must not bring digits that its interval shows to be noise."""
-    ends = zip(means, lows, highs, strict=True)
-    return decimals_for((mean if math.isnan(low) else max(-low, high) for mean, low, high in ends), digits=3)
+def decimals_for_differences(estimates: Iterable[tuple[float, float, float]]) -> int:
+    """Of means with the ends of their intervals. A mean near zero must not bring digits that are noise."""
+    return decimals_for((mean if math.isnan(low) else max(-low, high) for mean, low, high in estimates), digits=3)
 
 
 def interval(low: float, high: float, decimals: int | None = None, *, signed: bool = False) -> str:
@@ -38,6 +37,7 @@ def interval(low: float, high: float, decimals: int | None = None, *, signed: bo
 
 
 def with_interval(mean: float, low: float, high: float, decimals: int, *, signed: bool = False) -> str:
+    """`2 [1, 3]`, or the mean alone."""
     centre, start, end = (number(value, decimals, signed=signed) for value in (mean, low, high))
     return centre if math.isnan(low) else f"{centre} [{start}, {end}]"
 
@@ -47,4 +47,5 @@ def p_value(value: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """`1 split`, or `2 splits`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

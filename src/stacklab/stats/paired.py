@@ -1,15 +1,16 @@
 """Two methods compared split by split."""
 
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from stacklab.core.lookups import metric_of
-from stacklab.stats.inference import ALPHA, estimate_mean, holm, overlap_of
-from stacklab.stats.scores import method_kinds, method_scores, on_test_rows, scores_by_split, tied
-from stacklab.storage.tables import COLUMNS
+from stacklab.core.metrics import Metric
+from stacklab.stats.inference import ALPHA, estimate_mean, holm
+from stacklab.stats.scores import cell_of, method_kinds, metric_of_run, scores_by_split, tied
+from stacklab.storage.tables import COLUMNS, Manifest, RunResult
 
 Outcome = Literal["better", "worse", "not shown"]
 
@@ -18,7 +19,7 @@ Outcome = Literal["better", "worse", "not shown"]
 class PairedDifference:
     """Method minus baseline, over the splits on which both have a score. A win is a better score."""
 
-    metric: str
+    metric: Metric
     mean_diff: float
     ci_low: float
     ci_high: float
@@ -35,7 +36,7 @@ class PairedDifference:
     @property
     def gain(self) -> float:
         """The mean difference, signed so that more is better."""
-        return self.mean_diff if metric_of(self.metric).higher_is_better else -self.mean_diff
+        return self.mean_diff if self.metric.higher_is_better else -self.mean_diff
 
     @property
     def outcome(self) -> Outcome:
@@ -44,47 +45,53 @@ class PairedDifference:
         return "better" if self.gain > 0 else "worse"
 
 
-def paired_difference(
-    scores: pd.DataFrame, splits: pd.DataFrame, independent: bool, method: str, baseline: str, metric: str
-) -> PairedDifference:
-    """Compare two methods of a table of scores on `metric`, such as `test_rmse`."""
-    metric = on_test_rows(metric)
-    ours, theirs = (method_scores(scores, name, metric) for name in (method, baseline))
-    return compare_scores(ours, theirs, splits, independent, metric)
-
-
 def compare_scores(
-    method: pd.Series, baseline: pd.Series, splits: pd.DataFrame, independent: bool, metric: str
+    method: pd.Series, baseline: pd.Series, splits: pd.DataFrame, independent: bool, metric: Metric
 ) -> PairedDifference:
-    """Compare two series of scores, each indexed by split."""
-    differences = _differences_by_split(method, baseline)
-    values = differences.to_numpy()
-    estimate = estimate_mean(values, overlap_of(splits, differences.index, independent))
-    gains = values if metric_of(metric).higher_is_better else -values
-    wins, ties, losses = int((gains > 0).sum()), int((gains == 0).sum()), int((gains < 0).sum())
-    return PairedDifference(
-        metric, estimate.mean, estimate.ci_low, estimate.ci_high, estimate.p_value, wins, ties, losses, differences
-    )
-
-
-def _differences_by_split(method: pd.Series, baseline: pd.Series) -> pd.Series:
+    """Compare two series of test scores, each indexed by split."""
     method, baseline = method.align(baseline, join="inner")
     ours, theirs = method.to_numpy(), baseline.to_numpy()
-    return pd.Series(np.where(tied(ours, theirs), 0.0, ours - theirs), index=method.index).dropna()
+    differences = pd.Series(np.where(tied(ours, theirs), 0.0, ours - theirs), index=method.index).dropna()
+    mean, _, low, high, p_value = estimate_mean(differences, splits, independent)
+    gains = differences.to_numpy() if metric.higher_is_better else -differences.to_numpy()
+    wins, ties, losses = int((gains > 0).sum()), int((gains == 0).sum()), int((gains < 0).sum())
+    return PairedDifference(metric, mean, low, high, p_value, wins, ties, losses, differences)
 
 
-def compare_methods(scores: pd.DataFrame, splits: pd.DataFrame, independent: bool) -> pd.DataFrame:
+def headline_against(result: RunResult, rival: str) -> PairedDifference:
+    """The headline stack minus another method, on the run's metric."""
+    metric = metric_of_run(result)
+    ours, theirs = (cell_of(result, method, metric).scores for method in (result.manifest.headline, rival))
+    return compare_scores(ours, theirs, result.splits, result.manifest.independent_splits, metric)
+
+
+def contributions(result: RunResult) -> dict[str, PairedDifference]:
+    """By learner, the most helpful first: the headline stack's test score minus its score without that learner."""
+    metric = metric_of_run(result)
+    whole = cell_of(result, result.manifest.headline, metric).scores
+    without = scores_by_split(result.contributions.rename(columns={"learner": "method"}), f"test_{metric.name}")
+    changes = {
+        learner: compare_scores(whole, scores, result.splits, result.manifest.independent_splits, metric)
+        for learner, scores in without.dropna(axis="columns", how="all").items()
+    }
+    return dict(sorted(changes.items(), key=lambda pair: -pair[1].gain))
+
+
+def compare_methods(scores: pd.DataFrame, splits: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
     """The table of comparisons.csv: every stack against each baseline and learner, on every test metric."""
     kinds = method_kinds(scores)
     stacks = [method for method in kinds if kinds[method] == "stack"]
     rivals = [method for kind in ("baseline", "learner") for method in kinds if kinds[method] == kind]
     rows = []
-    for metric in (name for name in scores["metric"].unique() if name.startswith("test_")):
-        table = scores_by_split(scores, metric).reindex(columns=list(kinds))
-        for stack in stacks:
-            for rival in rivals:
-                difference = compare_scores(table[stack], table[rival], splits, independent, metric)
-                rows.append({"method": stack, "baseline": rival, **vars(difference)})
-    comparisons = pd.DataFrame(rows, columns=COLUMNS["comparisons"])
-    comparisons["p_holm"] = comparisons.groupby("metric")["p_value"].transform(lambda p: holm(p.to_numpy(float)))
-    return comparisons
+    for metric in manifest.metrics.values():
+        table = scores_by_split(scores, f"test_{metric.name}").reindex(columns=list(kinds))
+        for stack, rival in product(stacks, rivals if len(table) else []):
+            difference = compare_scores(table[stack], table[rival], splits, manifest.independent_splits, metric)
+            rows.append({"method": stack, "baseline": rival, **vars(difference)})
+    return adjusted_tests(rows, COLUMNS["comparisons"], family="metric")
+
+
+def adjusted_tests(rows: list[dict], columns: list[str], family: str) -> pd.DataFrame:
+    """A table of paired differences, in which `p_holm` adjusts over the rows that agree in the column `family`."""
+    table = pd.DataFrame([row | {"metric": f"test_{row['metric'].name}"} for row in rows], columns=columns)
+    return table.assign(p_holm=table.groupby(family)["p_value"].transform(lambda p: holm(p.to_numpy(float))))

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,8 @@ _SMALLEST_LOSS = 1e-300
 
 @dataclass(frozen=True)
 class Ranking:
+    """Mean ranks and their tests, over the datasets that have every ranked method."""
+
     datasets: list[str]
     mean_ranks: pd.Series
     """By method, the best first."""
@@ -27,6 +30,8 @@ class Ranking:
     """Nemenyi's: the gap between two mean ranks that is significant at 5%."""
     wilcoxon: pd.DataFrame
     """`method, baseline, loss_ratio, p_value, p_holm, wins, ties, losses`, with the ratios' geometric mean."""
+    has_ratios: bool
+    """If not, the tests can only count wins and losses."""
 
     @property
     def smallest_possible_p(self) -> float:
@@ -46,8 +51,13 @@ class Ranking:
         return groups
 
 
-def rank_methods(losses: pd.DataFrame, baseline: str | None = None) -> Ranking | None:
-    """Rank the columns of `losses`, which has a row per dataset. None unless two datasets share two methods."""
+def rank_methods(
+    losses: pd.DataFrame, baseline: str | None = None, without_zero: Collection[str] = ()
+) -> Ranking | None:
+    """Rank the columns of `losses`, which has a row per dataset. None unless two datasets share two methods.
+
+    `without_zero` names the datasets on which a loss of 0 does not stand for a perfect score, so ratios mean nothing.
+    """
     complete = _largest_complete_block(losses)
     n_datasets, n_methods = complete.shape
     if n_datasets < 2 or n_methods < 2:
@@ -58,13 +68,14 @@ def rank_methods(losses: pd.DataFrame, baseline: str | None = None) -> Ranking |
         pairs = [(method, baseline) for method in mean_ranks.index if method != baseline]
     else:
         pairs = list(itertools.combinations(mean_ranks.index, 2))
+    has_ratios = set(without_zero).isdisjoint(complete.index)
     wilcoxon = pd.DataFrame(
-        {"method": method, "baseline": other, **_wilcoxon(complete[method].to_numpy(), complete[other].to_numpy())}
+        {"method": method, "baseline": other, **_wilcoxon(complete[method], complete[other], has_ratios)}
         for method, other in pairs
     )
     wilcoxon.insert(4, "p_holm", holm(wilcoxon["p_value"].to_numpy()))
-    statistic, p_value = _friedman(ranked)
-    return Ranking(list(complete.index), mean_ranks, statistic, p_value, _nemenyi(n_methods, n_datasets), wilcoxon)
+    critical_difference = _nemenyi(n_methods, n_datasets)
+    return Ranking(list(complete.index), mean_ranks, *_friedman(ranked), critical_difference, wilcoxon, has_ratios)
 
 
 def _largest_complete_block(losses: pd.DataFrame) -> pd.DataFrame:
@@ -89,15 +100,15 @@ def _nemenyi(n_methods: int, n_datasets: int) -> float:
     return float(quantile * math.sqrt(n_methods * (n_methods + 1) / (6 * n_datasets)))
 
 
-def _wilcoxon(method: np.ndarray, baseline: np.ndarray) -> dict[str, float]:
-    log_ratios = np.log(method.clip(min=_SMALLEST_LOSS)) - np.log(baseline.clip(min=_SMALLEST_LOSS))
-    log_ratios[tied(method, baseline)] = 0
-    untied = log_ratios[log_ratios != 0]
-    one_side_perfect = (np.minimum(method, baseline)[log_ratios != 0] <= 0).any()
-    return {
-        "loss_ratio": math.nan if one_side_perfect else math.exp(log_ratios.mean()),
-        "p_value": float(stats.wilcoxon(untied).pvalue) if len(untied) > 1 else 1.0,
-        "wins": int((log_ratios < 0).sum()),
-        "ties": int((log_ratios == 0).sum()),
-        "losses": int((log_ratios > 0).sum()),
-    }
+def _wilcoxon(method: pd.Series, baseline: pd.Series, has_ratios: bool) -> dict[str, float]:
+    """Signed ranks of log ratios. With only the signs to go on, this is the sign test."""
+    log_ratios = np.log(method.clip(lower=_SMALLEST_LOSS)) - np.log(baseline.clip(lower=_SMALLEST_LOSS))
+    changes = np.where(tied(method, baseline), 0, log_ratios if has_ratios else np.sign(method - baseline))
+    untied, wins = changes[changes != 0], int((changes < 0).sum())
+    one_side_perfect = (np.minimum(method, baseline)[changes != 0] <= 0).any()
+    p_value = 1.0
+    if len(untied) > 1:
+        p_value = float((stats.wilcoxon(untied) if has_ratios else stats.binomtest(wins, len(untied))).pvalue)
+    ratio = math.exp(changes.mean()) if has_ratios and not one_side_perfect else math.nan
+    record = {"wins": wins, "ties": len(changes) - len(untied), "losses": len(untied) - wins}
+    return {"loss_ratio": ratio, "p_value": p_value, **record}

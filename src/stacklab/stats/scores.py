@@ -1,13 +1,48 @@
 """Views of the long table of scores."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
+
+from stacklab.core.metrics import Metric
+from stacklab.stats.inference import Estimate, estimate_mean
+from stacklab.storage.tables import RunResult
 
 # The same predictions reached by two routes differ in their last bits, which must count as neither win nor loss.
 _ROUNDING_ERROR = 1e-12
 
 
+@dataclass(frozen=True)
+class Cell:
+    """One method's defined test scores in one run, by split."""
+
+    run: RunResult
+    method: str
+    scores: pd.Series
+
+    @property
+    def estimate(self) -> Estimate:
+        return estimate_mean(self.scores, self.run.splits, self.run.manifest.independent_splits)
+
+
+def cell_of(run: RunResult, method: str, metric: Metric) -> Cell:
+    return Cell(run, method, method_scores(run.scores, method, f"test_{metric.name}"))
+
+
+def metric_of_run(result: RunResult) -> Metric:
+    """The one that the run is judged by."""
+    return result.manifest.metrics[result.manifest.metric]
+
+
+def as_loss(scores: pd.Series, metric: Metric) -> pd.Series:
+    """Lower is better. It is the distance from a perfect score, where the metric knows one."""
+    excess = scores - (metric.perfect or 0)
+    return -excess if metric.higher_is_better else excess
+
+
 def tied(first: np.ndarray, second: np.ndarray | float) -> np.ndarray:
+    """Where the two are equal but for rounding error."""
     return np.isclose(first, second, rtol=_ROUNDING_ERROR, atol=0)
 
 
@@ -32,10 +67,6 @@ def method_scores(scores: pd.DataFrame, method: str, metric: str) -> pd.Series:
 
 
 def method_kinds(scores: pd.DataFrame) -> dict[str, str]:
+    """By method: `stack`, `baseline` or `learner`."""
     first_rows = scores.drop_duplicates("method")
     return dict(zip(first_rows["method"], first_rows["kind"], strict=True))
-
-
-def on_test_rows(metric: str) -> str:
-    """`test_rmse` for `rmse`. A name that already has its prefix stays as it is."""
-    return metric if metric.startswith(("test_", "cv_")) else f"test_{metric}"

@@ -6,7 +6,7 @@ from typing import Any
 
 from stacklab.storage.tables import RunResult
 
-Settings = dict[str, str]
+FlatSettings = dict[str, str]
 """Values as text, by the dotted key that would be typed to set them."""
 
 # These say where a run's inputs and outputs are, or how it was computed. None can change a result.
@@ -23,7 +23,7 @@ _DEFINITIONS = ("learner", "meta_learner", "scorer")
 class _Run:
     table: str
     task: str
-    settings: Settings
+    settings: FlatSettings
 
     def definition_of(self, key: str) -> object:
         """What brings `key` with it: a learner's being in use, or the kind of block that has the key."""
@@ -33,7 +33,7 @@ class _Run:
         return self.settings.get(block) if rest else None
 
 
-def distinguishing_settings(results: Sequence[RunResult]) -> list[Settings]:
+def distinguishing_settings(results: Sequence[RunResult]) -> list[FlatSettings]:
     """For each run, the settings that name its configuration, whichever dataset it is on."""
     runs = [_run(result) for result in results]
     by_table = {run.table: _varying([other for other in runs if other.table == run.table]) for run in runs}
@@ -48,27 +48,28 @@ def distinguishing_settings(results: Sequence[RunResult]) -> list[Settings]:
     return [_pick(run.settings, by_table[run.table] | within_a_table | within_a_task) for run in runs]
 
 
-def dataset_settings(results: Sequence[RunResult]) -> list[Settings]:
+def dataset_settings(results: Sequence[RunResult]) -> list[FlatSettings]:
     """For runs on different tables that have one name, the settings that may explain the difference."""
     runs = [_run(result) for result in results]
     keys = {key for key in _varying(runs) if _is_under(key, _OF_THE_DATASET)}
     return [_pick(run.settings, keys) for run in runs]
 
 
-def unnamed_differences(results: Sequence[RunResult], named: Iterable[Settings]) -> list[str]:
+def unnamed_differences(results: Sequence[RunResult], named: Iterable[FlatSettings]) -> list[str]:
     """Keys that differ from one dataset to another, though no configuration's name shows it."""
     shown = {key for settings in named for key in settings}
     keys = _varying([_run(result) for result in results]) - shown
     return sorted(key for key in keys if not _is_under(key, ["data", "metric", *_DEFINITIONS]))
 
 
-def as_overrides(settings: Settings) -> str:
+def as_overrides(settings: FlatSettings) -> str:
+    """As they would be typed."""
     return " ".join(f"{key}={value}" for key, value in settings.items())
 
 
 def _run(result: RunResult) -> _Run:
     settings = {key: value for key, value in _flattened(result.config) if not _is_under(key, _WITHOUT_EFFECT)}
-    return _Run(result.manifest.table_fingerprint, result.manifest.task, settings)
+    return _Run(result.manifest.table_fingerprint, result.task.name, settings)
 
 
 def _flattened(block: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -113,5 +114,5 @@ def _is_under(key: str, blocks: Iterable[str]) -> bool:
     return any(key == block or key.startswith(f"{block}.") for block in blocks)
 
 
-def _pick(settings: Settings, keys: set[str]) -> Settings:
+def _pick(settings: FlatSettings, keys: set[str]) -> FlatSettings:
     return {key: settings[key] for key in sorted(keys) if key in settings}

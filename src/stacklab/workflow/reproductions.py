@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from stacklab.core.errors import unknown_name
-from stacklab.core.lookups import metric_of
+from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.validation import Section
 from stacklab.learners.catalog import config_files, read_yaml
 from stacklab.stats.numbers import number
-from stacklab.stats.scores import method_kinds, method_scores
+from stacklab.stats.scores import as_loss, method_kinds, method_scores
 from stacklab.storage.tables import RunResult
 
 BEST_LEARNER = "best_learner"
@@ -43,7 +42,7 @@ class Check(Section):
         return [results[label] for label in self.runs or results]
 
 
-class Figure(Check):
+class PublishedFigure(Check):
     """A number of the source's. Ours is the mean of a method's score, or of a member's weight in it."""
 
     method: str
@@ -119,7 +118,7 @@ class Reproduction(Section):
     claim: str
     sweep: dict[str, list[str]] = Field(min_length=1)
     """For each run's label, its overrides of the experiment that has this file's name."""
-    figures: list[Figure] = Field(default_factory=list)
+    figures: list[PublishedFigure] = Field(default_factory=list)
     ratios: list[Ratio] = Field(default_factory=list)
     winners: list[Winners] = Field(default_factory=list)
 
@@ -141,9 +140,12 @@ def read_reproduction(name: str) -> Reproduction:
 
 
 def _losses(result: RunResult, method: str, metric: str) -> pd.Series:
-    """By split. A score that is best at 1, such as accuracy, becomes its distance from 1."""
+    """By split. A score such as accuracy becomes its distance from a perfect one."""
     scores = method_scores(result.scores, _best_learner(result, metric) if method == BEST_LEARNER else method, metric)
-    return 1 - scores if metric_of(metric).higher_is_better else scores
+    described = result.manifest.metrics[metric.partition("_")[2]]
+    if described.perfect is None:
+        raise StacklabError(f"The perfect score of '{described.name}' is not known, so it gives no loss to compare.")
+    return as_loss(scores, described)
 
 
 def _best_learner(result: RunResult, metric: str) -> str:

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from stacklab.core.errors import StacklabError, unknown_name
-from stacklab.core.lookups import METRICS, choose_metric
 from stacklab.core.metrics import Metric
 from stacklab.core.names import AVERAGE, SELECT_BEST
 from stacklab.stats import grid
-from stacklab.stats.grid import Cell, Column, Configuration
-from stacklab.stats.inference import holm
-from stacklab.stats.paired import PairedDifference, compare_scores
+from stacklab.stats.grid import ConfigurationRuns, GridColumn
+from stacklab.stats.paired import PairedDifference, adjusted_tests, compare_scores
 from stacklab.stats.ranking import Ranking, rank_methods
-from stacklab.stats.scores import on_test_rows
+from stacklab.stats.scores import Cell, as_loss, cell_of
 from stacklab.storage.tables import COLUMNS, RunResult
 
 
@@ -31,38 +29,58 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Study:
+class Comparison:
+    """Runs set side by side, with the tests between them."""
+
     results: Sequence[RunResult]
     """Every run given, even those that a newer one replaced."""
     metrics: dict[str, Metric]
     """By dataset, in the order of the table's rows."""
-    configurations: list[Configuration]
-    columns: list[Column]
+    configurations: list[ConfigurationRuns]
+    columns: list[GridColumn]
     """The configurations, then the baselines."""
     pairs: list[Pair]
     """Runs with no split in common make a pair of no splits."""
-    ranking: Ranking | None
     baseline: str | None
     """The configuration or method that the user chose to test against."""
 
     @property
+    def runs(self) -> list[RunResult]:
+        """Those that count."""
+        return [run for configuration in self.configurations for run in configuration.runs.values()]
+
+    @property
     def paired(self) -> list[Pair]:
+        """The pairs that have a split in common."""
         return [pair for pair in self.pairs if pair.difference.n_splits]
 
     @property
-    def comparisons(self) -> pd.DataFrame:
+    def paired_tests(self) -> pd.DataFrame:
         """Like a run's comparisons.csv, after a `dataset` column. `p_holm` adjusts within a dataset."""
         rows = [vars(pair) | vars(pair.difference) for pair in self.paired]
-        table = pd.DataFrame(rows, columns=["dataset", *COLUMNS["comparisons"]])
-        return table.assign(p_holm=table.groupby("dataset")["p_value"].transform(lambda p: holm(p.to_numpy(float))))
+        return adjusted_tests(rows, ["dataset", *COLUMNS["comparisons"]], family="dataset")
+
+    @cached_property
+    def means(self) -> pd.DataFrame:
+        """Mean scores, with a row per dataset. NaN where a cell is missing."""
+        means = {each.name: {name: cell.scores.mean() for name, cell in each.cells.items()} for each in self.columns}
+        return pd.DataFrame(means, index=list(self.metrics), dtype=float)
+
+    @cached_property
+    def ranking(self) -> Ranking | None:
+        """None unless two datasets have two columns in common."""
+        losses = pd.DataFrame({name: as_loss(self.means.loc[name], metric) for name, metric in self.metrics.items()})
+        without_zero = [name for name, metric in self.metrics.items() if metric.perfect is None]
+        return rank_methods(losses.T, self.baseline, without_zero)
 
     def cells_on(self, dataset: str) -> dict[str, Cell]:
+        """By column, without those that have no score there."""
         return {column.name: column.cells[dataset] for column in self.columns if dataset in column.cells}
 
 
-def build_study(
+def build_comparison(
     results: Sequence[RunResult], metric: str | None = None, method: str | None = None, baseline: str | None = None
-) -> Study:
+) -> Comparison:
     """Compare runs, given oldest first, by `method` or else by each one's headline.
 
     `baseline` is what the others are tested against: a configuration, a run's name or id, or a method of the runs.
@@ -74,7 +92,7 @@ def build_study(
     datasets = grid.name_datasets(results)
     metrics = _choose_metrics(results, datasets, metric)
     configurations = grid.find_configurations(results, datasets, method)
-    contenders = [Column(each.name, grid.cells_of(each, method, metrics)) for each in configurations]
+    contenders = [GridColumn(each.name, grid.cells_of(each, method, metrics)) for each in configurations]
     reference, rival = _resolve_baseline(baseline, configurations, contenders)
     baselines = [
         column
@@ -83,14 +101,12 @@ def build_study(
         for column in grid.baseline_columns(configurations, name, metrics)
         if all(column.name != contender.name for contender in contenders)
     ]
-    columns = contenders + baselines
     pairs: list[Pair] = []
     for dataset, chosen in metrics.items():
         cells = {column.name: column.cells[dataset] for column in contenders if dataset in column.cells}
         pairs += _pairs(dataset, chosen, cells, reference if baseline else next(iter(cells), None), rival)
     named_baseline = (reference or rival) if baseline else None
-    ranking = rank_methods(_losses(columns, metrics), named_baseline)
-    return Study(results, metrics, configurations, columns, pairs, ranking, named_baseline)
+    return Comparison(results, metrics, configurations, contenders + baselines, pairs, named_baseline)
 
 
 def _methods(results: Sequence[RunResult]) -> list[str]:
@@ -98,24 +114,32 @@ def _methods(results: Sequence[RunResult]) -> list[str]:
 
 
 def _choose_metrics(results: Sequence[RunResult], datasets: dict[str, str], asked: str | None) -> dict[str, Metric]:
-    """The metric asked for where it suits the task, and otherwise that of the dataset's first run."""
-    if asked is not None:
-        if asked.startswith("cv_"):
-            raise StacklabError(f"Runs are compared on their test rows. Use '{asked.removeprefix('cv_')}'.")
-        asked = asked.removeprefix("test_")
-        if len(tasks := {result.manifest.task for result in results}) == 1:
-            choose_metric(asked, tasks.pop())
-        elif asked not in METRICS:
-            raise unknown_name("metric", asked, METRICS)
-    metrics: dict[str, Metric] = {}
-    for manifest in (result.manifest for result in results):
-        name = asked if asked and asked in manifest.metrics else manifest.metric
-        metrics.setdefault(datasets[manifest.table_fingerprint], METRICS[name])
+    """By dataset, the metric asked for if a run on it has that one, and otherwise the metric of its first run."""
+    name = "" if asked is None else _reported_name(asked, results)
+    metrics = {}
+    for table, dataset in datasets.items():
+        runs = [run for run in results if run.manifest.table_fingerprint == table]
+        chosen = name if any(name in run.manifest.metrics for run in runs) else runs[0].manifest.metric
+        versions = [run.manifest.metrics[chosen] for run in runs if chosen in run.manifest.metrics]
+        if len({(metric.takes, metric.higher_is_better) for metric in versions}) > 1:
+            raise StacklabError(f"The runs on {dataset} mean different things by '{chosen}'. Choose another --metric.")
+        metrics[dataset] = versions[0]
     return metrics
 
 
+def _reported_name(asked: str, results: Sequence[RunResult]) -> str:
+    reported = list(dict.fromkeys(name for run in results for name in run.manifest.metrics))
+    if (name := asked if asked in reported else asked.removeprefix("test_")) in reported:
+        return name
+    if asked.startswith("cv_"):
+        raise StacklabError(f"Runs are compared on their test rows. Use '{asked.removeprefix('cv_')}'.")
+    if set(reported) <= {metric.name for metric in results[0].task.metrics}:
+        results[0].task.metric(name)  # Its error also says if the metric is another task's.
+    raise unknown_name("metric", name, reported)
+
+
 def _resolve_baseline(
-    baseline: str | None, configurations: list[Configuration], contenders: list[Column]
+    baseline: str | None, configurations: list[ConfigurationRuns], contenders: list[GridColumn]
 ) -> tuple[str | None, str | None]:
     """The configuration that the others are paired with, or the method of its own run that each is paired with."""
     if not baseline:
@@ -145,7 +169,7 @@ def _pairs(
     dataset: str, metric: Metric, cells: dict[str, Cell], reference: str | None, rival: str | None
 ) -> Iterator[Pair]:
     for name, cell in cells.items():
-        if rival is not None and rival != cell.method and (own := grid.cell_of(cell.run, rival, metric)):
+        if rival is not None and rival != cell.method and (own := cell_of(cell.run, rival, metric)).scores.size:
             yield _pair(dataset, metric, name, cell, rival, own)
     for name, cell in cells.items():
         if reference in cells and name != reference:
@@ -155,19 +179,6 @@ def _pairs(
 def _pair(dataset: str, metric: Metric, name: str, cell: Cell, other_name: str, other: Cell) -> Pair:
     ours, theirs = cell.run.manifest, other.run.manifest
     independent = ours.independent_splits and theirs.independent_splits
-    shared = cell.scores_on_splits_of(other)
-    difference = compare_scores(shared, other.scores, other.run.splits, independent, on_test_rows(metric.name))
+    shared = grid.scores_on_splits_of(cell, other)
+    difference = compare_scores(shared, other.scores, other.run.splits, independent, metric)
     return Pair(dataset, name, other_name, difference, grid.have_same_splits([cell.run, other.run]))
-
-
-def _losses(columns: list[Column], metrics: dict[str, Metric]) -> pd.DataFrame:
-    """Mean scores as distances from a perfect score. Every metric where higher is better is perfect at 1."""
-    means = mean_scores(columns, list(metrics))
-    higher_is_better = np.array([[metric.higher_is_better] for metric in metrics.values()])
-    return means.mask(np.broadcast_to(higher_is_better, means.shape), 1 - means)
-
-
-def mean_scores(columns: list[Column], datasets: list[str]) -> pd.DataFrame:
-    """A row per dataset. NaN where a cell is missing."""
-    means = {column.name: {dataset: cell.scores.mean() for dataset, cell in column.cells.items()} for column in columns}
-    return pd.DataFrame(means, index=datasets, dtype=float)

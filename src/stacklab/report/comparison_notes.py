@@ -4,34 +4,42 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
+from stacklab.stats.comparison import Comparison
 from stacklab.stats.grid import have_same_splits
 from stacklab.stats.inference import ALPHA
 from stacklab.stats.numbers import counted, number, p_value
 from stacklab.stats.ranking import Ranking
 from stacklab.stats.settings import unnamed_differences
-from stacklab.stats.study import Study
 
 _BY_CHANCE = "their means also differ by chance"
 
 
-def description(study: Study) -> str:
-    runs = sum(len(configuration.runs) for configuration in study.configurations)
-    configurations, datasets = len(study.configurations), len(study.metrics)
+def description(comparison: Comparison) -> str:
+    """How many runs, configurations and datasets."""
+    runs, configurations, datasets = len(comparison.runs), len(comparison.configurations), len(comparison.metrics)
     return f"{counted(runs, 'run')}: {counted(configurations, 'configuration')} on {counted(datasets, 'dataset')}"
 
 
-def notes(study: Study) -> list[str]:
-    kinds = (_repeats, _namesakes, _unpaired, _untested, _missing_cells, _unranked, _hidden_differences, _winners_curse)
-    return [note for kind in kinds for note in kind(study)]
+def notes(comparison: Comparison) -> Iterator[str]:
+    """A sentence or two for each reason for caution."""
+    if replaced := len(comparison.results) - len(comparison.runs):
+        yield f"Of repeated runs only the newest is used, which leaves out {counted(replaced, 'older run')}."
+    for kind in (_namesakes, _unpaired, _untested, _missing_cells, _unranked, _hidden_differences):
+        yield from kind(comparison)
+    if len(comparison.configurations) > 1:
+        yield "Picking the winner by its test score flatters it. Confirm it on data that played no part in the choice."
 
 
 def ranking_sentences(ranking: Ranking) -> list[str]:
+    """What Friedman's test found, and what Wilcoxon's tests could not find."""
     count, tests = len(ranking.datasets), len(ranking.wilcoxon)
     sentences = []
     if not math.isnan(ranking.friedman_p):
         finding = "the ranks differ" if ranking.friedman_p < ALPHA else "no difference in ranks is shown"
         statistic = f"chi-squared {number(ranking.friedman_statistic, 2)}, p-value {p_value(ranking.friedman_p)}"
         sentences.append(f"Friedman's test over {count} datasets: {finding} ({statistic}).")
+    if not ranking.has_ratios:
+        sentences.append("A metric's perfect score is not known, so losses have no ratio and the tests are sign tests.")
     if ranking.smallest_possible_p * tests >= ALPHA:
         needed = math.floor(1 + math.log2(tests / ALPHA)) + 1
         sentences.append(
@@ -41,14 +49,9 @@ def ranking_sentences(ranking: Ranking) -> list[str]:
     return sentences
 
 
-def _repeats(study: Study) -> Iterator[str]:
-    if replaced := len(study.results) - sum(len(configuration.runs) for configuration in study.configurations):
-        yield f"Of repeated runs only the newest is used, which leaves out {counted(replaced, 'older run')}."
-
-
-def _namesakes(study: Study) -> Iterator[str]:
+def _namesakes(comparison: Comparison) -> Iterator[str]:
     tables = defaultdict(set)
-    for result in study.results:
+    for result in comparison.results:
         tables[result.manifest.dataset].add(result.manifest.table_fingerprint)
     for name, fingerprints in tables.items():
         if len(fingerprints) > 1:
@@ -58,9 +61,9 @@ def _namesakes(study: Study) -> Iterator[str]:
             )
 
 
-def _unpaired(study: Study) -> Iterator[str]:
+def _unpaired(comparison: Comparison) -> Iterator[str]:
     datasets = defaultdict(list)
-    for pair in study.pairs:
+    for pair in comparison.pairs:
         if not pair.shares_every_split:
             datasets[pair.method, pair.baseline, pair.difference.n_splits].append(pair.dataset)
     methods = defaultdict(list)
@@ -73,47 +76,41 @@ def _unpaired(study: Study) -> Iterator[str]:
         else:
             yield f"{subject} is not paired with: {others}. Their splits hold different rows, so {_BY_CHANCE}."
     explained = {name for names in datasets.values() for name in names}
-    for dataset in (name for name in study.metrics if name not in explained):
-        if not have_same_splits(cell.run for cell in study.cells_on(dataset).values()):
+    for dataset in (name for name in comparison.metrics if name not in explained):
+        if not have_same_splits(cell.run for cell in comparison.cells_on(dataset).values()):
             yield f"On {dataset}, the runs do not all have the same splits, so {_BY_CHANCE}."
 
 
-def _untested(study: Study) -> Iterator[str]:
-    if study.baseline is None:
+def _untested(comparison: Comparison) -> Iterator[str]:
+    if comparison.baseline is None:
         return
-    tested = {(pair.method, pair.dataset) for pair in study.pairs}
-    for column in (column for column in study.columns if not column.is_baseline and column.name != study.baseline):
+    tested = {(pair.method, pair.dataset) for pair in comparison.pairs}
+    for column in (each for each in comparison.columns if not each.baseline_of and each.name != comparison.baseline):
         if lacking := [dataset for dataset in column.cells if (column.name, dataset) not in tested]:
-            yield f"On {', '.join(lacking)}, {column.name} has no score of {study.baseline} to be paired with."
+            yield f"On {', '.join(lacking)}, {column.name} has no score of {comparison.baseline} to be paired with."
 
 
-def _missing_cells(study: Study) -> Iterator[str]:
-    for configuration, column in zip(study.configurations, study.columns, strict=False):
-        if not_run := [dataset for dataset in study.metrics if dataset not in configuration.runs]:
+def _missing_cells(comparison: Comparison) -> Iterator[str]:
+    for configuration, column in zip(comparison.configurations, comparison.columns, strict=False):
+        if not_run := [dataset for dataset in comparison.metrics if dataset not in configuration.runs]:
             yield f"{column.name} has no run on {', '.join(not_run)}."
         if unscored := [dataset for dataset in configuration.runs if dataset not in column.cells]:
             yield f"{column.name} has no score for this method and metric on {', '.join(unscored)}."
 
 
-def _unranked(study: Study) -> Iterator[str]:
-    if study.ranking is None:
-        if len(study.metrics) > 1:
+def _unranked(comparison: Comparison) -> Iterator[str]:
+    if comparison.ranking is None:
+        if len(comparison.metrics) > 1:
             yield "There are no ranks, because no two datasets have two columns in common."
         return
-    left_out = [dataset for dataset in study.metrics if dataset not in study.ranking.datasets]
-    left_out += [column.name for column in study.columns if column.name not in study.ranking.mean_ranks.index]
+    left_out = [dataset for dataset in comparison.metrics if dataset not in comparison.ranking.datasets]
+    left_out += [column.name for column in comparison.columns if column.name not in comparison.ranking.mean_ranks.index]
     if left_out:
         yield f"Ranks need a table with no missing cell, so they leave out {', '.join(left_out)}."
 
 
-def _hidden_differences(study: Study) -> Iterator[str]:
-    runs = [run for configuration in study.configurations for run in configuration.runs.values()]
-    if keys := unnamed_differences(runs, (configuration.settings for configuration in study.configurations)):
+def _hidden_differences(comparison: Comparison) -> Iterator[str]:
+    if keys := unnamed_differences(comparison.runs, (each.settings for each in comparison.configurations)):
         yield f"Within a configuration, these settings differ from one dataset to another: {', '.join(keys)}."
-    if len({run.manifest.code_fingerprint for run in runs}) > 1:
+    if len({run.manifest.code_fingerprint for run in comparison.runs}) > 1:
         yield "The runs were made by different versions of the code, which may explain part of a difference."
-
-
-def _winners_curse(study: Study) -> Iterator[str]:
-    if len(study.configurations) > 1:
-        yield "Picking the winner by its test score flatters it. Confirm it on data that played no part in the choice."
