@@ -7,10 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.accuracy import accuracy
+from benchmarks.reading import reading
 from benchmarks.scale import cluster, rows
 from benchmarks.speed import cores, overhead, speed
 
-NAMES = ("speed", "cores", "overhead", "accuracy", "rows", "cluster")
+NAMES = ("speed", "cores", "overhead", "accuracy", "rows", "reading", "cluster")
 USUAL_BASELINE = Path(__file__).resolve().parents[2] / "shared" / "peers" / "plain_stack.py"
 
 
@@ -21,7 +22,7 @@ def main() -> int:
     args = parser.parse_args()
     if unknown := set(args.names) - set(NAMES):
         parser.error(f"there is no benchmark '{unknown.pop()}'")
-    functions = (partial(speed, baseline=args.baseline), cores, overhead, accuracy, rows, cluster)
+    functions = (partial(speed, baseline=args.baseline), cores, overhead, accuracy, rows, reading, cluster)
     benchmarks, met = dict(zip(NAMES, functions, strict=True)), []
     for name in args.names or NAMES:
         print(f"\n{name}", flush=True)

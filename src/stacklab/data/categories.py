@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from stacklab.data.frames import cell_text
+from stacklab.data.cells import cell_text
 from stacklab.data.numbers import parse_numbers
 from stacklab.data.table import tidy
 
@@ -17,6 +17,7 @@ _CODE = re.compile(r"0\d+|\d{16,}")
 
 
 def category_texts(cells: Sequence[str], decimal: str) -> list[str]:
+    """The cells in one spelling: 1.0 is 1, but 007 stays."""
     distinct = list(dict.fromkeys(filter(None, cells)))
     spelling = dict(zip(distinct, _spell(distinct, decimal), strict=True))
     return [spelling.get(cell, "") for cell in cells]
@@ -39,6 +40,7 @@ def spell_truth_alike(texts: list[str]) -> list[str]:
 
 
 def alike_but_for_case(distinct: Collection[str]) -> list[str]:
+    """The texts that have such a twin, side by side."""
     spellings = Counter(text.casefold() for text in distinct)
     return sorted(
         (text for text in distinct if spellings[text.casefold()] > 1), key=lambda text: (text.casefold(), text)

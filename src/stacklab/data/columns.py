@@ -1,22 +1,19 @@
 """Decides what a column holds, and reads it as numbers, dates or categories."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from stacklab.core.errors import StacklabError, warn
 from stacklab.data.categories import alike_but_for_case, category_texts, match_known, spell_truth_alike
+from stacklab.data.cells import ColumnKind, Texts
 from stacklab.data.dates import first_doubtful, looks_like_date, parse_dates, shown_order
-from stacklab.data.numbers import SYMBOLS, first_ambiguous, parse_numbers, shown_decimal
+from stacklab.data.numbers import SYMBOLS, first_ambiguous, parse_numbers, plain_numbers
 from stacklab.data.settings import DataSettings, DateOrder, list_override
 from stacklab.data.table import Column, Table
-
-Kind = Literal["number", "text", "date"]
 
 SPREADSHEET_ERRORS = frozenset({"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"})
 NO_VALUE = SPREADSHEET_ERRORS | {"na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "\\n", "?"}
@@ -32,7 +29,7 @@ class Reading:
     """What a column holds. Its faults are only recorded, since they do not matter if the column goes unused."""
 
     column: Column
-    kind: Kind
+    kind: ColumnKind
     values: pd.api.extensions.ExtensionArray | np.ndarray
     """Floats, days since 1970 or `str`, with NaN for a gap."""
     unit: str = ""
@@ -45,7 +42,7 @@ class Reading:
     may_guess: bool = True
     """Whether the way taken is so much the likelier that a warning will do."""
 
-    @property
+    @cached_property
     def gaps(self) -> np.ndarray:
         return np.asarray(pd.isna(self.values))
 
@@ -60,6 +57,7 @@ class Reading:
         return f"Column '{self.column.name}' has text among its {among}: {cited}{more}."
 
     def voice_doubt(self, *, strict: bool = False) -> None:
+        """Warn of a doubt, or refuse the column if it may not be guessed at."""
         if self.doubt and (strict or not self.may_guess):
             raise StacklabError(self.doubt)
         if self.doubt:
@@ -98,44 +96,52 @@ class ColumnReader:
         self._own_marks = frozenset(mark.strip().lower() for mark in settings.gap_marks)
 
     def infer(self, column: Column) -> Reading:
+        """As the kind that the column's type names, or else that most of its cells have."""
+        if column.typed:
+            return self.dates(column) if column.typed.kind == "date" else self.numbers(column)
         numbers = self.numbers(column)
-        if not numbers.strays and _is_symbol(numbers.unit):
+        present = int(np.count_nonzero(~numbers.gaps)) + len(numbers.strays)
+        if (not numbers.strays and _is_symbol(numbers.unit)) or _are_measurements(numbers, present):
             return numbers
-        present = [cell for cell in self._blank(column, GAP_MARKS) if cell]
-        if _are_measurements(numbers, present):
-            return numbers
-        if 2 * sum(map(looks_like_date, present)) > len(present):
+        if 2 * column.texts.counts @ list(map(looks_like_date, self._blank(column, GAP_MARKS))) > present:
             dates = self.dates(column)
-            if 2 * len(dates.strays) < len(present):
+            if 2 * len(dates.strays) < present:
                 return dates
-        mostly_numbers = not numbers.unit and 2 * len(numbers.strays) < len(present)
+        mostly_numbers = not numbers.unit and 2 * len(numbers.strays) < present
         many_numbers = len(np.unique(numbers.values[~numbers.gaps])) > _FEW
         return replace(self.text(column), strays=numbers.strays if mostly_numbers or many_numbers else ())
 
     def numbers(self, column: Column) -> Reading:
-        cells = self._blank(column, GAP_MARKS)
+        if column.typed and column.typed.kind == "number":
+            marked = np.isin(column.typed.values, parse_numbers(list(self._own_marks), ".")[0])
+            return Reading(column, "number", np.where(marked, np.nan, column.typed.values))
         decimal = self._decimal(column)
-        values, unit = parse_numbers(cells, decimal or ".")
-        reading = Reading(column, "number", values, unit, decimal or ".", strays=_unread(cells, values))
-        if decimal or (position := first_ambiguous(cells)) is None:
+        reading = self._parsed_numbers(column, decimal or ".")
+        if decimal or (cell := first_ambiguous(column.written[~reading.gaps])) is None:
             return reading
         # Where the comma is a decimal mark, spreadsheets separate cells with something else.
         point_is_usual = self._table.separator in (",", None)
-        if point_is_usual and "." in cells[position]:
+        if point_is_usual and "." in cell:
             return reading
         doubt = (
-            f"Column '{column.name}' has {column.cite(position)}, and nothing shows whether its mark is for decimals "
-            "or thousands. Set data.decimal=point or data.decimal=comma."
+            f"Column '{column.name}' has {column.cite((column.written == cell).argmax())}, and nothing shows whether "
+            "its mark is for decimals or thousands. Set data.decimal=point or data.decimal=comma."
         )
         return replace(reading, doubt=doubt, may_guess=point_is_usual)
 
     def dates(self, column: Column, usual_order: DateOrder | None = None) -> Reading:
+        if column.typed and column.typed.kind == "date":
+            days = column.typed.values
+            strays = np.flatnonzero(np.isnan(days) & column.cells.notna().to_numpy()).tolist()
+            if not strays and not self._own_marks:
+                return Reading(column, "date", days)
         cells = self._blank(column, GAP_MARKS)
-        order = self._settings.date_order or shown_order(set(cells)) or usual_order
-        values = parse_dates(cells, order or "month_first")
-        reading = Reading(column, "date", values, date_order=order, strays=_unread(cells, values))
-        if order or (position := first_doubtful(cells)) is None:
+        order = self._settings.date_order or shown_order(cells) or usual_order
+        values, strays = _by_row(column, cells, parse_dates(cells, order or "month_first"))
+        reading = Reading(column, "date", values, date_order=order, strays=strays)
+        if order or (code := first_doubtful(cells)) is None:
             return reading
+        position = int((column.texts.codes == code).argmax())
         doubt = (
             f"Column '{column.name}' has {column.cite(position)}, and no date shows whether the month or the day "
             "comes first. Set data.date_order=month_first or data.date_order=day_first."
@@ -143,59 +149,68 @@ class ColumnReader:
         return replace(reading, doubt=doubt)
 
     def text(self, column: Column) -> Reading:
-        return Reading(column, "text", _text_array(spell_truth_alike(self.labels(column))))
+        labels, codes = self.labels(column)
+        return Reading(column, "text", Texts(spell_truth_alike(labels), codes).array())
 
-    def labels(self, column: Column, marks: frozenset[str] = SPREADSHEET_ERRORS) -> list[str]:
-        """The cells as categories, with an empty text for a gap. `marks` are the gaps if the others are text."""
-        codes = self.numbers(column)
-        among_numbers = not codes.strays and not codes.unit and not codes.gaps.all()
-        return category_texts(self._blank(column, GAP_MARKS if among_numbers else marks), codes.decimal)
+    def labels(self, column: Column, marks: frozenset[str] = SPREADSHEET_ERRORS) -> Texts:
+        """The cells as categories. `marks` are the gaps if the others are text."""
+        numbers = self.numbers(column)
+        among_numbers = not numbers.strays and not numbers.unit and not numbers.gaps.all()
+        cells = self._blank(column, GAP_MARKS if among_numbers else marks)
+        return Texts(category_texts(cells, numbers.decimal), column.texts.codes)
 
     def known_text(self, column: Column, known: Sequence[str]) -> Reading:
+        """As categories, spelled as the known ones are."""
         marks = GAP_MARKS - {text.lower() for text in known}
         texts = match_known(self._blank(column, marks), known, self._decimal(column) or ".")
-        return Reading(column, "text", _text_array(texts))
+        return Reading(column, "text", Texts(texts, column.texts.codes).array())
 
-    def _blank(self, column: Column, marks: frozenset[str]) -> Sequence[str]:
+    def _parsed_numbers(self, column: Column, decimal: str) -> Reading:
+        # Looking for marks takes longer than the reading, so first try without.
+        for marks in (self._own_marks, self._own_marks | GAP_MARKS):
+            if (values := plain_numbers(column.written, decimal, marks)) is not None:
+                return Reading(column, "number", values, decimal=decimal)
+        cells = self._blank(column, GAP_MARKS)
+        values, unit = parse_numbers(cells, decimal, column.texts.counts)
+        values, strays = _by_row(column, cells, values)
+        return Reading(column, "number", values, unit, decimal, strays=strays)
+
+    def _blank(self, column: Column, marks: frozenset[str]) -> list[str]:
+        """The column's distinct texts, with an empty one for each mark of a gap."""
         marks |= self._own_marks
-        if marks.isdisjoint(map(str.lower, column.cells)):
-            return column.cells
-        return ["" if cell.lower() in marks else cell for cell in column.cells]
+        return ["" if cell.lower() in marks else cell for cell in column.texts.distinct]
 
     def _decimal(self, column: Column) -> str | None:
-        if column.stored_as_numbers:
+        if column.typed or column.has_fractions:
             return "."
-        return self._settings.decimal or shown_decimal(column.cells) or self._table_decimal
+        return self._settings.decimal or column.shown_decimal or self._table_decimal
 
     @cached_property
     def _table_decimal(self) -> str | None:
         """The mark on which all columns that show one agree."""
-        written = (column for column in self._table.columns if not column.stored_as_numbers)
-        marks = {shown_decimal(column.cells) for column in written} - {None}
+        marks = {column.shown_decimal for column in self._table.columns} - {None}
         return marks.pop() if len(marks) == 1 else None
 
 
-def _are_measurements(numbers: Reading, present: list[str]) -> bool:
+def _are_measurements(numbers: Reading, present: int) -> bool:
     """Whether numbers with some text or a unit are still numbers, rather than categories like 1, 2, 3+ or 4G, 5G."""
     values = numbers.values[~numbers.gaps]
     distinct, strays = len(np.unique(values)), len(numbers.strays)
-    if distinct > min(_FEW, len(present) / 2):
+    if distinct > min(_FEW, present / 2):
         return strays <= len(values) or _are_few_words(numbers)
-    return _is_symbol(numbers.unit) and strays < len(values) and strays <= max(1, _RARE * len(present))
+    return _is_symbol(numbers.unit) and strays < len(values) and strays <= max(1, _RARE * present)
 
 
 def _are_few_words(numbers: Reading) -> bool:
     """A phrase such as 'not measured' may fill most of a column of numbers."""
-    return len(Counter(numbers.column.cells[position] for position in numbers.strays)) <= _FEW
+    return len(np.unique(numbers.column.texts.codes[numbers.strays])) <= _FEW
 
 
 def _is_symbol(unit: str) -> bool:
     return not unit or unit[-1] in SYMBOLS
 
 
-def _unread(cells: Sequence[str], values: np.ndarray) -> list[int]:
-    return [position for position in np.flatnonzero(np.isnan(values)).tolist() if cells[position]]
-
-
-def _text_array(texts: list[str]) -> pd.api.extensions.ExtensionArray:
-    return pd.array([text or None for text in texts], dtype="str")
+def _by_row(column: Column, cells: list[str], values: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    """From the values of the distinct cells: those of the rows, and the positions of the text that gave none."""
+    unread = np.isnan(values) & np.array(list(map(bool, cells)))
+    return values[column.texts.codes], np.flatnonzero(unread[column.texts.codes]).tolist()

@@ -11,6 +11,8 @@ from stacklab.data.settings import DataSettings
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """The rows to fit on, with where they came from and how they were read."""
+
     name: str
     rows: Rows
     """The rows that have a target. Every feature is float64 or `str`, with NaN for a gap."""

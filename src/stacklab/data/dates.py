@@ -28,6 +28,7 @@ _YEAR_LAST = re.compile(
 _QUARTER = re.compile(r"-?Q([1-4])", re.I)
 _FIRST_SHORT_YEAR = 69  # POSIX reads 69 as 1969 and 68 as 2068.
 _MICROSECONDS_A_DAY = 86_400_000_000
+_FIRST_DAY, _END_OF_DAYS = np.array(["0999-12-31", "3000-01-02"], dtype="datetime64[D]").astype(int)
 
 
 def looks_like_date(cell: str) -> bool:
@@ -52,10 +53,14 @@ def first_doubtful(cells: Iterable[str]) -> int | None:
 
 def parse_dates(cells: Sequence[str], order: DateOrder) -> np.ndarray:
     """Days since 1970, in UTC where a cell names a zone. A cell that is no date gives NaN."""
-    positions, distinct = pd.factorize(np.array(cells, dtype=object))
-    spelled = [_unmistakable(cell, order) for cell in distinct]
-    moments = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True).as_unit("us")
-    return np.where(moments.isna(), np.nan, moments.asi8 / _MICROSECONDS_A_DAY)[positions]
+    return days_since_1970(pd.Series([_unmistakable(cell, order) for cell in cells], dtype=object))
+
+
+def days_since_1970(dates: pd.Series) -> np.ndarray:
+    """A year outside 1000 to 2999 gives NaN, as a date like 9999-12-31 stands for none."""
+    moments = pd.DatetimeIndex(pd.to_datetime(dates, format="mixed", errors="coerce", utc=True, cache=False))
+    days = moments.as_unit("us").asi8 / _MICROSECONDS_A_DAY
+    return np.where((days >= _FIRST_DAY) & (days < _END_OF_DAYS), days, np.nan)
 
 
 def _unmistakable(cell: str, order: DateOrder) -> str | None:

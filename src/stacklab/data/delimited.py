@@ -7,37 +7,108 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 from charset_normalizer import CharsetMatch, from_bytes
 
 from stacklab.core.errors import StacklabError
-from stacklab.data.grid import SEARCHED_ROWS, Header, Landmarks, Row, columns_below, find_header
+from stacklab.data.cells import cell_text
+from stacklab.data.grid import (
+    SEARCHED_ROWS,
+    Header,
+    Landmarks,
+    Row,
+    columns_below,
+    find_header,
+    is_footer,
+    named_columns,
+)
 from stacklab.data.settings import DataSettings
-from stacklab.data.table import Table, check_width
+from stacklab.data.table import Column, Table, check_width
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _ENCODINGS = [
     *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
     *("cp1252", "cp1251", "cp1250", "cp932", "cp949", "gb18030"),
 ]
+_HEAD_LINES = 1000
+_BLOCK_BYTES = 2**23
 _HOPELESS_CHAOS = 3
 """Cells full of symbols stay below this score of the library's, and UTF-16 taken for UTF-8 lies above it."""
 
 
 def read_delimited(content: bytes, origin: str, landmarks: Landmarks, settings: DataSettings) -> Table:
+    """Arrow splits a clean UTF-8 file. Any other is split line by line, which is slower and can say what is wrong."""
+    with suppress(UnicodeDecodeError, pa.ArrowInvalid, StacklabError):
+        head = b"".join(islice(io.BytesIO(content), _HEAD_LINES))
+        if settings.encoding in (None, "utf-8") and b"\0" not in head:
+            lines = io.StringIO(head.decode("utf-8-sig"), newline="").readlines()
+            separator, position = _layout(lines, origin, landmarks, settings)
+            for header in islice(_rows(lines, separator, origin), position, position + 1):
+                start = len(head) - len("".join(lines[header.line - 1 :]).encode())
+                if columns := _clean_columns(content, start, header, separator):
+                    return Table(origin, columns, separator, _notes(separator, header.line if position else 0))
     text, encoding = _decode(content, origin, settings.encoding, landmarks)
     lines = io.StringIO(text, newline="").readlines()
+    separator, position = _layout(lines, origin, landmarks, settings)
+    rows = list(_rows(lines, separator, origin))[position:]
+    notes = _notes(separator, rows[0].line if position else 0)
+    if not encoding.startswith("utf") and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
+        notes.append(f"encoded as {encoding} (set data.encoding if {word[0]!r} looks wrong)")
+    return Table(origin, columns_below(rows, origin, "line"), separator, notes)
+
+
+def _layout(lines: list[str], origin: str, landmarks: Landmarks, settings: DataSettings) -> tuple[str, int]:
+    """The separator, and the position of the header among the rows."""
     headers = {mark: _try_separator(lines, mark, landmarks) for mark in _possible_separators(lines, settings)}
     separator = max(headers, key=lambda mark: (headers[mark].landmarks, headers[mark].filled))
     check_width(origin, headers[separator].filled, settings)
-    rows = list(_rows(lines, separator, origin))[headers[separator].position :]
-    notes = []
-    if separator != ",":
-        notes.append(f"separated by {_SEPARATORS.get(separator, repr(separator))}")
-    if not encoding.startswith("utf") and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
-        notes.append(f"encoded as {encoding} (set data.encoding if {word[0]!r} looks wrong)")
-    if headers[separator].position:
-        notes.append(f"header in line {rows[0].line}")
-    return Table(origin, columns_below(rows, origin, "line"), separator, notes)
+    return separator, headers[separator].position
+
+
+def _notes(separator: str, header_line: int) -> list[str]:
+    notes = [] if separator == "," else [f"separated by {_SEPARATORS.get(separator, repr(separator))}"]
+    return [*notes, f"header in line {header_line}"] if header_line else notes
+
+
+def _clean_columns(content: bytes, start: int, header: Row, separator: str) -> list[Column] | None:
+    """None unless each line from the header at `start` is one row, and the last is no footer. Cells stay as written."""
+    quoted = b'"' in content
+    if separator == " " or not separator.isascii() or (quoted and _has_space_before_quote(content, separator)):
+        return None
+    keys = [str(position) for position in range(len(header.cells))]
+    table = pyarrow.csv.read_csv(
+        pa.py_buffer(content)[start:],
+        pyarrow.csv.ReadOptions(column_names=keys, block_size=_BLOCK_BYTES),
+        pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=quoted),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(keys, pa.large_string()), null_values=[""], strings_can_be_null=True
+        ),
+    )
+    if quoted and len(table) != content.count(b"\n", start, -1) + 1:
+        return None
+    is_data = ~_rows_equal_to(table, [""] * len(keys)) & ~(_rows_equal_to(table, header.cells) & (len(keys) > 1))
+    kept = np.flatnonzero(is_data[1:]) + 1
+    if not len(kept) or is_footer(Row(0, [cell_text(cells[kept[-1]].as_py()) for cells in table]), [], header.filled):
+        return None
+    body = table.slice(1, len(kept)) if kept[-1] == len(kept) else table.take(kept)
+    return named_columns(header.cells, [pd.Series(cells, dtype="str") for cells in body], header.line + kept, "line")
+
+
+def _has_space_before_quote(content: bytes, separator: str) -> bool:
+    """Arrow would take such a quote for a part of the cell."""
+    return b' "' in content and any(f'{lead} "'.encode() in content for lead in (separator, " ", "\n"))
+
+
+def _rows_equal_to(table: pa.Table, cells: list[str]) -> np.ndarray:
+    equal = np.ones(len(table), dtype=bool)
+    for column, cell in zip(table, cells, strict=True):
+        if equal.any():
+            equal[equal] = pc.equal(pc.utf8_trim_whitespace(column.filter(equal)).fill_null(""), cell).to_numpy()
+    return equal
 
 
 def _decode(content: bytes, origin: str, encoding: str | None, landmarks: Landmarks) -> tuple[str, str]:

@@ -7,13 +7,13 @@ import numpy as np
 from stacklab.data.columns import Reading
 from stacklab.data.settings import DataSettings
 from stacklab.data.table import Table
-from stacklab.data.target import Target
+from stacklab.data.target import TargetColumn
 
 _MOST_LISTED = 8
 
 
 def describe_dataset(
-    table: Table, target: Target, features: Mapping[str, Reading], empty: Sequence[str], settings: DataSettings
+    table: Table, target: TargetColumn, features: Mapping[str, Reading], empty: Sequence[str], settings: DataSettings
 ) -> str:
     dropped = len(table) - len(target.y)
     gaps = {name: int(reading.gaps.sum()) for name, reading in features.items()}
@@ -41,7 +41,7 @@ def describe_dataset(
     return "\n  ".join([headline, _describe_task(target, settings), *lines])
 
 
-def _describe_task(target: Target, settings: DataSettings) -> str:
+def _describe_task(target: TargetColumn, settings: DataSettings) -> str:
     if target.classes is None:
         name = f"{settings.target_transform}({target.name})" if settings.target_transform else target.name
         task = f"regression of {name}, from {target.y.min():,.7g} to {target.y.max():,.7g}"

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
+
 from stacklab.core.errors import StacklabError, warn
-from stacklab.data.table import UNNAMED, Column, fold, tidy_name
+from stacklab.data.table import UNNAMED, Column, caseless, tidy_name
 
 SEARCHED_ROWS = 200
 """How far down the header may be."""
@@ -15,6 +18,8 @@ _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totale|totaal|ave
 
 
 class Row(NamedTuple):
+    """The cells of a line, without spaces around them."""
+
     line: int
     cells: list[str]
 
@@ -33,6 +38,8 @@ class Landmarks:
 
 
 class Header(NamedTuple):
+    """The row that names the columns, and how sure that is."""
+
     position: int
     landmarks: int
     """How many were found. With none, the header is a guess that serves to word an error."""
@@ -42,8 +49,8 @@ class Header(NamedTuple):
 def find_header(rows: Sequence[Row], landmarks: Landmarks) -> Header:
     """The first row that holds the landmarks. `rows` has no empty row."""
     rows = rows[:SEARCHED_ROWS]
-    wanted = {fold(text) for text in landmarks.texts}
-    found = [len(wanted.intersection(map(fold, row.cells))) for row in rows]
+    wanted = {caseless(text) for text in landmarks.texts}
+    found = [len(wanted.intersection(map(caseless, row.cells))) for row in rows]
     if landmarks.below_header:
         found = [min(count, 1) for count in found]
     most = max(found, default=0)
@@ -68,13 +75,20 @@ def columns_below(rows: Sequence[Row], origin: str, line_word: str) -> list[Colu
     if body and all(len(row.cells) == len(names) + 1 for row in body) and _has_row_names(body):
         names = ["", *names]
     _check_lengths(body, names, f"{origin}, {line_word}")
-    width, lines = len(names), [row.line for row in body]
+    width, lines = len(names), np.array([row.line for row in body])
     even = (cells if len(cells) == width else (cells + [""] * width)[:width] for _, cells in body)
     by_column = list(zip(*even, strict=True)) or [()] * width
+    return named_columns(
+        names, [pd.Series([cell or None for cell in cells], dtype="str") for cells in by_column], lines, line_word
+    )
+
+
+def named_columns(names: list[str], by_column: list[pd.Series], lines: np.ndarray, line_word: str) -> list[Column]:
+    """The columns that have a name or a cell."""
     return [
         Column(tidy_name(name) or f"{UNNAMED}{position}", cells, lines, line_word)
         for position, (name, cells) in enumerate(zip(names, by_column, strict=True))
-        if name or any(cells)
+        if name or (cells.str.strip().str.len() > 0).any()
     ]
 
 
@@ -85,18 +99,17 @@ def _has_row_names(body: list[Row]) -> bool:
 
 def _without_footer(body: list[Row], width: int, place: str) -> list[Row]:
     end = len(body)
-    while end > 1 and (_is_note(body[end - 1], width) or _is_summary(body[end - 1], body[: end - 1])):
+    while end > 1 and is_footer(body[end - 1], body[: end - 1], width):
         end -= 1
     for row in body[end:]:
         warn(f"{place} {row.line} is left out: it looks like a total or a note ({next(filter(None, row.cells))!r}).")
     return body[:end]
 
 
-def _is_note(row: Row, width: int) -> bool:
-    return width > 2 and row.filled == 1 and bool(re.search(r"\w:? \w|^```|^#", row.cells[0]))
-
-
-def _is_summary(row: Row, above: list[Row]) -> bool:
+def is_footer(row: Row, above: list[Row], width: int) -> bool:
+    """Whether the last row is a note or a total."""
+    if width > 2 and row.filled == 1 and re.search(r"\w:? \w|^```|^#", row.cells[0]):
+        return True
     position, label = next((position, cell) for position, cell in enumerate(row.cells) if cell)
     # A word that other rows have too, such as the grade 'Average', is a category.
     return bool(_SUMMARY.fullmatch(label)) and all(label not in cells[position : position + 1] for _, cells in above)

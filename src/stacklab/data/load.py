@@ -32,7 +32,7 @@ def load_dataset(settings: DataSettings, seed: int) -> Dataset:
     reader = ColumnReader(source.table, settings)
     target = read_target(target_column, reader, settings, target_column.name in categorical)
 
-    table = source.table.take(target.row_numbers.tolist())
+    table = source.table.take(target.row_numbers)
     set_aside = _set_aside(table, target.name, settings)
     readings = {column.name: reader.infer(column) for column in table.columns if column.name != target.name}
     offered = {name: reading for name, reading in readings.items() if name not in set_aside}
@@ -68,7 +68,7 @@ def read_new_rows(
     """The model's features for every row of a file, and the `keep` columns as the file spells them."""
     options = options or DataSettings()
     table = read_table(existing_file(path, "FILE"), Landmarks(list(schema.inputs)), options)
-    kept = {name: list(table.column(name, "--keep").cells) for name in keep}
+    kept = {name: table.column(name, "--keep").texts.array().fillna("") for name in keep}
     features = schema.read(table, options)
     if not len(table):
         raise StacklabError(f"{table.origin} has no rows below its header.")
@@ -109,5 +109,5 @@ def _features(
 
 def _table_fingerprint(readings: Mapping[str, Reading], rows: Rows) -> str:
     """The target's values and classes stand for its task and transform."""
-    columns = pd.DataFrame({name: readings[name].values for name in sorted(readings) if not readings[name].gaps.all()})
-    return fingerprint(columns, *(pd.DataFrame(part) for part in (rows.y, rows.task.labels, rows.weight)))
+    columns = {name: readings[name].values for name in sorted(readings) if not readings[name].gaps.all()}
+    return fingerprint(pd.DataFrame(columns, copy=False), *map(pd.DataFrame, (rows.y, rows.task.labels, rows.weight)))

@@ -2,20 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from math import nan
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 _CURRENCIES = "$€£¥₹₩₽"
 SYMBOLS = _CURRENCIES + "%"
 """Units that cannot be mistaken for part of a name, as the G of 5G can."""
 
 _VOTES = 25
+_FIRST_LOOK = 100
 _TYPOGRAPHY = str.maketrans("−–－．，’\xa0\u202f\u2009", "---.,'   ")
-_PLAIN = {mark: re.compile(rf"[-+0-9eE{mark}]*") for mark in ".,"}
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -35,15 +37,30 @@ _NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _INFINITY = re.compile(r"[-+]?(inf|infinity)", re.I)
 
 
-def parse_numbers(cells: Sequence[str], decimal: str) -> tuple[np.ndarray, str]:
+def plain_numbers(cells: pd.Series, decimal: str, gap_marks: frozenset[str]) -> np.ndarray | None:
+    """The quick way, for texts that are all bare numbers or gaps. Arrow rounds exactly as Python's float does."""
+    if len(cells) > _FIRST_LOOK and plain_numbers(cells.iloc[:_FIRST_LOOK], decimal, gap_marks) is None:
+        return None
+    texts = pa.array(cells)
+    if gap_marks:
+        texts = pc.utf8_trim_whitespace(texts)
+        texts = pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(["", *gap_marks], texts.type)), None, texts)
+    if decimal == ",":
+        texts = pc.replace_substring(pc.replace_substring(texts, ".", "?"), ",", ".")
+    try:
+        # Adding zero turns -0 into 0, as a spreadsheet does, so that a table has one fingerprint in every format.
+        return texts.cast(pa.float64()).to_numpy(zero_copy_only=False) + 0.0
+    except pa.ArrowInvalid:
+        return None
+
+
+def parse_numbers(cells: Sequence[str], decimal: str, counts: np.ndarray | None = None) -> tuple[np.ndarray, str]:
     """The cells' values and their commonest unit. A cell that is no number, or has another unit, gives NaN."""
-    # Adding zero turns -0 into 0, as a spreadsheet does, so that a table has one fingerprint in every format.
-    if _PLAIN[decimal].fullmatch("".join(cells)):
-        with suppress(ValueError):
-            return np.array([float(cell.replace(",", ".")) if cell else nan for cell in cells]) + 0.0, ""
-    parsed = {cell: _parse(cell, decimal) for cell in set(cells)}
-    numbers = [parsed[cell] for cell in cells]
-    units = Counter(number[1] for number in numbers if number)
+    numbers = [_parse(cell, decimal) for cell in cells]
+    units: Counter[str] = Counter()
+    for position, number in enumerate(numbers):
+        if number:
+            units[number[1]] += 1 if counts is None else counts[position]
     unit = max(units, key=units.__getitem__, default="")
     # A bare 5 among $5 is the same amount. Among 5% or 5k it is on another scale, or may be.
     accepted = {unit, ""} if unit.endswith(tuple(_CURRENCIES)) else {unit}
@@ -63,14 +80,26 @@ def _parse(cell: str, decimal: str) -> tuple[float, str] | None:
     return float(f"{minus}{digits}.{fraction}e{power}"), currency + unit
 
 
-def shown_decimal(cells: Iterable[str]) -> str | None:
+def shown_decimal(cells: pd.Series) -> str | None:
     """The decimal mark, if some cells can be read in only one way."""
-    readable = ([mark for mark in ".," if _parse(cell, mark)] for cell in cells if "." in cell or "," in cell)
-    votes = Counter(islice((marks[0] for marks in readable if len(marks) == 1), _VOTES))
+    votes: Counter[str] = Counter()
+    for _, marks, count in islice((cell for cell in _marked(cells) if len(cell[1]) == 1), _VOTES):
+        votes[marks] += count
     return max(votes, key=votes.__getitem__, default=None)
 
 
-def first_ambiguous(cells: Iterable[str]) -> int | None:
-    """The position of the first cell like 1.234, whose value depends on the decimal mark."""
-    marked = ((position, cell) for position, cell in enumerate(cells) if "." in cell or "," in cell)
-    return next((position for position, cell in marked if _parse(cell, ".") and _parse(cell, ",")), None)
+def first_ambiguous(cells: pd.Series) -> str | None:
+    """The first cell like 1.234, whose value depends on the decimal mark."""
+    return next((cell for cell, marks, _ in _marked(cells) if len(marks) == 2), None)
+
+
+def _marked(cells: pd.Series) -> Iterator[tuple[str, str, int]]:
+    """The cells with a point or a comma, the decimal marks under which each is a number, and how often it comes."""
+    for part in (cells.iloc[:_FIRST_LOOK], cells.iloc[_FIRST_LOOK:]):  # Most often, the first is enough.
+        texts = pa.chunked_array(pa.array(part))
+        # A search of the bare bytes rules out a column of whole numbers at next to no cost.
+        if not any(b"." in raw or b"," in raw for raw in (bytes(chunk.buffers()[2] or b"") for chunk in texts.chunks)):
+            continue
+        found = texts.filter(pc.match_substring_regex(texts, "[.,]")).value_counts()
+        for cell, count in zip(found.field(0).to_pylist(), found.field(1).to_pylist(), strict=True):
+            yield cell, "".join(mark for mark in ".," if _parse(cell.strip(), mark)), count

@@ -9,8 +9,9 @@ from stacklab.data.table import Column
 
 
 def read_groups(column: Column, reader: ColumnReader) -> np.ndarray:
-    labels = np.array(reader.labels(column), dtype=object)
-    _require(labels != "", column, "data.groups", "a group in every row")
+    """A whole number for each row's group."""
+    labels = reader.labels(column).array()
+    _require(pd.notna(labels), column, "data.groups", "a group in every row")
     groups, distinct = pd.factorize(labels)
     if len(distinct) < 2:
         raise StacklabError(f"data.groups: '{column.name}' puts all rows in one group, so they cannot be split.")
@@ -18,6 +19,7 @@ def read_groups(column: Column, reader: ColumnReader) -> np.ndarray:
 
 
 def read_time(column: Column, reader: ColumnReader) -> np.ndarray:
+    """Numbers, or days since 1970."""
     reading = reader.infer(column)
     if reading.kind == "text":
         readings = reader.numbers(column), reader.dates(column)

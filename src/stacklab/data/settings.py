@@ -29,6 +29,8 @@ def list_override(key: str, name: str) -> str:
 
 
 class DataSettings(Section):
+    """Which table to read, how, and what its columns are for. docs/data.md explains each key."""
+
     name: str | None = None
 
     builtin: str | None = None

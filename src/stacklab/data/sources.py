@@ -24,7 +24,9 @@ BUILTIN_TARGETS = {
 }
 
 
-class Source(NamedTuple):
+class SourceTable(NamedTuple):
+    """A table with what its source says about it."""
+
     table: Table
     name: str
     address: str
@@ -33,7 +35,7 @@ class Source(NamedTuple):
     """Columns that the source itself declares to be categories."""
 
 
-def open_source(settings: DataSettings, seed: int) -> Source:
+def open_source(settings: DataSettings, seed: int) -> SourceTable:
     if settings.path is not None:
         return _file(settings.path, settings)
     if settings.builtin is not None:
@@ -41,29 +43,29 @@ def open_source(settings: DataSettings, seed: int) -> Source:
     if settings.simulation is not None:
         name = settings.simulation
         table = table_from_frame(simulate(name, settings.n_train + settings.n_test, seed), name)
-        return Source(table, name, f"simulation:{name}", settings.target or "y")
+        return SourceTable(table, name, f"simulation:{name}", settings.target or "y")
     if settings.id is not None:
         return _openml(settings.id, settings)
     raise StacklabError("No dataset is named. Give data=boston, or data=file with data.path and data.target.")
 
 
-def _file(path: str, settings: DataSettings) -> Source:
+def _file(path: str, settings: DataSettings) -> SourceTable:
     file = existing_file(path, "data.path")
     if settings.target is None:
         raise StacklabError(f"data.target needs a value: the column of {file.name} to predict.")
     table = read_table(file, Landmarks([settings.target]), settings)
     name = (file.with_suffix("") if file.suffix.lower() == ".gz" else file).stem
-    return Source(table, name, str(file), settings.target)
+    return SourceTable(table, name, str(file), settings.target)
 
 
-def _builtin(name: str, settings: DataSettings) -> Source:
+def _builtin(name: str, settings: DataSettings) -> SourceTable:
     if name not in BUILTIN_TARGETS:
         raise unknown_name("data.builtin", name, BUILTIN_TARGETS)
     table = read_table(BUILTIN / f"{name}.csv", Landmarks([BUILTIN_TARGETS[name]]), settings)
-    return Source(table, name, f"builtin:{name}", settings.target or BUILTIN_TARGETS[name])
+    return SourceTable(table, name, f"builtin:{name}", settings.target or BUILTIN_TARGETS[name])
 
 
-def _openml(identifier: str, settings: DataSettings) -> Source:
+def _openml(identifier: str, settings: DataSettings) -> SourceTable:
     from sklearn.datasets import fetch_openml  # Slow to import, and no other source needs it.
 
     origin = f"OpenML dataset {identifier}"
@@ -76,7 +78,7 @@ def _openml(identifier: str, settings: DataSettings) -> Source:
     check_width(origin, fetched.frame.shape[1], settings)
     if settings.target is None and len(fetched.target_names) != 1:
         raise StacklabError(f"{origin} has no single target of its own. Name one with data.target.")
-    return Source(
+    return SourceTable(
         table_from_frame(fetched.frame, origin),
         fetched.details["name"],
         f"openml:{fetched.details['id']}",

@@ -29,14 +29,15 @@ def read_splits(path: str | Path, total_rows: int) -> dict[str, np.ndarray]:
 
 
 def _is_saved_index(column: Column) -> bool:
-    return column.name.startswith(UNNAMED) and all(map(str.isdecimal, column.cells))
+    return column.name.startswith(UNNAMED) and bool(column.written.str.strip().str.isdecimal().all())
 
 
 def _is_test(column: Column, origin: str) -> np.ndarray:
-    sides = [cell.lower() for cell in column.cells]
+    sides = np.array([cell.lower() for cell in column.texts.distinct])
+    is_train, is_test = ((sides == side)[column.texts.codes] for side in _SIDES)
     split = f"splits.path: split '{column.name}' of {origin}"
-    if (wrong := next((position for position, side in enumerate(sides) if side not in _SIDES), None)) is not None:
-        raise StacklabError(f"{split} has {column.cite(wrong)}. Every cell must be train or test.")
-    if lacking := [side for side in _SIDES if side not in sides]:
-        raise StacklabError(f"{split} has no {lacking[0]} rows.")
-    return np.array(sides) == "test"
+    if (wrong := ~is_train & ~is_test).any():
+        raise StacklabError(f"{split} has {column.cite(wrong.argmax())}. Every cell must be train or test.")
+    if is_train.all() or is_test.all():
+        raise StacklabError(f"{split} has no {'test' if is_train.any() else 'train'} rows.")
+    return is_test

@@ -1,11 +1,17 @@
-"""A table as text, before anything is decided about what its cells mean. Every format is brought to this form."""
+"""A table as it was stored, before anything is decided about its cells. Every format is brought to this form."""
 
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
 
 from stacklab.core.errors import StacklabError, suggestion
+from stacklab.data.cells import Texts, Typed, typed
+from stacklab.data.numbers import shown_decimal
 from stacklab.data.settings import DataSettings
 
 UNNAMED = "Unnamed: "
@@ -14,26 +20,47 @@ UNNAMED = "Unnamed: "
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """Named cells, of any type, and the places where the user finds them."""
+
     name: str
-    cells: Sequence[str]
-    """Without spaces around them. An empty cell is a gap."""
-    lines: Sequence[int]
-    """Where the user finds each cell, counted from 1."""
+    cells: pd.Series
+    lines: np.ndarray
+    """Counted from 1."""
     line_word: str = "line"
-    stored_as_numbers: bool = False
-    """The file held real numbers, so the cells have a decimal point whatever the habits of its author."""
+    has_fractions: bool = False
+    """Real numbers lie among its texts, and those have a decimal point whatever the habits of the file's author."""
+
+    @cached_property
+    def typed(self) -> Typed | None:
+        return typed(self.cells)
+
+    @cached_property
+    def texts(self) -> Texts:
+        return Texts.of(self.cells)
+
+    @cached_property
+    def written(self) -> pd.Series:
+        """The text of each cell, perhaps with spaces around it."""
+        return self.cells if self.cells.dtype == "str" else pd.Series(self.texts.array())
+
+    @cached_property
+    def shown_decimal(self) -> str | None:
+        return None if self.typed or self.has_fractions else shown_decimal(self.written)
 
     def cite(self, position: int) -> str:
-        cell = self.cells[position]
+        """The cell and its place, for a message."""
+        cell = Texts.of(self.cells.iloc[[position]]).distinct[0]
         shown = repr(cell if len(cell) <= 40 else cell[:40] + "...") if cell else "an empty cell"
         return f"{shown} in {self.line_word} {self.lines[position]}"
 
-    def take(self, positions: Sequence[int]) -> "Column":
-        return replace(self, cells=[self.cells[i] for i in positions], lines=[self.lines[i] for i in positions])
+    def take(self, positions: np.ndarray) -> "Column":
+        return replace(self, cells=self.cells.take(positions), lines=self.lines[positions])
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Columns of equal length and different names."""
+
     origin: str
     """What messages call the table: usually its file's name."""
     columns: Sequence[Column]
@@ -52,7 +79,7 @@ class Table:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
-    def take(self, positions: Sequence[int]) -> "Table":
+    def take(self, positions: np.ndarray) -> "Table":
         if len(positions) == len(self):
             return self
         return replace(self, columns=[column.take(positions) for column in self.columns])
@@ -70,8 +97,8 @@ class Table:
         exact = {name: unclaimed.pop(tidy_name(name), None) for name in dict.fromkeys(names)}
         alike: dict[str, list[Column]] = {}
         for column in unclaimed.values():
-            alike.setdefault(fold(column.name), []).append(column)
-        found = {name: column or self._only(name, alike.pop(fold(name), [])) for name, column in exact.items()}
+            alike.setdefault(caseless(column.name), []).append(column)
+        found = {name: column or self._only(name, alike.pop(caseless(name), [])) for name, column in exact.items()}
         return {name: column for name, column in found.items() if column}
 
     def _only(self, name: str, candidates: list[Column]) -> Column | None:
@@ -87,14 +114,17 @@ def tidy(text: str) -> str:
 
 
 def tidy_name(name: str) -> str:
+    """A column's name on one line, with single spaces."""
     return " ".join(tidy(name).split())
 
 
-def fold(name: str) -> str:
+def caseless(name: str) -> str:
+    """What names that match have in common."""
     return tidy_name(name).casefold()
 
 
 def check_width(origin: str, width: int, settings: DataSettings) -> None:
+    """Refuse too many columns."""
     if width > settings.max_columns:
         raise StacklabError(
             f"{origin} has {width:,} columns, over the limit of {settings.max_columns:,}. Raise data.max_columns."
@@ -102,5 +132,6 @@ def check_width(origin: str, width: int, settings: DataSettings) -> None:
 
 
 def check_size(origin: str, size: int, settings: DataSettings) -> None:
+    """Refuse too many bytes."""
     if size > settings.max_megabytes * 1e6:
         raise StacklabError(f"{origin} is over the limit of {settings.max_megabytes:g} MB. Raise data.max_megabytes.")

@@ -4,13 +4,16 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from stacklab.core.classification import Classification
 from stacklab.core.errors import StacklabError, warn
 from stacklab.core.regression import Regression
 from stacklab.core.task import Task
 from stacklab.data.categories import alike_but_for_case
-from stacklab.data.columns import NO_VALUE, SPREADSHEET_ERRORS, ColumnReader, Reading
+from stacklab.data.cells import Texts
+from stacklab.data.columns import NO_VALUE, ColumnReader, Reading
 from stacklab.data.settings import DataSettings, list_override
 from stacklab.data.table import Column
 
@@ -21,7 +24,9 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class TargetColumn:
+    """The column to predict, read and checked."""
+
     name: str
     row_numbers: np.ndarray
     """The rows that have a value."""
@@ -35,21 +40,21 @@ class Target:
         return Regression() if self.classes is None else Classification(self.classes)
 
 
-def read_target(column: Column, reader: ColumnReader, settings: DataSettings, categorical: bool) -> Target:
+def read_target(column: Column, reader: ColumnReader, settings: DataSettings, categorical: bool) -> TargetColumn:
     reading = reader.infer(column)
     task, reason = (settings.task, "") if settings.task else _infer_task(reading, settings, categorical)
     if task == "regression":
         row_numbers, y = _quantities(reading if reading.kind == "number" else reader.numbers(column), settings)
-        return Target(column.name, row_numbers, y, None, reason)
+        return TargetColumn(column.name, row_numbers, y, None, reason)
     if settings.target_transform:
         raise StacklabError(f"data.target_transform is for regression, but '{column.name}' is read as classes.")
     if reading.strays and not categorical:
         confirmation = list_override("categorical", column.name)
         warn(f"{reading.describe_strays()} Each is read as a class; {confirmation} confirms that.")
     labels = reader.labels(column) if categorical else _labels_without_marks(column, reading, reader)
-    row_numbers = np.flatnonzero([bool(label) for label in labels])
-    classes, y = _classes(list(filter(None, labels)), column.name, settings)
-    return Target(column.name, row_numbers, y, classes, reason)
+    row_numbers = np.flatnonzero(pd.notna(cells := labels.array()))
+    classes, y = _classes(cells[row_numbers], column.name, settings)
+    return TargetColumn(column.name, row_numbers, y, classes, reason)
 
 
 def _infer_task(reading: Reading, settings: DataSettings, categorical: bool) -> tuple[str, str]:
@@ -92,36 +97,33 @@ def _quantities(reading: Reading, settings: DataSettings) -> tuple[np.ndarray, n
     return np.flatnonzero(~reading.gaps), np.log1p(y) if settings.target_transform else y
 
 
-def _labels_without_marks(column: Column, reading: Reading, reader: ColumnReader) -> list[str]:
+def _labels_without_marks(column: Column, reading: Reading, reader: ColumnReader) -> Texts:
     """In a target, NA is far more often R's gap than a class. It can be a class, so the user is told."""
     labels = reader.labels(column, NO_VALUE)
-    marks = NO_VALUE - SPREADSHEET_ERRORS
-    if reading.kind == "text" and (
-        marked := [i for i in np.flatnonzero(~reading.gaps).tolist() if column.cells[i].lower() in marks]
-    ):
+    if reading.kind == "text" and (marked := pd.isna(labels.array()) & ~reading.gaps).any():
         warn(
-            f"The target '{column.name}' has {column.cite(marked[0])}, which is read as a gap. "
+            f"The target '{column.name}' has {column.cite(marked.argmax())}, which is read as a gap. "
             f"If it is a class, set {list_override('categorical', column.name)}; if not, data.gap_marks confirms it."
         )
     return labels
 
 
-def _classes(labels: list[str], name: str, settings: DataSettings) -> tuple[np.ndarray, np.ndarray]:
-    distinct = set(labels)
+def _classes(labels: ExtensionArray, name: str, settings: DataSettings) -> tuple[np.ndarray, np.ndarray]:
+    codes, distinct = pd.factorize(labels)
     remedy = "If it is a quantity, write it as plain numbers and set data.task=regression."
     if len(distinct) > settings.max_classes:
         raise StacklabError(
             f"The target '{name}' has {len(distinct):,} classes, over the limit of {settings.max_classes:,}. "
             f"{remedy} Otherwise raise data.max_classes."
         )
-    values = np.array(labels, dtype=str)
-    _refuse_too_little(values, name)
+    _refuse_too_little(labels, name)
     if len(distinct) == len(labels):
         raise StacklabError(f"No two rows have the same class of '{name}', such as '{labels[0]}'. {remedy}")
     if alike := alike_but_for_case(distinct):
         warn(f"The target '{name}' has labels that differ only in letter case, and each is a class: {alike}.")
     whole = all(map(_INTEGER.fullmatch, distinct))
-    return np.unique(values.astype(np.int64) if whole else values, return_inverse=True)
+    classes, positions = np.unique(np.array(list(distinct)).astype(np.int64 if whole else str), return_inverse=True)
+    return classes, positions[codes]
 
 
 def _refuse_too_little(values: np.ndarray, name: str) -> None:

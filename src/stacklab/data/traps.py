@@ -13,27 +13,32 @@ from stacklab.data.table import UNNAMED
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|idx|key|no|nr|row|rownames)$)|[a-z]I[dD]$")
 _ROWS_TO_JUDGE_BY = 20
+_ROWS_SAMPLED = 20_000
 _NEARLY_ALL = 0.95
 _COPY_CORRELATION = 0.99999
 
 
 def warn_about_features(rows: Rows, names: Iterable[str]) -> None:
+    """Warn of those among the named features that copy the target or number the rows."""
+    has_classes = rows.task.strata(rows.y) is not None
     for name in names:
         drop = list_override("drop", name)
-        present = rows.X[name].notna().to_numpy()
-        values = rows.X[name].to_numpy()[present]
-        if _copies_target(values, rows.y[present], rows.task.strata(rows.y) is not None):
+        present = np.flatnonzero(rows.X[name].notna())
+        # What holds for so many rows holds for all, near enough.
+        sample = present[:: len(present) // _ROWS_SAMPLED + 1]
+        values = rows.X[name].array[sample].to_numpy()
+        if _copies_target(values, rows.y[sample], has_classes):
             warn(f"Column '{name}' copies the target, so the scores will mean nothing. Add {drop}.")
-        elif len(values) > _NEARLY_ALL * len(rows) and _names_rows(name, values):
+        elif len(present) > _NEARLY_ALL * len(rows) and _names_rows(name, rows.X[name].dropna()):
             warn(
                 f"Column '{name}' looks like a row id or a saved index. A model can learn the order of the file "
                 f"from it, which tells nothing about new rows. Add {drop}."
             )
 
 
-def _names_rows(name: str, values: np.ndarray) -> bool:
-    is_text = values.dtype == object
-    if not is_text and (values % 1 != 0).any():
+def _names_rows(name: str, values: pd.Series) -> bool:
+    is_text = values.dtype == "str"
+    if not is_text and (values > np.floor(values)).any():
         return False
     distinct = len(pd.unique(values))
     if name.startswith(UNNAMED) and not is_text:
@@ -63,7 +68,10 @@ def _copies_target(values: np.ndarray, y: np.ndarray, has_classes: bool) -> bool
 def warn_about_duplicates(rows: Rows, splits: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
     """One warning if test rows have a twin, equal in every feature and the target, among their training rows."""
     digests = pd.util.hash_pandas_object(rows.X.set_index(rows.y), index=True).to_numpy()
-    twins = [int(np.isin(digests[test], digests[train]).sum()) for train, test in splits]
+    codes, distinct = pd.factorize(digests)
+    if len(distinct) == len(rows):
+        return
+    twins = [int(np.isin(codes[test], codes[train], kind="table").sum()) for train, test in splits]
     if any(twins):
         share = sum(twins) / sum(len(test) for _, test in splits)
         warn(

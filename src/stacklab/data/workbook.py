@@ -8,10 +8,10 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook
 
 from stacklab.core.errors import StacklabError, describe, suggestion
-from stacklab.data.frames import cell_text, is_fraction
+from stacklab.data.cells import cell_text, is_fraction
 from stacklab.data.grid import SEARCHED_ROWS, Landmarks, Row, columns_below, find_header
 from stacklab.data.settings import DataSettings
-from stacklab.data.table import Table, check_size, check_width, fold, tidy_name
+from stacklab.data.table import Table, caseless, check_size, check_width, tidy_name
 
 Sheet = list[list[Any]]
 
@@ -40,7 +40,7 @@ def _unpacked_size(content: bytes) -> int:
 def _named_sheet(names: list[str], given: str, origin: str) -> str:
     """By its name, or else by its place, counted from 1."""
     by_place = {str(place): name for place, name in enumerate(names, 1)}
-    if found := (by_place | {fold(name): name for name in names}).get(fold(given)):
+    if found := (by_place | {caseless(name): name for name in names}).get(caseless(given)):
         return found
     raise StacklabError(f"data.sheet: {origin} has no sheet '{given}'. {suggestion(given, names)}")
 
@@ -69,7 +69,7 @@ def _table(sheet: Sheet, origin: str, landmarks: Landmarks, settings: DataSettin
     with_fractions = {
         tidy_name(name) for i, name in enumerate(top.cells) if any(is_fraction(row[i]) for row in sheet[top.line :])
     }
-    return Table(origin, [replace(column, stored_as_numbers=column.name in with_fractions) for column in columns])
+    return Table(origin, [replace(column, has_fractions=column.name in with_fractions) for column in columns])
 
 
 def _rows(sheet: Sheet) -> list[Row]:
