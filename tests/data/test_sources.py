@@ -42,7 +42,7 @@ def shipped(name, seed=0, **changes):
 )
 def test_a_built_in_table_is_what_pandas_reads(name, target, shape, classes):
     rows, expected = shipped(name).rows, pd.read_csv(BUILTIN / f"{name}.csv")
-    assert (rows.X.shape, rows.width) == (shape, classes or 1)
+    assert (rows.X.shape, rows.task.width) == (shape, classes or 1)
     pd.testing.assert_frame_equal(rows.X, expected.drop(columns=target), check_dtype=False, rtol=1e-14)
     assert (rows.task.labels[rows.y] if classes else rows.y).tolist() == pytest.approx(expected[target].tolist())
 

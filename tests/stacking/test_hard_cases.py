@@ -138,7 +138,8 @@ def test_a_category_that_only_new_rows_have_is_predicted():
     X, y = numbers()
     table = with_text_and_gaps(X)
     stack = StackRegressor(["ridge", "tree"], tuning="none", passthrough=True, random_state=0).fit(table, y)
-    assert stack.score(table.assign(town="Looe"), y) > 0.7
+    with pytest.warns(StacklabWarning, match="No category in column 'town'"):
+        assert stack.score(table.assign(town="Looe"), y) > 0.7
 
 
 def test_weights_reach_a_pipelines_last_step_and_the_meta_learner(fits):

@@ -1,11 +1,13 @@
 """The arguments of a scikit-learn estimator's methods, checked and turned into rows, folds and a seed."""
 
 from collections.abc import Sized
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import assert_all_finite, check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -17,6 +19,7 @@ from stacklab.core.folds import Fold, is_in_sample, make_folds
 from stacklab.core.regression import Regression
 from stacklab.core.rows import Features, Rows
 from stacklab.core.task import Task
+from stacklab.data.schema import Schema
 
 _NAMED_FOLDS = ("loo", "in_sample", "holdout", "time")
 
@@ -33,7 +36,23 @@ def training_rows(estimator: BaseEstimator, X: Any, y: Any, weight: Any, groups:
     return rows
 
 
+def with_schema(rows: Rows) -> tuple[Rows, Schema | None]:
+    """The rows with the features that the command would read from X. An array of numbers is its own features."""
+    if not isinstance(rows.X, pd.DataFrame) and (rows.X.ndim != 2 or rows.X.dtype.kind in "fiub"):
+        return rows, None
+    schema, features = Schema.of_frame(pd.DataFrame(rows.X))
+    return replace(rows, X=features, raw=rows.X), schema
+
+
+def through_schema(schema: Schema | None, X: Features) -> Features:
+    """The features of new rows."""
+    if schema is None:
+        return X
+    return schema.features_by_position(pd.DataFrame(X.toarray() if sparse.issparse(X) else X))
+
+
 def new_features(estimator: BaseEstimator, X: Any) -> Features:
+    """X, once it is known to have the columns that the estimator was fitted on."""
     check_is_fitted(estimator)
     return validate_data(estimator, _features(X), reset=False, skip_check_array=True)
 

@@ -13,12 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from stacklab.api import frames
 from stacklab.api.arguments import Arguments, as_pair, is_definition, is_dropped, meta_from, spec_from
-from stacklab.api.inputs import folds_from, new_features, seed_from, training_rows
+from stacklab.api.inputs import folds_from, new_features, seed_from, through_schema, training_rows, with_schema
 from stacklab.api.parallel import compute_in_parallel
 from stacklab.core.classification import gives_scores
 from stacklab.core.errors import StacklabError
 from stacklab.core.names import INTERCEPT
 from stacklab.core.rows import Features
+from stacklab.data.schema import Schema
 from stacklab.stacking.combining import fit_combiner
 from stacklab.stacking.fitted import fit_stack
 from stacklab.stacking.meta.estimator import EstimatorBlend
@@ -30,6 +31,8 @@ from stacklab.storage.release_1.models import upgrade_estimator
 
 class _Stack(MetaEstimatorMixin, BaseEstimator):
     estimators: Any
+    _schema: Schema | None = None
+    """None where X needs no reading, and in the pickles of release 1."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
         """`sample_weight`, `groups` and `time` have one value per row. Of `time`, only the order matters."""
@@ -37,6 +40,8 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
         rows, seed = training_rows(self, X, y, sample_weight, groups, time), seed_from(arguments.random_state)
         spec, self._meta = spec_from(arguments, rows.task), meta_from(arguments, rows)
         folds = folds_from(arguments.cv, rows, seed, arguments.repeats)
+        needs_schema = spec.passthrough or not all(learner.is_users for learner in spec.layers[0])
+        rows, self._schema = with_schema(rows) if needs_schema else (rows, None)
         check_spec(spec, rows, len(rows))
         check_folds(spec, folds)
 
@@ -50,7 +55,7 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
     def predict_members(self, X: Any) -> pd.DataFrame:
         """What the meta-learner is applied to for new rows, with the columns of `oof_`."""
         X = new_features(self, X)
-        return self._member_columns(self._stack.members(X), frames.index_of(X))
+        return self._member_columns(self._stack.members(through_schema(self._schema, X), X), frames.index_of(X))
 
     def cv_scores(self) -> pd.Series:
         """Every metric of the meta-learner, cross-validated over `oof_`. They are a little optimistic."""
@@ -125,8 +130,9 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
         return frames.member_columns(predictions, self._stack.combiner.members, self._stack.task, index)
 
     def _predict(self, X: Features) -> np.ndarray:
-        X = new_features(self, X)
-        members = self._stack.members(X)
+        raw = new_features(self, X)
+        X = through_schema(self._schema, raw)
+        members = self._stack.members(X, raw)
         if not (is_finite := np.isfinite(members).all(axis=(0, 2))).all():
             raise StacklabError(
                 f"'{self._stack.combiner.members[is_finite.argmin()]}' predicted NaN or infinity for these rows."
