@@ -1,6 +1,29 @@
+"""Keeps tests apart, and spares them the slow steps that they do not test.
+
+A test that is about such a step carries the mark `no_shortcuts`.
+"""
+
+import copy
+import gc
+import os
+import shutil
 import sys
+from functools import cache
 
 import pytest
+
+# Set before the libraries load. Each of pytest's workers has one core, so more threads or processes would only wait.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"):
+    os.environ.setdefault(variable, "1")
+gc.set_threshold(100_000)  # The imports make a million lasting objects, which each full collection would walk.
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "no_shortcuts: creates its stores and composes its configs afresh")
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
@@ -9,7 +32,56 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     monkeypatch.setattr(sys, "path", list(sys.path))
+    earlier = set(sys.modules)
     yield
-    for name, module in list(sys.modules.items()):
-        if str(vars(module).get("__file__")).startswith(str(tmp_path)):
+    for name in sys.modules.keys() - earlier:
+        if str(vars(sys.modules[name]).get("__file__")).startswith(str(tmp_path)):
             del sys.modules[name]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shortcuts(tmp_path_factory):
+    """A new store is a copy of one empty store, and Hydra composes each choice of shipped files once.
+
+    Yields what is replaced, as the arguments that put it back.
+    """
+    from stacklab.config import compose
+    from stacklab.tracking import database
+
+    create, composed = database.create, compose._composed_by_hydra
+
+    @cache
+    def template():
+        file = tmp_path_factory.mktemp("template") / "mlflow.db"
+        create(file, file.with_name("artifacts").as_uri())
+        database.follow_move(file, file.with_name("artifacts").as_uri())
+        return file
+
+    def copy_template(file, _artifact_root):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(template(), file)
+
+    shipped = cache(lambda choices: composed(dict(choices), None))
+
+    def compose_once(choices, user_folder):
+        return composed(choices, user_folder) if user_folder else copy.deepcopy(shipped(tuple(choices.items())))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(database, "create", copy_template)
+        patch.setattr(compose, "_composed_by_hydra", compose_once)
+        yield [(database, "create", create), (compose, "_composed_by_hydra", composed)]
+
+
+@pytest.fixture(autouse=True)
+def no_shortcuts_if_marked(request, shortcuts, monkeypatch):
+    if request.node.get_closest_marker("no_shortcuts"):
+        for original in shortcuts:
+            monkeypatch.setattr(*original)
+
+
+@pytest.fixture(scope="module")
+def blank_reports():
+    """For a file whose runs' reports nobody reads. Drawing one takes longer than a small run."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("stacklab.report.page.render_report", lambda result: "")
+        yield

@@ -11,7 +11,7 @@ DATASETS = ["boston", "ozone", "concrete"]
 
 
 @pytest.fixture(scope="module")
-def sweep(tmp_path_factory):
+def sweep(tmp_path_factory, blank_reports):
     """The folder of a store with a sweep and three more runs, and what the sweep printed."""
     folder = tmp_path_factory.mktemp("study")
     with pytest.MonkeyPatch.context() as patch:

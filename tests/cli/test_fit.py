@@ -14,6 +14,8 @@ from stacklab.tracking.location import locate
 from tests.commands import call
 from tests.tracking.projects import OWN_LEARNER, PRICES, new_project, quick_run, runs_in
 
+pytestmark = pytest.mark.usefixtures("blank_reports")
+
 LINE = [*PRICES[:3], "data.drop=[Id,band,rooms,town,zone,garden,sold]", "learners=[linear]", "meta=average"]
 LOAD_AND_PREDICT = """
 import sys, mlflow, pandas

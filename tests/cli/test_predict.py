@@ -11,6 +11,8 @@ from tests.commands import call
 from tests.tracking.projects import new_project, quick_run
 from tests.tracking.stacks import LABELS, log_houses
 
+pytestmark = pytest.mark.usefixtures("blank_reports")
+
 
 @pytest.fixture
 def houses():

@@ -8,6 +8,8 @@ from stacklab.workflow.reproductions import PublishedFigure, Ratio, Winners, rea
 from tests.commands import call
 from tests.experiment.lab import job
 
+pytestmark = pytest.mark.usefixtures("blank_reports")
+
 
 def result(metric="test_mse", **scores):
     rows = [

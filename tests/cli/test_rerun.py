@@ -2,11 +2,15 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
+
 from stacklab.tracking.location import locate
 from stacklab.tracking.runs import load_result
 from stacklab.tracking.store import open_store
 from tests.commands import call
 from tests.tracking.projects import OWN_LEARNER, PRICES, new_project, quick_run, runs_in
+
+pytestmark = pytest.mark.usefixtures("blank_reports")
 
 
 def changes(done):

@@ -1,12 +1,9 @@
 import signal
 import socket
-import subprocess
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import psutil
 import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
@@ -14,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from stacklab.tracking.runs import list_runs
 from tests.browser import BROWSER, needs_browser
 from tests.commands import call
+from tests.processes import start_command
 from tests.tracking.projects import quick_run
 from tests.tracking.stores import new_store
 
@@ -23,15 +21,10 @@ PATIENCE_MS = 120_000
 @contextmanager
 def running_ui():
     """The process of `stacklab ui`, and the link that it prints."""
-    command = [Path(sys.executable).with_name("stacklab"), "ui", "--port", "0"]
-    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            link = process.stdout.readline().strip()
-            assert link.startswith("http://127.0.0.1:"), link or process.stderr.read()
-            yield process, link
-        finally:
-            if process.poll() is None:
-                process.kill()
+    with start_command("ui", "--port", "0") as process:
+        link = process.stdout.readline().strip()
+        assert link.startswith("http://127.0.0.1:"), link or process.stderr.read()
+        yield process, link
 
 
 @contextmanager
@@ -51,8 +44,7 @@ def page_at(link):
 def assert_nothing_is_left(process, link, stop):
     family = [process, *process.children(recursive=True)]
     process.send_signal(stop)
-    _, messages = process.communicate()
-    assert "Traceback" not in messages
+    assert "Traceback" not in process.messages()
     assert not any(member.is_running() for member in family)
     with pytest.raises(requests.ConnectionError):
         requests.get(link)

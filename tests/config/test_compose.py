@@ -232,6 +232,7 @@ def test_the_command_lines_store_wins_over_a_files():
         )
 
 
+@pytest.mark.no_shortcuts
 def test_the_callers_own_hydra_survives():
     with hydra.initialize_config_dir(str(CONF / "splits"), version_base="1.3"):
         job(*ONE)

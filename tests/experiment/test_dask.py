@@ -13,6 +13,8 @@ import stacklab
 from stacklab.core.errors import StacklabError
 from tests.experiment.lab import QUICK, TUNED, assert_same, evaluate, probe, save, wait_for
 
+pytestmark = pytest.mark.usefixtures("blank_reports")
+
 distributed = pytest.importorskip("distributed")
 
 

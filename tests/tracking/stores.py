@@ -1,9 +1,5 @@
 """Real MLflow stores holding made-up runs, so that tracking is tested with no tuning."""
 
-import atexit
-import shutil
-import subprocess
-import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -17,17 +13,7 @@ from stacklab.tracking.store import open_store
 from tests.stats.synthetic import full_result
 
 
-@cache
-def _empty_store_folder():
-    folder = tempfile.mkdtemp()
-    atexit.register(shutil.rmtree, folder)
-    open_store(locate(folder))
-    return folder
-
-
 def new_store(folder="mlruns"):
-    """A copy of one empty store, which is much quicker than creating each."""
-    shutil.copytree(_empty_store_folder(), folder)
     return open_store(locate(str(folder)))
 
 
@@ -65,8 +51,3 @@ def log_failed_run(store, name="demo", experiment="stacklab"):
 
 def files_in(folder):
     return {file.relative_to(folder): file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()}
-
-
-def start_python(script, *args, **options):
-    command = [sys.executable, "-c", script, *map(str, args)]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, **options)

@@ -1,5 +1,6 @@
 import shutil
 import time
+from contextlib import ExitStack
 
 import mlflow
 import pytest
@@ -10,8 +11,9 @@ from stacklab.tracking.location import locate
 from stacklab.tracking.recording import recording
 from stacklab.tracking.runs import list_runs, load_result
 from stacklab.tracking.store import RUN_TAG, open_store
+from tests.processes import Python
 from tests.tracking.projects import QUICK
-from tests.tracking.stores import files_in, log_run, new_store, start_python
+from tests.tracking.stores import files_in, log_run, new_store
 
 # The imports come first, so that the commands reach the store at the same moment.
 RUN_WHEN_TOLD = """
@@ -49,23 +51,22 @@ def test_four_commands_share_a_new_store_and_a_killed_one_leaves_no_running_run(
     (tmp_path / "stuck.py").write_text(NEVER_ENDING)
     stuck = ["+learner.stuck={regression:{_target_:stuck.Stuck}}", "learners=[stuck]"]
     learners = {**{name: ["learners=[ridge]"] for name in "abcd"}, "killed": stuck}
-    processes = {name: start_python(RUN_WHEN_TOLD, *QUICK, *learners[name], f"name={name}") for name in learners}
-    try:
+    processes = {name: Python(RUN_WHEN_TOLD, *QUICK, *learners[name], f"name={name}") for name in learners}
+    with ExitStack() as killed_at_the_end:
+        for process in processes.values():
+            killed_at_the_end.enter_context(process)
         assert {process.stdout.readline() for process in processes.values()} == {"ready\n"}
         for process in processes.values():
             print(file=process.stdin, flush=True)
         assert [processes[name].wait() for name in "abcd"] == [0] * 4
         wait_until((tmp_path / "fitting").exists, processes["killed"])
         assert statuses() == dict.fromkeys("abcd", "FINISHED") | {"killed": "RUNNING"}
-    finally:
-        for process in processes.values():
-            process.kill()
-            process.communicate()
     assert statuses()["killed"] == "KILLED"
 
 
+@pytest.mark.no_shortcuts
 def test_a_kill_during_creation_leaves_a_store_that_opens(tmp_path):
-    with start_python(CREATE) as process:
+    with Python(CREATE) as process:
         wait_until(lambda: any(draft.stat().st_size for draft in tmp_path.glob("mlruns/*/mlflow.db")), process)
         process.kill()
     assert statuses() == {}
@@ -107,6 +108,7 @@ def test_a_copy_neither_reads_nor_writes_its_original(store, tmp_path):
     assert files_in(tmp_path / "mlruns") == original
 
 
+@pytest.mark.no_shortcuts
 def test_marks_in_a_folder_name_are_taken_literally(tmp_path, monkeypatch):
     name = "what? 100%20 #1 'a' \"b\" :c é"
     (tmp_path / name).mkdir()

@@ -6,6 +6,8 @@ from stacklab.tracking.runs import list_runs, load_result
 from stacklab.tracking.store import open_store
 from tests.experiment.lab import QUICK, assert_same, probe, save, score
 
+pytestmark = pytest.mark.usefixtures("blank_reports")
+
 
 def test_run_returns_what_it_logged_and_a_list_for_a_sweep(capsys):
     save()

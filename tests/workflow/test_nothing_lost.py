@@ -3,7 +3,6 @@
 import contextlib
 import os
 import signal
-import subprocess
 from pathlib import Path
 
 import psutil
@@ -13,8 +12,11 @@ import stacklab
 from stacklab.tracking.location import locate
 from stacklab.tracking.runs import list_runs, load_result
 from stacklab.tracking.store import open_store
-from tests.commands import COMMAND
 from tests.experiment.lab import TUNED, assert_same, evaluate, probe, save, wait_for
+from tests.processes import start_command
+from tests.tracking.stores import new_store
+
+pytestmark = pytest.mark.usefixtures("blank_reports")
 
 GATE = Path("gate")
 
@@ -22,9 +24,7 @@ GATE = Path("gate")
 class Command:
     def __init__(self, overrides):
         self.overrides = overrides
-        self.driver = subprocess.Popen(
-            [*COMMAND, *overrides], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, process_group=0
-        )
+        self.driver = start_command(*overrides)
         self.children = []
 
     def wait_until_midway(self):
@@ -34,11 +34,11 @@ class Command:
             )
         )
         assert self.driver.poll() is None, self.driver.stderr.read()
-        self.children = psutil.Process(self.driver.pid).children(recursive=True)
+        self.children = self.driver.children(recursive=True)
 
     def finish(self):
         """Its exit status and messages, once it and all that it started have ended."""
-        messages = self.driver.communicate(timeout=300)[1]
+        messages = self.driver.messages()
         wait_for(lambda: not any(map(is_alive, self.children)))
         assert "Traceback" not in messages, messages
         return self.driver.returncode, messages
@@ -56,6 +56,7 @@ def start():
 
     def start(*overrides, **gated):
         save()
+        new_store()
         GATE.mkdir()
         started.append(Command([*TUNED, probe("gated", "Gated", **gated), "learners=[ridge,gated]", *overrides]))
         started[-1].wait_until_midway()
@@ -63,7 +64,7 @@ def start():
 
     yield start
     for command in started:
-        with contextlib.suppress(ProcessLookupError):
+        with command.driver, contextlib.suppress(ProcessLookupError):
             os.killpg(command.driver.pid, signal.SIGKILL)
 
 
@@ -130,9 +131,7 @@ def test_a_dead_worker(start):
 )
 def test_a_full_disk(start):
     command = start()
-    psutil.Process(command.driver.pid).rlimit(
-        psutil.RLIMIT_FSIZE, (100, 100)
-    )  # No write goes past a file's 100th byte.
+    command.driver.rlimit(psutil.RLIMIT_FSIZE, (100, 100))  # No write goes past a file's 100th byte.
     open_gate()
     status, messages = command.finish()
     assert status == 1

@@ -1,0 +1,125 @@
+"""Real Python processes that start at once: each is forked from one that has spent the seconds of importing."""
+
+import atexit
+import gc
+import importlib
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache
+from pathlib import Path
+
+import psutil
+
+_SLOW_IMPORTS = [
+    *("stacklab.tracking.recording", "stacklab.workflow.running", "stacklab.report.page"),
+    *("mlflow.store.tracking.sqlalchemy_store", "sklearn.linear_model", "sklearn.neighbors"),
+]
+_LONGEST_MESSAGE = 2**20
+
+
+class Python(psutil.Process):
+    """`python -c script arguments` in the working folder, in a process group of its own. It is used like a Popen."""
+
+    def __init__(self, script, *arguments):
+        (stdin, to_stdin), (from_stdout, stdout), (from_stderr, stderr) = os.pipe(), os.pipe(), os.pipe()
+        start = {"script": script, "arguments": list(map(str, arguments)), "folder": str(Path.cwd())}
+        super().__init__(_ask(start | {"environment": dict(os.environ)}, [stdin, stdout, stderr]))
+        for end in (stdin, stdout, stderr):
+            os.close(end)
+        self.stdin, self.stdout, self.stderr = os.fdopen(to_stdin, "w"), os.fdopen(from_stdout), os.fdopen(from_stderr)
+        self.returncode = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self.poll() is None:
+            self.kill()
+        self.wait()
+        for stream in (self.stdin, self.stdout, self.stderr):
+            stream.close()
+
+    def poll(self):
+        if self.returncode is None:
+            self.returncode = _ask({"poll": self.pid})
+        return self.returncode
+
+    def wait(self, timeout=300):
+        deadline = time.monotonic() + timeout
+        while self.poll() is None:
+            assert time.monotonic() < deadline, "The process does not end."
+            time.sleep(0.02)
+        return self.returncode
+
+    def messages(self):
+        """Its standard error, once it has ended."""
+        self.wait()
+        return self.stderr.read()
+
+
+def start_command(*arguments):
+    return Python("import sys; from stacklab.cli.main import main; sys.exit(main())", *arguments)
+
+
+@cache
+def _connection():
+    ours, theirs = socket.socketpair()
+    with theirs:
+        # With -P, the folder of the tests does not hide installed packages.
+        server = subprocess.Popen([sys.executable, "-P", __file__], stdin=theirs, cwd=os.sep)
+    atexit.register(server.wait)
+    atexit.register(server.kill)
+    return ours
+
+
+def _ask(request, streams=()):
+    socket.send_fds(_connection(), [f"{json.dumps(request)}\n".encode()], streams)
+    return json.loads(_connection().recv(_LONGEST_MESSAGE))
+
+
+def _serve():
+    """Returns only in a new process, with the request that started it."""
+    with socket.socket(fileno=os.dup(0)) as connection:
+        while True:
+            message, streams, *_ = socket.recv_fds(connection, _LONGEST_MESSAGE, 3)
+            if not message:
+                sys.exit()
+            while not message.endswith(b"\n"):
+                message += connection.recv(_LONGEST_MESSAGE)
+            request = json.loads(message)
+            if "poll" in request:
+                ended, status = os.waitpid(request["poll"], os.WNOHANG)
+                answer = os.waitstatus_to_exitcode(status) if ended else None
+            elif (answer := os.fork()) == 0:
+                return request, streams
+            for stream in streams:
+                os.close(stream)
+            connection.sendall(json.dumps(answer).encode())
+
+
+def _become(request, streams):
+    os.setpgid(0, 0)
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+        os.close(stream)
+    os.chdir(request["folder"])
+    os.environ.clear()
+    os.environ.update(request["environment"])
+    tempfile.tempdir = None
+    sys.argv = ["-c", *request["arguments"]]
+    del sys.modules["__main__"].__file__  # Else Dask's workers would import this file.
+    exec(request["script"], {"__name__": "__main__"})
+
+
+if __name__ == "__main__":
+    gc.disable()
+    for module in _SLOW_IMPORTS:
+        importlib.import_module(module)
+    gc.freeze()
+    gc.enable()
+    _become(*_serve())
