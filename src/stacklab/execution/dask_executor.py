@@ -76,6 +76,7 @@ class DaskExecutor:
                 dashboard_address="127.0.0.1:0",  # With None, Dask still serves its status pages on port 8787.
                 scheduler_kwargs={"dashboard": False},
                 silence_logs=logging.CRITICAL,
+                preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],  # Ctrl-C is ours to handle.
             )
         return self._opened.enter_context(cluster)
 
