@@ -79,9 +79,7 @@ def no_shortcuts_if_marked(request, shortcuts, monkeypatch):
             monkeypatch.setattr(*original)
 
 
-@pytest.fixture(scope="module")
-def blank_reports():
-    """For a file whose runs' reports nobody reads. Drawing one takes longer than a small run."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("stacklab.report.page.render_report", lambda result: "")
-        yield
+@pytest.fixture
+def blank_reports(monkeypatch):
+    """For tests that read no run's report. Drawing one takes longer than a small run."""
+    monkeypatch.setattr("stacklab.report.page.render_report", lambda result: "")

@@ -11,11 +11,12 @@ DATASETS = ["boston", "ozone", "concrete"]
 
 
 @pytest.fixture(scope="module")
-def sweep(tmp_path_factory, blank_reports):
+def sweep(tmp_path_factory):
     """The folder of a store with a sweep and three more runs, and what the sweep printed."""
     folder = tmp_path_factory.mktemp("study")
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        patch.setattr("stacklab.report.page.render_report", lambda result: "")
         grid = ["data=boston,ozone,concrete", "meta=nnls,greedy", "tracking.experiment=study", "output=runs"]
         done = call("-m", *grid, *QUICK, cwd=folder)
         for name, change in {"plain": "seed=0", "fewer": "data.drop=[rm]", "reseeded": "seed=1"}.items():

@@ -47,7 +47,7 @@ def test_a_run_with_a_users_learner_prints_its_verdict_writes_its_files_and_make
     assert tried("out", "mine")["alpha"].between(2, 3).all()
 
 
-def test_a_sweep_over_meta_learners_fits_the_members_once_and_ends_with_a_comparison():
+def test_a_sweep_over_meta_learners_fits_the_members_once_and_ends_with_a_comparison(blank_reports):
     save()
     done = call("-m", *QUICK, "meta=ols,nnls", "output=out")
     manifests = [read_result(Path("out", job)).manifest for job in "01"]
@@ -56,7 +56,7 @@ def test_a_sweep_over_meta_learners_fits_the_members_once_and_ends_with_a_compar
     assert "Comparison of" in done.stdout
 
 
-def test_changes_to_a_definition_show_in_the_trials():
+def test_changes_to_a_definition_show_in_the_trials(blank_reports):
     save()
     changes = ["learner.xgboost.space.max_depth.high=3,10", "learner.xgboost.params.learning_rate=0.05"]
     changes += ["+learner.knn9={base:knn,params:{n_neighbors:9}}", "learners=[knn,knn9,xgboost]"]
@@ -67,7 +67,7 @@ def test_changes_to_a_definition_show_in_the_trials():
     assert set(tried("out/0", "knn9")["n_neighbors"]) == {9} != set(tried("out/0", "knn")["n_neighbors"])
 
 
-def test_a_failed_job_does_not_end_a_sweep():
+def test_a_failed_job_does_not_end_a_sweep(blank_reports):
     save()
     done = call("-m", *QUICK, probe("faulty", "Faulty", "none"), "learners=[ridge],[faulty],[knn]", check=False)
     assert done.returncode == 1

@@ -40,7 +40,7 @@ def test_results_equal_the_local_ones_with_a_users_estimator_that_workers_do_not
     assert list(loaded.values()) == [set(), set()]
 
 
-def test_a_splits_rows_are_sent_once_for_a_whole_sweep(cluster):
+def test_the_rows_are_sent_once_for_a_whole_sweep(cluster):
     class Arrivals(distributed.SchedulerPlugin):
         keys = []  # noqa: RUF012
 
@@ -51,7 +51,7 @@ def test_a_splits_rows_are_sent_once_for_a_whole_sweep(cluster):
     cluster.scheduler.add_plugin(arrivals := Arrivals())
     first, second = on(cluster, "-m", *QUICK, "learners=ridge,knn")
     units = first.manifest.member_fits + second.manifest.member_fits
-    assert len(arrivals.keys) - units == 4  # Training and test rows, of two splits.
+    assert len(arrivals.keys) - units == 1  # The splits share one table.
 
 
 def test_a_worker_killed_midway_changes_nothing(cluster):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from stacklab.core.errors import StacklabError
+from stacklab.core.known_tasks import task_named
 from stacklab.execution.worker import work
 from stacklab.learners.catalog import look_up, read_catalog
 from stacklab.stacking.meta.definition import build_meta
@@ -14,19 +15,20 @@ from tests.tracking.projects import BANDS, PRICES
 from tests.tracking.stacks import write_houses
 
 DATA = {"regression": PRICES, "classification": BANDS}
+LABELS = {"regression": None, "classification": ["a", "b"]}
 LEARNERS = {name: look_up(name, catalog, "learner") for catalog in [read_catalog("learner")] for name in catalog}
 METAS = read_catalog("meta_learner")
 
 
 def serves(name, task):
     try:
-        return bool(build_meta(name, look_up(name, METAS, "meta-learner"), task))
+        return bool(build_meta(name, look_up(name, METAS, "meta-learner"), task_named(task, LABELS[task])))
     except StacklabError:
         return False
 
 
 def compute_all(units):
-    return [work(0, unit)[1] for unit in units]
+    yield from (work(number, unit) for number, unit in enumerate(units))
 
 
 def experiment_of(*overrides):
