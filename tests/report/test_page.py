@@ -166,7 +166,12 @@ def test_a_narrow_terminal_loses_no_figure():
     assert narrow == wide
 
 
-def test_a_runs_report_loads_no_heavy_library():
-    heavy = "{'matplotlib', 'scipy.stats', 'sklearn', 'mlflow'}"
-    code = f"import sys, stacklab.report.page, stacklab.report.terminal; print(sys.modules.keys() & {heavy})"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+def test_a_runs_report_loads_no_heavy_library_but_matplotlib_to_draw():
+    write_result(result_with_scores({"stack_nnls": [1], "select_best": [2]}), Path("out"))
+    code = """if True:
+        import pathlib, sys, stacklab.report.page, stacklab.report.terminal, stacklab.storage.results
+        heavy = {'matplotlib', 'matplotlib.pyplot', 'scipy.stats', 'sklearn', 'mlflow'}
+        print(sys.modules.keys() & heavy)
+        stacklab.report.page.render_report(stacklab.storage.results.read_result(pathlib.Path('out')))
+        print(sys.modules.keys() & heavy)"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["set()", "{'matplotlib'}"]

@@ -73,7 +73,7 @@ def _print_paired(console: Console, comparison: Comparison, numbers: dict[str, s
 
 def _print_wilcoxon(console: Console, ranking: Ranking, numbers: dict[str, str]) -> None:
     table = wilcoxon_table(ranking)
-    title = f"Wilcoxon tests over {counted(len(ranking.datasets), 'dataset')}"
+    title = f"{'Wilcoxon' if ranking.has_ratios else 'Sign'} tests over {counted(len(ranking.datasets), 'dataset')}"
     if len(table.rows) > _MOST_WILCOXON_ROWS:
         title += f": the {_MOST_WILCOXON_ROWS} smallest of {len(table.rows)} p-values"
     _print_section(console, title, _renamed(replace(table, rows=table.rows[:_MOST_WILCOXON_ROWS]), numbers))
