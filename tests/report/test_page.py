@@ -65,8 +65,7 @@ def test_the_callers_matplotlib_settings_neither_count_nor_change():
 
 @pytest.mark.parametrize("table", ["trials", "weights", "members", "contributions", "failures"])
 def test_any_optional_table_may_be_absent(table):
-    result = full_result(["a", "b"], n_splits=2, failing=[("b", "1")])
-    write_result(result, Path("out"))
+    write_result(full_result(["a", "b"], n_splits=2, n_test=5, failing=[("b", "1")]), Path("out"))
     Path("out", f"{table}.csv").unlink()
     result = read_result(Path("out"))
     assert verdict(result).sentence in printed(print_result, result)
@@ -167,7 +166,7 @@ def test_a_narrow_terminal_loses_no_figure():
 
 
 def test_a_runs_report_loads_no_heavy_library_but_matplotlib_to_draw():
-    write_result(result_with_scores({"stack_nnls": [1], "select_best": [2]}), Path("out"))
+    write_result(full_result(["a"], n_splits=1), Path("out"))
     code = """if True:
         import pathlib, sys, stacklab.report.page, stacklab.report.terminal, stacklab.storage.results
         heavy = {'matplotlib', 'matplotlib.pyplot', 'scipy.stats', 'sklearn', 'mlflow'}

@@ -62,8 +62,9 @@ def scores_by_split(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
 
 def method_scores(scores: pd.DataFrame, method: str, metric: str) -> pd.Series:
     """One method's defined scores, indexed by split."""
-    rows = scores[(scores["method"] == method) & (scores["metric"] == metric)]
-    return rows.set_index("split")["value"].astype(float).dropna()
+    values = scores["value"].to_numpy(float)
+    chosen = (scores["method"].array == method) & (scores["metric"].array == metric) & ~np.isnan(values)
+    return pd.Series(values[chosen], pd.Index(scores["split"].array[chosen], name="split"), name="value")
 
 
 def method_kinds(scores: pd.DataFrame) -> dict[str, str]:
