@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
+from stacklab.core.known_tasks import TASKS
 from stacklab.workflow import reproductions
 from stacklab.workflow.reproductions import PublishedFigure, Ratio, Winners, read_reproduction, reproduction_names
 from tests.commands import call
@@ -17,7 +18,9 @@ def result(metric="test_mse", **scores):
         for method, values in scores.items()
         for split, value in enumerate(values)
     ]
-    return SimpleNamespace(scores=pd.DataFrame(rows, columns=["split", "method", "kind", "metric", "value"]))
+    manifest = SimpleNamespace(metrics={each.name: each for task in TASKS.values() for each in task.metrics})
+    table = pd.DataFrame(rows, columns=["split", "method", "kind", "metric", "value"])
+    return SimpleNamespace(scores=table, manifest=manifest)
 
 
 def test_solari_ex1_is_reproduced():
