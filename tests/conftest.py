@@ -35,7 +35,7 @@ def own_folder(tmp_path, monkeypatch):
     earlier = set(sys.modules)
     yield
     for name in sys.modules.keys() - earlier:
-        if str(vars(sys.modules[name]).get("__file__")).startswith(str(tmp_path)):
+        if str(getattr(sys.modules[name], "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
             del sys.modules[name]
 
 

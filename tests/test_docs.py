@@ -16,7 +16,10 @@ PAGE = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
 def run(line):
     program, *arguments = shlex.split(line)
     if program == "stacklab":
-        return call(*arguments).stdout
+        with pytest.MonkeyPatch.context() as patch:
+            if arguments[0] != "report":  # That is the one report which is read.
+                patch.setattr("stacklab.report.page.render_report", lambda result: "")
+            return call(*arguments).stdout
     line = re.sub(r"^python\b", lambda _: shlex.quote(sys.executable), line)
     return subprocess.run(line, shell=True, check=True, capture_output=True, text=True).stdout
 

@@ -95,3 +95,21 @@ def test_a_simulation_is_fitted_on_as_many_rows_as_the_run_trained_on():
     new_project()
     quick_run("data=sim_1", "data.n_train=40", "data.n_test=50", "learners=[linear]")
     assert "on 40 rows" in call("fit", "latest").stdout
+
+
+def test_a_changed_column_is_named():
+    houses = new_project()
+    quick_run(*PRICES, "learners=[mean]", "meta=average")
+    changes = {
+        "other values are in 'area'.": houses.assign(area=houses["area"] * 10.8),
+        "other values are in 'sold', 'price'.": houses.assign(
+            sold=houses["sold"][::-1].array, price=houses["price"] + 1
+        ),
+        "the features have lost 'area'; the features have gained 'size'.": houses.rename(columns={"area": "size"}),
+        "the features have lost 'town'.": houses.assign(town=None),
+        "'zone' was number and is now text": houses.assign(zone=houses["zone"].map({1: "a", 2: "b", 3: "c"})),
+        "every column has other values, or the rows differ.": houses.head(40),
+    }
+    for expected, table in changes.items():
+        table.to_csv("houses.csv", index=False)
+        assert f"changed since the run: {expected}" in " ".join(call("fit", "latest").stderr.split())

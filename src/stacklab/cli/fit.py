@@ -4,6 +4,8 @@
 """
 
 import argparse
+import tempfile
+from pathlib import Path
 
 from stacklab.cli.console import err, out
 from stacklab.cli.run_argument import add_run_argument
@@ -18,9 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from stacklab.execution.code import user_code_paths
+    from stacklab.execution.code import copy_user_code
     from stacklab.execution.unit_runner import UnitRunner
-    from stacklab.tracking.models import log_model
+    from stacklab.tracking.models import check_can_log_model, log_model
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
     from stacklab.workflow.final_fit import final_rows, fit_job, fit_model
@@ -29,12 +31,14 @@ def main(args: argparse.Namespace) -> int:
 
     store = open_store(locate(args.tracking_uri), create=False)
     run = load_result(store, find_run(store, args.run), with_predictions=False)
-    experiment = fit_job(run, store.location, args.overrides).experiment
+    experiment = fit_job(run, store, args.overrides).experiment
+    check_can_log_model(store, run.run_id)
     out.print(experiment.dataset.description)
     rows = final_rows(experiment)
     with Resources() as resources, ProgressBar(err) as progress:
         model = fit_model(experiment, rows, UnitRunner(resources.executor(experiment.settings), None, progress))
-    uri = log_model(store, run.run_id, model, rows.X, user_code_paths(experiment.targets))
+    with tempfile.TemporaryDirectory(prefix="stacklab-") as code:
+        uri = log_model(store, run.run_id, model, rows.X, copy_user_code(experiment.targets, Path(code)))
 
     out.print(f"Fitted {experiment.headline} on {len(rows):,} rows, and added it to run {run.run_id[:8]} as {uri}")
     out.print(f"Predict with it: {store.location.command('predict', run.run_id[:8], 'FILE')}")

@@ -1,13 +1,14 @@
 """Digests of the code that a result depends on: stacklab's, the libraries' and the user's own."""
 
-import ast
 import hashlib
 import importlib.util
+import os
 import platform
+import shutil
 import sys
-import sysconfig
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -15,13 +16,16 @@ from types import ModuleType
 from typing import Any
 
 from stacklab.core.paths import PACKAGE
+from stacklab.execution.imports import Reached, follow_imports, import_root
 
 _FITTING_CODE = ("core", "learners", "tuning", "stacking/units.py")
 _RESULT_CODE = (*_FITTING_CODE, "stacking", "experiment", "data")
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "optuna", "xgboost", "xgboost-cpu")
 
-_sources_in_memory: dict[str, tuple[object, bytes]] = {}
-"""For each module of the user's, its spec, which every import or reload makes anew, and its source at that time."""
+_MARKS_OF_NO_CODE = ("mlflow.db", "pyvenv.cfg")
+
+_sources_in_memory: dict[str, tuple[object, Path, bytes]] = {}
+"""For each module of the user's: its spec, which every import or reload makes anew, its file, and its source then."""
 
 
 @cache
@@ -32,13 +36,8 @@ def versions() -> dict[str, str]:
 
 
 def target_versions(targets: Iterable[Any]) -> dict[str, str]:
-    """Of the other libraries that a config names."""
-    packages = {target.__module__.partition(".")[0] for target in targets} - {"sklearn", "xgboost", "stacklab"}
-    return {
-        name: str(version)
-        for name in sorted(packages)
-        if (version := getattr(sys.modules.get(name), "__version__", ""))
-    }
+    """Of the other libraries that a config names, or that the user's own code imports."""
+    return _reached(targets).libraries
 
 
 @cache
@@ -47,89 +46,90 @@ def fitting_digest() -> str:
     return _digest([*_sources(_FITTING_CODE), repr(versions()).encode()])
 
 
+def code_digests(targets: Iterable[Any]) -> dict[str, str]:
+    """Of all the code that a run's scores depend on: stacklab's, and each module of the user's."""
+    own = {name: _digest([file.read_bytes()]) for name, file in _reached(targets).files.items()}
+    return {"stacklab": _digest(_sources(_RESULT_CODE)), **own}
+
+
 def result_digest(targets: Iterable[Any]) -> str:
-    """Of all the code that a run's scores depend on, the user's included."""
-    return _digest([*_sources(_RESULT_CODE), *(path.read_bytes() for path in _files(user_modules(targets)))])
+    """One digest for all of `code_digests`."""
+    return _digest(digest.encode() for digest in code_digests(targets).values())
 
 
 @cache
 def target_digest(target: Any) -> str:
-    """Stands for a `_target_` in a cache key: its name, and its library's version or the user's source."""
-    sources = [path.read_bytes() for path in _files(user_modules([target]))]
+    """Stands for a `_target_` in a cache key: its name, the user's source, and the versions of the libraries."""
+    reached = _reached([target])
+    sources = [file.read_bytes() for file in reached.files.values()]
     if target.__module__ == "__main__" and not sources:
         sources = [uuid.uuid4().bytes]  # A class from a notebook has no file to show that it was edited.
-    return f"{target.__module__}.{target.__qualname__} {target_versions([target])} {_digest(sources)}"
+    return f"{target.__module__}.{target.__qualname__} {reached.libraries} {_digest(sources)}"
 
 
 def user_modules(targets: Iterable[Any]) -> list[ModuleType]:
-    """The modules of the user's own that define the targets, and those that they import in turn."""
-    found: dict[str, ModuleType] = {}
-    pending = [sys.modules.get(target.__module__) for target in targets]
-    while pending:
-        module = pending.pop()
-        if module is not None and module.__name__ not in found and _is_users(module):
-            found[module.__name__] = module
-            pending += _imported_by(module)
-    for name, module in found.items():
-        if name not in _sources_in_memory or _sources_in_memory[name][0] is not module.__spec__:
-            _sources_in_memory[name] = (module.__spec__, _files([module])[0].read_bytes())
-    return [found[name] for name in sorted(found)]
+    """The modules of the user's own that define the targets, and those that they have imported in turn."""
+    return [sys.modules[name] for name in _reached(targets).files if name in sys.modules]
 
 
-def user_code_paths(targets: Iterable[Any]) -> list[Path]:
-    """The top-level files and packages that a model has to carry."""
-    tops = {sys.modules[module.__name__.partition(".")[0]] for module in user_modules(targets)}
-    return sorted(Path(next(iter(top.__path__)) if hasattr(top, "__path__") else str(top.__file__)) for top in tops)
+def copy_user_code(targets: Iterable[Any], folder: Path) -> list[Path]:
+    """Copy the top-level files and packages that a model has to carry into an empty folder, and return the copies."""
+    modules = _reached(targets).files
+    files = {file: import_root(name, file) for name, file in modules.items()}
+    for root, top in {(files[file], name.partition(".")[0]) for name, file in modules.items()}:
+        files |= dict.fromkeys(_package_files(root / top), root)
+    for file, root in files.items():
+        copy = folder / file.relative_to(root)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+    return sorted(folder.iterdir())
 
 
 def forget_edited_modules() -> None:
     """In a long-lived process, old code must not compute results that are then cached as the new code's."""
     importlib.invalidate_caches()
     target_digest.cache_clear()
-    modules = {name: sys.modules[name] for name in _sources_in_memory if name in sys.modules}
-    files = dict(zip(modules, _files(modules.values()), strict=True))
-    if not all(map(_is_as_recorded, modules.values())):
-        for name in modules.keys() - {"__main__"}:
-            # Python trusts bytecode whose source has the same size and was saved in the same second.
-            Path(importlib.util.cache_from_source(str(files[name]))).unlink(missing_ok=True)
-            del sys.modules[name]
-        _sources_in_memory.clear()
+    if all(map(_is_as_recorded, _sources_in_memory)):
+        return
+    for name, (_, file, _) in _sources_in_memory.items():
+        # Python trusts bytecode whose source has the same size and was saved in the same second.
+        with suppress(OSError):
+            Path(importlib.util.cache_from_source(str(file))).unlink()
+        if name != "__main__" and file.suffix == ".py":
+            sys.modules.pop(name, None)
+    _sources_in_memory.clear()
 
 
-def _is_as_recorded(module: ModuleType) -> bool:
-    (spec, source), [file] = _sources_in_memory[module.__name__], _files([module])
-    return spec is module.__spec__ and file.is_file() and file.read_bytes() == source
+def _reached(targets: Iterable[Any]) -> Reached:
+    reached = follow_imports(target.__module__ for target in targets)
+    for name, file in reached.files.items():
+        spec = _spec_of(name)
+        if name not in sys.modules or name not in _sources_in_memory or _sources_in_memory[name][0] is not spec:
+            _sources_in_memory[name] = (spec, file, file.read_bytes())
+    return reached
 
 
-def _imported_by(module: ModuleType) -> list[ModuleType | None]:
-    """Read from the source, since `from settings import DEPTH` leaves no trace of `settings` in the module."""
-    names = set()
-    for node in ast.walk(ast.parse(_files([module])[0].read_bytes())):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            parent = importlib.util.resolve_name("." * node.level + (node.module or ""), module.__package__)
-            names |= {parent, *(f"{parent}.{alias.name}" for alias in node.names)}
-    return [sys.modules.get(name) or _import_if_beside(name, module) for name in names]
+def _is_as_recorded(name: str) -> bool:
+    spec, file, source = _sources_in_memory[name]
+    is_reloaded = name in sys.modules and _spec_of(name) is not spec
+    return not is_reloaded and file.is_file() and file.read_bytes() == source
 
 
-def _import_if_beside(name: str, module: ModuleType) -> ModuleType | None:
-    """An import inside a function has not run yet, but is part of the code all the same."""
-    root = _files([module])[0].parents[module.__name__.count(".") + hasattr(module, "__path__")]
-    return importlib.import_module(name) if root.joinpath(*name.split(".")).with_suffix(".py").is_file() else None
+def _spec_of(name: str) -> object:
+    return getattr(sys.modules.get(name), "__spec__", None)
 
 
-def _is_users(module: ModuleType) -> bool:
-    file = getattr(module, "__file__", None)
-    if file is None or not file.endswith(".py") or not Path(file).is_file():
-        return False
-    path = Path(file).resolve()
-    is_installed = bool({"site-packages", "dist-packages"} & set(path.parts))
-    return not (is_installed or path.is_relative_to(PACKAGE) or path.is_relative_to(sysconfig.get_path("stdlib")))
+def _package_files(package: Path) -> Iterator[Path]:
+    """With its data. A project's whole folder can be a package, so stores, environments and the like are left out."""
+    for parent, folders, names in os.walk(package):
+        folders[:] = [name for name in folders if _may_hold_code(Path(parent, name))]
+        files = (Path(parent, name) for name in names if not name.startswith("."))
+        yield from (file for file in files if file.is_file() and os.access(file, os.R_OK))
 
 
-def _files(modules: Iterable[ModuleType]) -> list[Path]:
-    return [Path(str(module.__file__)) for module in modules]
+def _may_hold_code(folder: Path) -> bool:
+    is_hidden = folder.name.startswith((".", "__pycache__"))
+    return not is_hidden and not any(os.path.lexists(folder / mark) for mark in _MARKS_OF_NO_CODE)
 
 
 @cache

@@ -6,7 +6,8 @@ from contextlib import closing
 from importlib import metadata
 from pathlib import Path
 
-from stacklab.execution.code import result_digest, target_versions, versions
+from stacklab.data.changes import column_fingerprints
+from stacklab.execution.code import code_digests, result_digest, target_versions, versions
 from stacklab.execution.unit_runner import UnitRunner
 from stacklab.execution.worker import undisturbed
 from stacklab.experiment.experiment import Experiment
@@ -72,6 +73,8 @@ def _manifest(experiment: Experiment, run_units: UnitRunner, notices: list[str],
         seconds=seconds,
         warnings=notices,
         working_folder=str(Path.cwd()),
+        code_digests=code_digests(experiment.targets),
+        column_fingerprints=column_fingerprints(dataset),
     )
 
 

@@ -3,11 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import combinations
 
 from stacklab.stats.comparison import Comparison
 from stacklab.stats.grid import have_same_splits
 from stacklab.stats.inference import ALPHA
 from stacklab.stats.numbers import counted, number, p_value
+from stacklab.stats.provenance import code_differs
 from stacklab.stats.ranking import Ranking
 from stacklab.stats.settings import unnamed_differences
 
@@ -112,5 +114,5 @@ def _unranked(comparison: Comparison) -> Iterator[str]:
 def _hidden_differences(comparison: Comparison) -> Iterator[str]:
     if keys := unnamed_differences(comparison.runs, (each.settings for each in comparison.configurations)):
         yield f"Within a configuration, these settings differ from one dataset to another: {', '.join(keys)}."
-    if len({run.manifest.code_fingerprint for run in comparison.runs}) > 1:
+    if any(code_differs(*pair) for pair in combinations(comparison.runs, 2)):
         yield "The runs were made by different versions of the code, which may explain part of a difference."

@@ -59,11 +59,11 @@ def _read_result(folder: Path, run_id: str, with_predictions: bool) -> RunResult
     manifest = upgrade_manifest(manifest) if version == 1 else manifest
     manifest["metrics"] = {description["name"]: Metric(**description) for description in manifest["metrics"]}
     tables = {name: _read_table(folder, name) for name in COLUMNS}
-    splits = tables["splits"]["split"] if with_predictions else []
+    splits = _stored_split_folders(folder, list(tables["splits"]["split"])) if with_predictions else {}
     return RunResult(
         config=yaml.safe_load((folder / _CONFIG).read_text("utf-8")),
         manifest=Manifest(**{key: value for key, value in manifest.items() if key in Manifest.__annotations__}),
-        predictions={split: _read_predictions(_split_folder(folder, split)) for split in splits},
+        predictions={split: _read_predictions(files) for split, files in splits.items()},
         run_id=run_id,
         **tables,
     )
@@ -100,6 +100,18 @@ def check_format(found: int, supported: int, what: str) -> None:
             f"{what} cannot be opened: the format version is {found}, and this stacklab reads up to {supported}. "
             "Upgrade to a newer stacklab."
         )
+
+
+def url_safe(name: str) -> str:
+    """A folder's name in remote storage, with `=XX` for `%XX`. A server would turn `%2F` back into a slash."""
+    return re.sub("=(?=[0-9A-F]{2})", "%3D", name).replace("%", "=")
+
+
+def _stored_split_folders(folder: Path, splits: list[str]) -> dict[str, Path]:
+    """One spelling has to fit all, since a split's own name may look like another's `url_safe` one."""
+    local = {split: _split_folder(folder, split) for split in splits}
+    remote = {split: path.with_name(url_safe(path.name)) for split, path in local.items()}
+    return remote if all(path.is_dir() for path in remote.values()) else local
 
 
 def _split_folder(folder: Path, split: str) -> Path:

@@ -1,6 +1,6 @@
 """What a run produces. Statistics, reports and comparisons read nothing else."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -56,6 +56,10 @@ class Manifest:
     warnings: list[str]
     working_folder: str = ""
     """Where the config's relative paths started."""
+    code_digests: dict[str, str] = field(default_factory=dict)
+    """The parts of `code_fingerprint`: stacklab's, and that of each module of the user's."""
+    column_fingerprints: dict[str, str] = field(default_factory=dict)
+    """The parts of `data_fingerprint`, by the file's columns."""
 
 
 @dataclass(frozen=True)

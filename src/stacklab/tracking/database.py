@@ -47,27 +47,30 @@ def create(database: Path, artifact_root: str) -> None:
 
 
 def follow_move(database: Path, artifact_root: str) -> None:
-    """Point the paths of a moved or copied store at its own folder.
+    """Point the paths of a moved or copied store at its own folder, for MLflow's own tools.
 
     The store remembers where it last was in a tag of the default experiment, which every MLflow database has.
+    That is always written, so this fails on a store that may only be read.
     """
-    with closing(sqlite3.connect(database, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER)) as connection, connection:
-        if _remembered_root(connection) == artifact_root:
-            return
+    with lock(database), closing(_connect(database)) as connection, connection:
         connection.execute("BEGIN IMMEDIATE")
-        # Read again: another command may have mended the store while this one waited to write.
         old_root = _remembered_root(connection)
         if old_root not in (None, artifact_root):
             _replace_root(connection, old_root, artifact_root)
-            # Whichever process had these runs open is not writing to this folder.
-            connection.execute(
-                "UPDATE runs SET status = 'KILLED' WHERE status = 'RUNNING' AND instr(artifact_uri, ? || '/') = 1",
-                [artifact_root],
-            )
         connection.execute(
             "INSERT OR REPLACE INTO experiment_tags (experiment_id, key, value) VALUES (0, ?, ?)",
             [_ROOT_TAG, artifact_root],
         )
+
+
+def remembered_root(database: Path) -> str | None:
+    """The folder of artifacts that the database's paths lead to."""
+    with closing(_connect(database)) as connection:
+        return _remembered_root(connection)
+
+
+def _connect(database: Path) -> sqlite3.Connection:
+    return sqlite3.connect(database, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER)
 
 
 def _remembered_root(connection: sqlite3.Connection) -> str | None:

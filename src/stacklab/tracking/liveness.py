@@ -2,9 +2,15 @@
 
 import os
 import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 import psutil
+from filelock import FileLock, Timeout
 from mlflow.entities import Run
+
+from stacklab.tracking.location import Location
 
 _HOST_TAG = "stacklab.host"
 _PID_TAG = "stacklab.pid"
@@ -16,8 +22,41 @@ def owner_tags() -> dict[str, str]:
     return {_HOST_TAG: socket.gethostname(), _PID_TAG: str(os.getpid())}
 
 
-def owner_is_dead(run: Run) -> bool:
-    """False where that cannot be told, as for a run that another machine started."""
+@contextmanager
+def claim(location: Location, run_id: str) -> Iterator[None]:
+    """Lock a file of a local store while the run is live. A second path to the store sees that; a copy does not."""
+    file = _claim_file(location, run_id)
+    with ExitStack() as held:
+        if location.is_local:
+            with suppress(OSError):  # The run's files may go elsewhere. If not, the check of that folder says more.
+                held.enter_context(FileLock(file))
+                held.callback(file.unlink, missing_ok=True)
+        yield
+
+
+def is_abandoned(location: Location, run: Run, has_moved: bool) -> bool:
+    """Whether nobody will finish this run in this store. False where that cannot be told."""
+    if location.is_local and _is_claimed(_claim_file(location, run.info.run_id)):
+        return False
+    return has_moved or _owner_is_dead(run)
+
+
+def _claim_file(location: Location, run_id: str) -> Path:
+    return location.folder / "artifacts" / f"{Path(run_id).name}.lock"
+
+
+def _is_claimed(file: Path) -> bool:
+    if not file.exists():
+        return False
+    try:
+        with FileLock(file, timeout=0):
+            file.unlink(missing_ok=True)
+    except Timeout:
+        return True
+    return False
+
+
+def _owner_is_dead(run: Run) -> bool:
     if run.data.tags.get(_HOST_TAG) != socket.gethostname():
         return False
     try:

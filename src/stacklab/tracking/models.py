@@ -18,6 +18,14 @@ from stacklab.tracking.store import Store, explained
 MODEL_NAME = "model"
 
 
+def check_can_log_model(store: Store, run_id: str) -> None:
+    """Meet now whatever would keep the store from taking a model for this run."""
+    with explained(store.location):
+        store.check_database()
+        experiment = store.client.get_experiment(store.client.get_run(run_id).info.experiment_id)
+        store.check_files(f"{experiment.artifact_location.rstrip('/')}/models")
+
+
 def log_model(store: Store, run_id: str, model: StackModel, features: pd.DataFrame, code_files: list[Path]) -> str:
     """Returns the new model's URI. The run's status and metrics stay as they are, and so do its earlier models."""
     with tempfile.TemporaryDirectory() as scratch, explained(store.location):

@@ -2,27 +2,30 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mlflow import entities
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
 from stacklab.core.errors import describe
 from stacklab.data.dataset import Dataset
-from stacklab.storage.results import FORMAT_VERSION
+from stacklab.storage.results import FORMAT_VERSION, url_safe
 from stacklab.storage.tables import Manifest, RunResult
 from stacklab.tracking.entries import LONGEST_NAME, config_params, result_metrics, shortened
 from stacklab.tracking.experiments import ensure_experiment
-from stacklab.tracking.liveness import owner_tags
+from stacklab.tracking.liveness import claim, owner_tags
 from stacklab.tracking.location import without_credentials
 from stacklab.tracking.store import RUN_TAG, Store, explained
 
 DATASET_TAG = "stacklab.dataset"
 METRIC_TAG = "stacklab.metric"
 ERROR_TAG = "stacklab.error"
+COLUMN_TYPES = {"number": "double", "text": "string", "date": "datetime"}
+"""What MLflow calls each kind of column."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +39,19 @@ class Recording:
     def log_result(self, result: RunResult, folder: Path, dataset: Dataset) -> None:
         """Log the metrics, the dataset, and every file in `folder`."""
         with explained(self.store.location):
-            self.store.files(self.artifact_uri).log_artifacts(str(folder))
+            self._log_files(folder)
             self.store.client.log_batch(
                 self.run_id, metrics=result_metrics(result), tags=_result_tags(result.manifest), synchronous=True
             )
             self._log_input(_dataset_input(dataset, result.manifest))
+
+    def _log_files(self, folder: Path) -> None:
+        files = self.store.files(self.artifact_uri)
+        if isinstance(files, LocalArtifactRepository):
+            files.log_artifacts(str(folder))
+            return
+        for file in filter(Path.is_file, folder.rglob("*")):
+            files.log_artifact(str(file), "/".join(map(url_safe, file.relative_to(folder).parent.parts)) or None)
 
     def _log_input(self, dataset: entities.DatasetInput) -> None:
         try:
@@ -53,19 +64,31 @@ class Recording:
 @contextmanager
 def recording(store: Store, experiment: str, name: str, config: dict[str, Any]) -> Iterator[Recording]:
     """A run that is RUNNING inside the block, and then FINISHED, FAILED or, if it was interrupted, KILLED."""
-    tags = {RUN_TAG: str(FORMAT_VERSION), "mlflow.source.name": "stacklab", **owner_tags()}
-    with explained(store.location):
-        run_name = shortened(without_credentials(name), LONGEST_NAME)
-        run = store.client.create_run(ensure_experiment(store, experiment), tags=tags, run_name=run_name).info
-    try:
+    with ExitStack() as claimed:
+        run_id, artifact_uri = _start(store, experiment, name, claimed)
+        try:
+            store.check_files(artifact_uri)
+            with explained(store.location):
+                store.client.log_batch(run_id, params=config_params(config), synchronous=True)
+            yield Recording(store, run_id, artifact_uri)
+        except BaseException as error:
+            _abandon(store, run_id, error)
+            raise
         with explained(store.location):
-            store.client.log_batch(run.run_id, params=config_params(config), synchronous=True)
-        yield Recording(store, run.run_id, run.artifact_uri)
-    except BaseException as error:
-        _abandon(store, run.run_id, error)
-        raise
+            store.client.set_terminated(run_id, "FINISHED")
+
+
+def _start(store: Store, experiment: str, name: str, claimed: ExitStack) -> tuple[str, str]:
+    """The new run's id, and where its files go."""
+    tags = {RUN_TAG: str(FORMAT_VERSION), "mlflow.source.name": "stacklab", **owner_tags()}
+    run_name = shortened(without_credentials(name), LONGEST_NAME)
     with explained(store.location):
-        store.client.set_terminated(run.run_id, "FINISHED")
+        store.check_database()
+        experiment_id = ensure_experiment(store, experiment)
+        with store.exclusive():  # No other command may see the run before it is claimed.
+            run = store.client.create_run(experiment_id, tags=tags, run_name=run_name).info
+            claimed.enter_context(claim(store.location, run.run_id))
+            return run.run_id, store.reachable(run.artifact_uri)
 
 
 def _abandon(store: Store, run_id: str, error: BaseException) -> None:
@@ -89,8 +112,7 @@ def _result_tags(manifest: Manifest) -> list[entities.RunTag]:
 
 
 def _dataset_input(dataset: Dataset, manifest: Manifest) -> entities.DatasetInput:
-    column_types = {"number": "double", "text": "string", "date": "datetime"}
-    columns = [{"name": name, "type": column_types[kind]} for name, kind in dataset.schema.inputs.items()]
+    columns = [{"name": name, "type": COLUMN_TYPES[kind]} for name, kind in dataset.schema.inputs.items()]
     described = entities.Dataset(
         name=shortened(dataset.name, LONGEST_NAME),
         digest=manifest.data_fingerprint,

@@ -1,5 +1,6 @@
 """Finding runs in the store and reading their results."""
 
+import json
 import re
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from stacklab.core.errors import StacklabError, suggestion, unknown_name
 from stacklab.storage.results import REPORT, read_result
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.entries import LONGEST_NAME, shortened
-from stacklab.tracking.recording import DATASET_TAG, ERROR_TAG, METRIC_TAG
+from stacklab.tracking.recording import COLUMN_TYPES, DATASET_TAG, ERROR_TAG, METRIC_TAG
 from stacklab.tracking.store import Store, explained
 
 LATEST = "latest"
@@ -79,6 +80,15 @@ def load_result(store: Store, run_id: str, with_predictions: bool = True) -> Run
                 f"The run {label(run)} has lost a result file: {error.filename or error}. "
                 "Move or copy a store as a whole folder, with its artifacts."
             ) from error
+
+
+def feature_kinds(store: Store, run_id: str) -> dict[str, str]:
+    """The kind of each column that the run predicted from."""
+    with explained(store.location):
+        inputs = store.client.get_run(run_id).inputs
+    kinds = {column_type: kind for kind, column_type in COLUMN_TYPES.items()}
+    schemas = [json.loads(str(each.dataset.schema)) for each in (inputs.dataset_inputs[:1] if inputs else [])]
+    return {column["name"]: kinds[column["type"]] for schema in schemas for column in schema["mlflow_colspec"]}
 
 
 def label(run: Run) -> str:

@@ -1,10 +1,14 @@
 """An open MLflow store, local or remote. Nothing here touches MLflow's global tracking URI or active run."""
 
+import os
 import sqlite3
+import tempfile
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 import requests
@@ -16,9 +20,9 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from mlflow.store.entities import PagedList
 from sqlalchemy.exc import SQLAlchemyError
 
-from stacklab.core.errors import StacklabError
+from stacklab.core.errors import StacklabError, describe
 from stacklab.tracking import database
-from stacklab.tracking.liveness import owner_is_dead
+from stacklab.tracking.liveness import is_abandoned
 from stacklab.tracking.location import Location, without_credentials
 
 RUN_TAG = "stacklab.format_version"
@@ -26,6 +30,7 @@ RUN_TAG = "stacklab.format_version"
 
 _SECONDS_TO_WAIT_FOR_A_SERVER = 5
 _RUNS_PER_PAGE = 100
+_RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
 
 Item = TypeVar("Item")
 
@@ -46,7 +51,41 @@ class Store:
 
     def files(self, artifact_uri: str) -> ArtifactRepository:
         # The client's own artifact calls remember a run's folder by its id, which a copy shares with its original.
-        return get_artifact_repository(artifact_uri, tracking_uri=self.location.uri)
+        return get_artifact_repository(self.reachable(artifact_uri), tracking_uri=self.location.uri)
+
+    def reachable(self, artifact_uri: str) -> str:
+        """A read-only store keeps its old paths after a move, and one with two paths has the one that was used last."""
+        root = self.location.database and database.remembered_root(self.location.database)
+        if root and f"{artifact_uri}/".startswith(f"{root}/"):
+            return f"{self.location.artifact_root}{artifact_uri.removeprefix(root)}"
+        return artifact_uri
+
+    def check_files(self, artifact_uri: str) -> None:
+        """Write a file there and delete it, so that a fault shows before the fitting and not after."""
+        with tempfile.TemporaryDirectory() as scratch, _one_retry():
+            trial = Path(scratch) / f"trial-{uuid.uuid4().hex}"
+            trial.write_text("stacklab can write here.")
+            try:
+                files = self.files(artifact_uri)
+                files.log_artifact(str(trial))
+            except Exception as error:  # Each kind of storage has a library, and errors, of its own.
+                advice = " Install the package that MLflow needs for it." if isinstance(error, ImportError) else ""
+                message = f"Cannot write files to {artifact_uri}: {describe(error).rstrip('.')}.{advice}"
+                raise StacklabError(without_credentials(message)) from None
+            with suppress(Exception):  # Some users may write and not delete.
+                files.delete_artifacts(trial.name)
+
+    def check_database(self) -> None:
+        """Refuse a local store that may only be read."""
+        if self.location.database is None or self.location.artifact_root is None:
+            return
+        try:
+            database.follow_move(self.location.database, self.location.artifact_root)
+        except (OSError, sqlite3.OperationalError) as error:
+            raise StacklabError(
+                f"Cannot write to the store at {self.location.display}: {describe(error)}. "
+                "If it is read-only, work on a copy of its folder."
+            ) from error
 
     def exclusive(self) -> AbstractContextManager:
         """Keeps other commands on a local store waiting."""
@@ -54,14 +93,15 @@ class Store:
 
 
 def open_store(location: Location, create: bool = True) -> Store:
-    """Open the store, and put right what a move or a crash has left wrong in it."""
+    """Open the store and, unless it is read-only, put right what a move or a crash has left wrong in it."""
     with explained(location):
         if location.is_server:
             _check_server(location)
-        else:
-            _prepare_database(location, create)
+        elif location.is_missing:
+            _create_database(location, create)
+        has_moved = location.database is not None and _mend_paths(location, location.database)
         store = Store(location, MlflowClient(location.uri, registry_uri=location.uri))
-        _close_dead_runs(store)
+        _close_dead_runs(store, has_moved)
     return store
 
 
@@ -76,17 +116,23 @@ def explained(location: Location) -> Iterator[None]:
         raise StacklabError(f"Cannot use the MLflow store at {location.display}: {cause}") from None
 
 
-def _prepare_database(location: Location, create: bool) -> None:
-    if location.database is None or location.artifact_root is None:
-        return
-    if location.is_missing:
-        if not create:
-            raise StacklabError(
-                f"There are no runs yet: no store at {location.display}. "
-                "Start one with `stacklab run`, or name another store with --tracking-uri."
-            )
+def _create_database(location: Location, create: bool) -> None:
+    if not create:
+        raise StacklabError(
+            f"There are no runs yet: no store at {location.display}. "
+            "Start one with `stacklab run`, or name another store with --tracking-uri."
+        )
+    if location.database and location.artifact_root:
         database.create(location.database, location.artifact_root)
-    database.follow_move(location.database, location.artifact_root)
+
+
+def _mend_paths(location: Location, file: Path) -> bool:
+    """Returns whether the store was last opened under another path."""
+    root = database.remembered_root(file)
+    if location.artifact_root and root != location.artifact_root:
+        with suppress(OSError, sqlite3.OperationalError):  # It is read-only, and `Store.reachable` finds its files.
+            database.follow_move(file, location.artifact_root)
+    return root not in (None, location.artifact_root)
 
 
 def _check_server(location: Location) -> None:
@@ -102,14 +148,26 @@ def _check_server(location: Location) -> None:
         ) from None
 
 
-def _close_dead_runs(store: Store) -> None:
-    running = store.search_runs(store.experiments(), "attributes.status = 'RUNNING'")
-    for run in list(filter(owner_is_dead, running)):
+def _close_dead_runs(store: Store, has_moved: bool) -> None:
+    for run in list(store.search_runs(store.experiments(), "attributes.status = 'RUNNING'")):
         # Someone who may only read the store must still be able to open it.
-        with suppress(MlflowException):
-            # The owner may have finished the run and exited since the search.
-            if store.client.get_run(run.info.run_id).info.status == "RUNNING":
-                store.client.set_terminated(run.info.run_id, "KILLED")
+        with suppress(MlflowException, OSError), store.exclusive():
+            # The status is read again, since the owner may have finished the run and exited after the search.
+            run_id = run.info.run_id
+            if is_abandoned(store.location, run, has_moved) and store.client.get_run(run_id).info.status == "RUNNING":
+                store.client.set_terminated(run_id, "KILLED")
+
+
+@contextmanager
+def _one_retry() -> Iterator[None]:
+    """A server reports a folder that it cannot write as a passing fault, which MLflow would retry for minutes."""
+    is_users_choice = _RETRIES in os.environ
+    os.environ.setdefault(_RETRIES, "1")
+    try:
+        yield
+    finally:
+        if not is_users_choice:
+            os.environ.pop(_RETRIES, None)
 
 
 def _every_page(search: Callable[..., PagedList[Item]]) -> Iterator[Item]:

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from stacklab.core.errors import StacklabError, warn
 from stacklab.core.rows import Rows
 from stacklab.core.seeds import derive_seed
+from stacklab.data.changes import changed_features, changed_values, column_fingerprints
 from stacklab.experiment.experiment import Experiment
 from stacklab.experiment.splits import stacking_folds
 from stacklab.stacking.combining import cross_validate
@@ -16,24 +17,32 @@ from stacklab.stacking.layers import RunUnits
 from stacklab.stacking.spec import check_spec
 from stacklab.stacking.split_data import SplitData
 from stacklab.storage.tables import RunResult
-from stacklab.tracking.location import Location
+from stacklab.tracking.runs import feature_kinds
 from stacklab.tracking.stack_model import StackModel
+from stacklab.tracking.store import Store
 from stacklab.workflow.jobs import Job
 from stacklab.workflow.logged import override_key, rebuild_job
 
 KEYS_THAT_KEEP_THE_STACK = ("data.path", "splits", "splits.path", "n_jobs", "executor", "executor.address")
 
 
-def fit_job(run: RunResult, location: Location, overrides: Sequence[str]) -> Job:
+def fit_job(run: RunResult, store: Store, overrides: Sequence[str]) -> Job:
     """The run's job, with only such overrides as leave its stack the same."""
     if refused := [key for key in map(override_key, overrides) if key not in KEYS_THAT_KEEP_THE_STACK]:
         raise StacklabError(
             f"'{refused[0]}' cannot be set here, because the model has to be the stack that the run scored. "
             f"Start a run with it, and fit that. These can be set: {', '.join(KEYS_THAT_KEEP_THE_STACK)}."
         )
-    job = rebuild_job(run, location, overrides)
-    if job.experiment.dataset.rows.fingerprint != run.manifest.data_fingerprint:
-        warn("The data has changed since the run. The model is fitted on it as it is now; the scores are of the old.")
+    job = rebuild_job(run, store.location, overrides)
+    dataset = job.experiment.dataset
+    if dataset.rows.fingerprint != run.manifest.data_fingerprint:
+        changes = changed_features(feature_kinds(store, run.run_id) or dataset.schema.inputs, dataset.schema.inputs)
+        changes += changed_values(run.manifest.column_fingerprints, column_fingerprints(dataset))
+        how = f": {'; '.join(changes)}" if changes else ""
+        warn(
+            f"The data has changed since the run{how}. "
+            "The model is fitted on it as it is now; the scores are of the old."
+        )
     return job
 
 

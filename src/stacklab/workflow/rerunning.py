@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from stacklab.core.errors import StacklabError
+from stacklab.data.changes import changed_values
 from stacklab.stats.numbers import counted
+from stacklab.stats.provenance import changed_entries, code_differs
 from stacklab.stats.settings import dataset_settings, distinguishing_settings
 from stacklab.storage.tables import Manifest, RunResult
 from stacklab.tracking.location import Location, without_credentials
@@ -78,8 +80,8 @@ def _changes(old: RunResult, new: RunResult) -> list[str]:
         "settings": _changed_settings(old, new),
         "data": _changed_data(old.manifest, new.manifest),
         "splits": _changed_splits(old.manifest, new.manifest),
-        "code": _changed_code(old.manifest, new.manifest),
-        "versions": _changed_values(old.manifest.versions, new.manifest.versions),
+        "code": _changed_code(old, new),
+        "versions": _changed_versions(old.manifest.versions, new.manifest.versions),
     }
     return [f"{what}: {how}" for what, how in changes.items() if how]
 
@@ -96,7 +98,8 @@ def _changed_values(old: dict[str, str], new: dict[str, str]) -> str:
 
 def _changed_data(old: Manifest, new: Manifest) -> str:
     if old.data_fingerprint != new.data_fingerprint:
-        return f"the rows or columns differ (fingerprint {old.data_fingerprint} -> {new.data_fingerprint})"
+        differ = f"the rows or columns differ (fingerprint {old.data_fingerprint} -> {new.data_fingerprint})"
+        return "; ".join([differ, *changed_values(old.column_fingerprints, new.column_fingerprints)])
     return "" if old.table_fingerprint == new.table_fingerprint else "a column that is not used differs"
 
 
@@ -108,9 +111,13 @@ def _changed_splits(old: Manifest, new: Manifest) -> str:
     return f"other rows are in {counted(len(moved), 'split')}" if moved else ""
 
 
-def _changed_code(old: Manifest, new: Manifest) -> str:
-    if old.code_fingerprint == new.code_fingerprint:
+def _changed_versions(old: dict[str, str], new: dict[str, str]) -> str:
+    return ", ".join(f"{name} {old[name]} -> {new[name]}" for name in changed_entries(old, new))
+
+
+def _changed_code(old: RunResult, new: RunResult) -> str:
+    if not code_differs(old, new):
         return ""
-    commits = [manifest.git_commit[:8] for manifest in (old, new) if manifest.git_commit]
+    commits = [run.manifest.git_commit[:8] for run in (old, new) if run.manifest.git_commit]
     moved = f" (git commit {' -> '.join(commits)})" if len(set(commits)) == 2 else ""
     return f"the source of stacklab or of your own estimators differs{moved}"
