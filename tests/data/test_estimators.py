@@ -1,5 +1,8 @@
 """The estimators read a DataFrame as the command reads a Parquet file."""
 
+import io
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +12,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import LinearRegression
 
 from stacklab import StackRegressor
+from stacklab.cli.main import main
 from tests.commands import call
 
 QUICK = {"tuning": "none", "cv": 3, "random_state": 0}
@@ -41,6 +45,16 @@ def test_the_estimator_predicts_as_the_command_does_from_the_same_parquet_file()
     stack = StackRegressor(["linear"], "average", **QUICK).fit(X[:70], y[:70])
     assert_allclose(stack.predict(X[70:]), pd.read_csv("out.csv").prediction, rtol=1e-10)
     assert stack.score(X[70:], y[70:]) > 0.95
+
+
+def test_predictions_are_printed_as_utf8_in_any_locale(monkeypatch):
+    X, y = sales()
+    X.assign(y=y, shop="Łódź").to_parquet("train.parquet")
+    call("data.path=train.parquet", "data.target=y", "learners=[linear]", "tuning=none", "splits.n=2", "n_jobs=1")
+    call("fit", "latest")
+    monkeypatch.setattr(sys, "stdout", out := io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    assert main(["predict", "latest", "train.parquet", "--keep", "shop"]) == 0
+    assert out.buffer.getvalue().decode().count("Łódź") == len(X)
 
 
 class Witness(RegressorMixin, BaseEstimator):

@@ -79,7 +79,8 @@ def test_stray_text_is_reported_and_keeps_its_row(trained):
 
 def test_the_gap_marks_of_training_still_hold():
     dataset = load_with({"area": [1.5, 2.5, "-999"]}, gap_marks=["-999"])
-    assert new_rows(houses().assign(area=-999), dataset)[0].area.isna().all()
+    with pytest.warns(StacklabWarning, match="'area' is empty in every row"):
+        assert new_rows(houses().assign(area=-999), dataset)[0].area.isna().all()
 
 
 def test_a_file_of_one_column_is_not_split():
@@ -102,3 +103,9 @@ def test_a_file_of_one_column_is_not_split():
 def test_refusals_give_the_reason(trained, table, keep, cause):
     with pytest.raises(StacklabError, match=re.escape(cause)):
         new_rows(table, trained, keep)
+
+
+def test_a_row_of_dashes_is_reported():
+    with pytest.warns(StacklabWarning, match="Line 2 has a gap in every column"):
+        features, _ = new_rows("area,rooms,city,change\n-,-,,-\n1,2,Zürich,3\n", load(save(houses())))
+    assert features.area.isna().tolist() == [True, False]

@@ -60,7 +60,9 @@ def test_any_table_comes_back_as_it_was_saved(sample, marks, line_end, encoding,
     with warnings.catch_warnings(**quietly):
         dataset = load(file, target)
     assert_holds(dataset, table, target)
-    pd.testing.assert_frame_equal(read_new_rows(file, dataset.schema, [])[0], dataset.rows.X)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Line \d+ has a gap in every column")
+        pd.testing.assert_frame_equal(read_new_rows(file, dataset.schema, [])[0], dataset.rows.X)
 
 
 @seeded

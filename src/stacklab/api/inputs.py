@@ -92,6 +92,10 @@ def _features(X: Any) -> Features:
 
 
 def _labels(y: Any) -> tuple[np.ndarray, Task]:
+    if isinstance(y, pd.Series | pd.DataFrame | pd.Index | pd.api.extensions.ExtensionArray):
+        # scikit-learn would make floats of the nullable types.
+        frame = pd.DataFrame(y)
+        y = np.column_stack([cells.to_numpy() for _, cells in frame.items()]).reshape(np.shape(y))
     y = column_or_1d(y, warn=True)
     if pd.isna(y).any():
         raise StacklabError("Input y contains NaN. Drop the rows that have no label.")

@@ -8,6 +8,7 @@ A model can carry code, so predict only from stores that you trust.
 """
 
 import argparse
+import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -101,6 +102,8 @@ def _write(table: "pd.DataFrame", output: Path | None) -> None:
     from stacklab.storage.spreadsheet import write_csv
 
     if output is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # As in a file. The locale's own may lack a label's letters.
         write_csv(table, sys.stdout)
         return
     output.parent.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,7 @@
 """One text for each category, so that it stays the same category however a file or a DataFrame spells it."""
 
 import re
-from collections import Counter
+import unicodedata
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -11,6 +11,12 @@ from stacklab.data.numbers import parse_numbers
 from stacklab.data.table import tidy
 
 _TRUTH = {"true": "True", "false": "False"}
+_TRUTH_WORDS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(
+    ["false", "f", "no", "n", "0"], False
+)
+_TYPOGRAPHY = str.maketrans("‘’“”‐‑–—", "''\"\"----", "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff")
+_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
+_INTERVAL = re.compile(r"[(\[][-+.\w]+, [-+.\w]+[)\]]")
 _WHOLE_WITH_POINT = re.compile(r"^(-?\d+)\.0+$")
 # Leading zeros belong to a code, and a float cannot hold so many digits.
 _CODE = re.compile(r"0\d+|\d{16,}")
@@ -39,28 +45,51 @@ def spell_truth_alike(texts: list[str]) -> list[str]:
     return texts
 
 
-def alike_but_for_case(distinct: Collection[str]) -> list[str]:
-    """The texts that have such a twin, side by side."""
-    spellings = Counter(text.casefold() for text in distinct)
-    return sorted(
-        (text for text in distinct if spellings[text.casefold()] > 1), key=lambda text: (text.casefold(), text)
-    )
+def truth_of(text: str) -> bool | None:
+    return _TRUTH_WORDS.get(text.lower())
 
 
-def match_known(cells: Sequence[str], known: Sequence[str], decimal: str) -> list[str]:
-    """The cells, spelled as the known categories are: 7 finds '007', and 'RED' finds 'red'."""
+def describe_alike(distinct: Collection[str]) -> str:
+    """How two categories differ that are likely to be one, and which they are. Empty if there are none."""
+    by_key: dict[str, str] = {}
+    for text in sorted(distinct):
+        key = _ACCENTS.sub("", unicodedata.normalize("NFD", _bare(text)))
+        if (twin := by_key.setdefault(key, text)) != text:
+            how = "letter case" if twin.casefold() == text.casefold() else "punctuation, spacing or the form of letters"
+            return f"differ only in {how}, such as {twin!r} and {text!r}"
+    return ""
+
+
+def match_known(cells: Sequence[str], known: Sequence[str]) -> list[str]:
+    """The cells, spelled as the known categories are: 7 finds '007', 'RED' finds 'red', and 1 finds 'True'."""
     exact = set(known)
-    spelling = {cell: tidy(cell) for cell in set(cells)}
-    if others := [cell for cell, text in spelling.items() if text and text not in exact]:
-        by_key = {_loose_key(text, "."): text for text in reversed(known)}
-        for cell in others:
-            spelling[cell] = by_key.get(_loose_key(spelling[cell], decimal), spelling[cell])
-    return [spelling[cell] for cell in cells]
+    texts = [tidy(cell) for cell in cells]
+    if exact.issuperset(filter(None, texts)):
+        return texts
+    by_key = {_loose_key(text, "."): text for text in reversed(known)}
+    by_truth = {truth_of(text): text for text in known}
+    if None in by_truth or len(by_truth) < len(known):
+        by_truth = {}
+
+    def matched(text: str) -> str:
+        # Both decimal marks are tried, since what the other rows show must not matter.
+        found = by_key.get(_loose_key(text, ".")) or by_key.get(_loose_key(text, ","))
+        return found or by_truth.get(truth_of(_WHOLE_WITH_POINT.sub(r"\1", text)), text)
+
+    return [matched(text) if text and text not in exact else text for text in texts]
 
 
 def _loose_key(text: str, decimal: str) -> str | float:
     whole = _WHOLE_WITH_POINT.sub(r"\1", text)
     if whole.isdecimal() and len(whole) > 15:
         return whole
+    if _INTERVAL.fullmatch(text):  # One gap among intervals makes floats of their ends.
+        return re.sub(r"\.0\b", "", text)
     (value,), unit = parse_numbers([whole], decimal)
-    return text.casefold() if unit or np.isnan(value) else float(value)
+    return _bare(text) if unit or np.isnan(value) else float(value)
+
+
+def _bare(text: str) -> str:
+    """Without what people vary by accident: letter case and width, spacing, typography and a final stop."""
+    spaced = " ".join(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold().split())
+    return spaced.rstrip(".。,; ") or spaced

@@ -10,8 +10,11 @@ import pyarrow as pa
 from stacklab.data.dates import days_since_1970
 
 ColumnKind = Literal["number", "text", "date"]
+SECONDS = "s"
+"""The unit of durations and times of day."""
 
 _EXACT_WHOLE_NUMBERS = 2**53
+_NO_SINGLE_VALUE = (list, dict, set, np.ndarray, complex, np.complexfloating)
 
 
 class Typed(NamedTuple):
@@ -19,6 +22,9 @@ class Typed(NamedTuple):
 
     kind: ColumnKind
     values: np.ndarray
+    unit: str = ""
+    fingerprint_text: bool = False
+    """Stored runs are paired by a fingerprint of the table, in which these types count as their text."""
 
 
 class Texts(NamedTuple):
@@ -54,18 +60,42 @@ def plain(cells: pd.Series) -> pd.Series:
     if isinstance(cells.dtype, pd.SparseDtype):
         return cells.sparse.to_dense()
     if isinstance(cells.dtype, pd.ArrowDtype) and cells.dtype.kind not in "iu":
-        return plain(pa.array(cells).to_pandas(integer_object_nulls=True, date_as_object=False))
+        array = pa.array(cells)
+        if pa.types.is_dictionary(array.type):
+            return plain(pd.Series(pd.arrays.ArrowExtensionArray(array.cast(array.type.value_type))))
+        if pa.types.is_time(array.type):  # Python's times have no nanoseconds.
+            array = array.cast(pa.time64("us"), safe=False)
+        return plain(array.to_pandas(integer_object_nulls=True, date_as_object=False))
     return cells
 
 
 def typed(cells: pd.Series) -> Typed | None:
-    """None unless the cells are all numbers or all dates."""
+    """None unless the cells are all numbers, all dates or all spans of time."""
     match pd.api.types.infer_dtype(cells):
         case "floating" | "integer" | "mixed-integer-float" | "decimal":
             return Typed("number", _widened(cells))
         case "datetime64" | "datetime" | "date":
             return Typed("date", days_since_1970(cells))
+        case "timedelta64" | "timedelta":
+            return Typed("number", (pd.to_timedelta(cells) / pd.Timedelta(seconds=1)).to_numpy(), SECONDS, True)
+        case "time":
+            return Typed(
+                "number", cells.map(_since_midnight, na_action="ignore").to_numpy(float, na_value=np.nan), SECONDS, True
+            )
+        case "period" if not (periods := pd.PeriodIndex(cells)).freqstr.startswith("Y"):  # A year is a number.
+            return Typed("date", days_since_1970(pd.Series(periods.start_time)), "", True)
     return None
+
+
+def first_nested(cells: pd.Series) -> int | None:
+    """The position of the first cell that is no single value, such as a list."""
+    if cells.dtype != object and cells.dtype.kind != "c":
+        return None
+    return next((position for position, cell in enumerate(cells) if isinstance(cell, _NO_SINGLE_VALUE)), None)
+
+
+def _since_midnight(time: datetime.time) -> float:
+    return 3600 * time.hour + 60 * time.minute + time.second + time.microsecond / 1e6
 
 
 def _widened(cells: pd.Series) -> np.ndarray:

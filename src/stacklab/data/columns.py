@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stacklab.core.errors import StacklabError, warn
-from stacklab.data.categories import alike_but_for_case, category_texts, match_known, spell_truth_alike
+from stacklab.data.categories import category_texts, describe_alike, match_known, spell_truth_alike
 from stacklab.data.cells import ColumnKind, Texts
 from stacklab.data.dates import first_doubtful, looks_like_date, parse_dates, shown_order
 from stacklab.data.numbers import SYMBOLS, first_ambiguous, parse_numbers, plain_numbers
@@ -75,11 +75,8 @@ class Reading:
                 f"{self.describe_strays()} These are read as gaps. Mend them, list them in data.gap_marks, "
                 f"or set {categorical}."
             )
-        if self.kind == "text" and (alike := alike_but_for_case(self.categories)):
-            warn(
-                f"Column '{name}' has categories that differ only in letter case, such as {alike[0]!r} and "
-                f"{alike[1]!r}. They are kept apart; {categorical} confirms that."
-            )
+        if self.kind == "text" and (alike := describe_alike(self.categories)):
+            warn(f"Column '{name}' has categories that {alike}. They are kept apart; {categorical} confirms that.")
         # Trees work in float32, where anything larger is infinite too.
         if self.kind == "number" and (infinite := np.abs(self.values) > np.finfo(np.float32).max).any():
             warn(f"Column '{name}' has infinite values, such as {self.column.cite(infinite.argmax())}; read as gaps.")
@@ -92,7 +89,9 @@ class ColumnReader:
 
     def __init__(self, table: Table, settings: DataSettings) -> None:
         self._table = table
-        self._settings = settings
+        self.settings = settings
+        # Where the comma is a decimal mark, spreadsheets separate cells with something else.
+        self.has_usual_separator = table.separator in (",", None)
         self._own_marks = frozenset(mark.strip().lower() for mark in settings.gap_marks)
 
     def infer(self, column: Column) -> Reading:
@@ -111,32 +110,38 @@ class ColumnReader:
         many_numbers = len(np.unique(numbers.values[~numbers.gaps])) > _FEW
         return replace(self.text(column), strays=numbers.strays if mostly_numbers or many_numbers else ())
 
-    def numbers(self, column: Column) -> Reading:
+    def feature(self, reading: Reading) -> Reading:
+        """What a model gets of an inferred column."""
+        reading.column.refuse_nested()
+        is_codes = reading.column.declared_categorical and reading.kind != "date"
+        return (self.text(reading.column) if is_codes else reading).as_feature()
+
+    def numbers(self, column: Column, trained_decimal: str | None = None, trained_unit: str | None = None) -> Reading:
         if column.typed and column.typed.kind == "number":
-            marked = np.isin(column.typed.values, parse_numbers(list(self._own_marks), ".")[0])
-            return Reading(column, "number", np.where(marked, np.nan, column.typed.values))
-        decimal = self._decimal(column)
-        reading = self._parsed_numbers(column, decimal or ".")
+            values = column.typed.values
+            if self._own_marks:
+                values = np.where(np.isin(values, parse_numbers(list(self._own_marks), ".")[0]), np.nan, values)
+            return Reading(column, "number", values, column.typed.unit)
+        decimal = self.decimal(column, trained_decimal)
+        reading = self._parsed_numbers(column, decimal or ".", trained_unit)
         if decimal or (cell := first_ambiguous(column.written[~reading.gaps])) is None:
             return reading
-        # Where the comma is a decimal mark, spreadsheets separate cells with something else.
-        point_is_usual = self._table.separator in (",", None)
-        if point_is_usual and "." in cell:
+        if self.has_usual_separator and "." in cell:
             return reading
         doubt = (
             f"Column '{column.name}' has {column.cite((column.written == cell).argmax())}, and nothing shows whether "
             "its mark is for decimals or thousands. Set data.decimal=point or data.decimal=comma."
         )
-        return replace(reading, doubt=doubt, may_guess=point_is_usual)
+        return replace(reading, doubt=doubt, may_guess=self.has_usual_separator)
 
-    def dates(self, column: Column, usual_order: DateOrder | None = None) -> Reading:
+    def dates(self, column: Column, trained_order: DateOrder | None = None) -> Reading:
         if column.typed and column.typed.kind == "date":
             days = column.typed.values
             strays = np.flatnonzero(np.isnan(days) & column.cells.notna().to_numpy()).tolist()
             if not strays and not self._own_marks:
                 return Reading(column, "date", days)
         cells = self._blank(column, GAP_MARKS)
-        order = self._settings.date_order or shown_order(cells) or usual_order
+        order = self.settings.date_order or trained_order or shown_order(cells)
         values, strays = _by_row(column, cells, parse_dates(cells, order or "month_first"))
         reading = Reading(column, "date", values, date_order=order, strays=strays)
         if order or (code := first_doubtful(cells)) is None:
@@ -146,7 +151,7 @@ class ColumnReader:
             f"Column '{column.name}' has {column.cite(position)}, and no date shows whether the month or the day "
             "comes first. Set data.date_order=month_first or data.date_order=day_first."
         )
-        return replace(reading, doubt=doubt)
+        return replace(reading, date_order="month_first", doubt=doubt)
 
     def text(self, column: Column) -> Reading:
         labels, codes = self.labels(column)
@@ -162,16 +167,22 @@ class ColumnReader:
     def known_text(self, column: Column, known: Sequence[str]) -> Reading:
         """As categories, spelled as the known ones are."""
         marks = GAP_MARKS - {text.lower() for text in known}
-        texts = match_known(self._blank(column, marks), known, self._decimal(column) or ".")
+        texts = match_known(self._blank(column, marks), known)
         return Reading(column, "text", Texts(texts, column.texts.codes).array())
 
-    def _parsed_numbers(self, column: Column, decimal: str) -> Reading:
+    def decimal(self, column: Column, trained: str | None = None) -> str | None:
+        """The column's decimal mark, unless nothing shows it."""
+        if column.typed or column.has_fractions:
+            return "."
+        return self.settings.decimal or trained or column.shown_decimal or self._table_decimal
+
+    def _parsed_numbers(self, column: Column, decimal: str, trained_unit: str | None) -> Reading:
         # Looking for marks takes longer than the reading, so first try without.
         for marks in (self._own_marks, self._own_marks | GAP_MARKS):
             if (values := plain_numbers(column.written, decimal, marks)) is not None:
                 return Reading(column, "number", values, decimal=decimal)
         cells = self._blank(column, GAP_MARKS)
-        values, unit = parse_numbers(cells, decimal, column.texts.counts)
+        values, unit = parse_numbers(cells, decimal, column.texts.counts, trained_unit)
         values, strays = _by_row(column, cells, values)
         return Reading(column, "number", values, unit, decimal, strays=strays)
 
@@ -179,11 +190,6 @@ class ColumnReader:
         """The column's distinct texts, with an empty one for each mark of a gap."""
         marks |= self._own_marks
         return ["" if cell.lower() in marks else cell for cell in column.texts.distinct]
-
-    def _decimal(self, column: Column) -> str | None:
-        if column.typed or column.has_fractions:
-            return "."
-        return self._settings.decimal or column.shown_decimal or self._table_decimal
 
     @cached_property
     def _table_decimal(self) -> str | None:

@@ -1,5 +1,7 @@
 """Tables whose cells have types: Parquet files and DataFrames."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -22,16 +24,25 @@ def read_parquet(content: bytes, origin: str, settings: DataSettings) -> Table:
         frame = pd.read_parquet(pa.BufferReader(content), dtype_backend="pyarrow")
     except (pa.ArrowException, OSError) as error:
         raise StacklabError(f"{origin} cannot be read as Parquet ({describe(error)}). Save it again.") from None
-    return table_from_frame(frame, origin)
+    # Parquet itself keeps only categories of text. Of the others, pandas leaves a note.
+    noted = (meta.schema.to_arrow_schema().pandas_metadata or {}).get("columns", [])
+    return table_from_frame(
+        frame, origin, {str(note["name"]) for note in noted if note["pandas_type"] == "categorical"}
+    )
 
 
-def table_from_frame(frame: pd.DataFrame, origin: str) -> Table:
+def table_from_frame(frame: pd.DataFrame, origin: str, categorical: Collection[str] = ()) -> Table:
     """An index that has a name counts as a column."""
     if named_levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(named_levels)
     lines = np.arange(1, len(frame) + 1)
-    return Table(origin, [_column(tidy_name(str(name)), plain(cells), lines) for name, cells in frame.items()])
+    return Table(origin, [_column(str(name), cells, lines, str(name) in categorical) for name, cells in frame.items()])
 
 
-def _column(name: str, cells: pd.Series, lines: np.ndarray) -> Column:
-    return Column(name, cells, lines, "row", has_fractions=cells.dtype == object and any(map(is_fraction, cells)))
+def _column(name: str, stored: pd.Series, lines: np.ndarray, categorical: bool) -> Column:
+    cells, dtype = plain(stored), stored.dtype
+    has_fractions = cells.dtype == object and any(map(is_fraction, cells))
+    is_dictionary = isinstance(dtype, pd.ArrowDtype) and pa.types.is_dictionary(dtype.pyarrow_dtype)
+    return Column(
+        tidy_name(name), cells, lines, "row", has_fractions, categorical or is_dictionary or dtype == "category"
+    )

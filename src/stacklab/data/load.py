@@ -1,8 +1,10 @@
 """The two ways in: a dataset to fit on, and new rows to predict."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from stacklab.core.errors import StacklabError
@@ -19,7 +21,7 @@ from stacklab.data.settings import DataSettings, list_override
 from stacklab.data.sources import open_source
 from stacklab.data.table import Table
 from stacklab.data.target import read_target
-from stacklab.data.traps import warn_about_features
+from stacklab.data.traps import warn_about_features, warn_about_totals
 
 _ROLES = {"groups": read_groups, "time": read_time, "weight": read_weight}
 
@@ -45,7 +47,10 @@ def load_dataset(settings: DataSettings, seed: int) -> Dataset:
         if (name := getattr(settings, role)) is not None
     }
     rows = Rows(schema.assemble(features), target.y, target.task, **roles)
-    warn_about_features(rows, [name for name, kind in schema.inputs.items() if kind != "date"])
+    amounts = [reader.numbers(table.column(target.name, "data.target")), *readings.values()]
+    totals = warn_about_totals(table, [reading.values for reading in amounts if reading.kind == "number"])
+    judged = rows.take(np.setdiff1d(np.arange(len(rows)), totals)) if len(totals) else rows
+    warn_about_features(judged, [name for name, kind in schema.inputs.items() if kind != "date"])
 
     name = settings.name or source.name
     settled = settings.model_copy(update={"name": name, "target": target.name, "task": rows.task.name})
@@ -56,7 +61,7 @@ def load_dataset(settings: DataSettings, seed: int) -> Dataset:
         total_rows=len(source.table),
         schema=schema,
         source=source.address,
-        table_fingerprint=_table_fingerprint(readings, rows),
+        table_fingerprint=_table_fingerprint(readings, rows, reader),
         description=describe_dataset(source.table, target, features, empty, settled),
         settings=settled,
     )
@@ -94,7 +99,9 @@ def _features(
     offered: Mapping[str, Reading], categorical: set[str], reader: ColumnReader, settings: DataSettings
 ) -> dict[str, Reading]:
     """The offered columns that hold anything."""
-    readings = {name: reader.text(r.column) if name in categorical else r.as_feature() for name, r in offered.items()}
+    readings = {
+        name: reader.text(r.column) if name in categorical else reader.feature(r) for name, r in offered.items()
+    }
     features = {name: reading for name, reading in readings.items() if not reading.gaps.all()}
     if not features:
         raise StacklabError("No column is left to predict from. Check data.drop and data.separator.")
@@ -107,7 +114,12 @@ def _features(
     return features
 
 
-def _table_fingerprint(readings: Mapping[str, Reading], rows: Rows) -> str:
+def _table_fingerprint(readings: Mapping[str, Reading], rows: Rows, reader: ColumnReader) -> str:
     """The target's values and classes stand for its task and transform."""
-    columns = {name: readings[name].values for name in sorted(readings) if not readings[name].gaps.all()}
+    columns = {}
+    for name, reading in sorted(readings.items()):
+        if reading.column.typed and reading.column.typed.fingerprint_text:
+            reading = reader.infer(replace(reading.column, cells=reading.column.written))
+        if not reading.gaps.all():
+            columns[name] = reading.values
     return fingerprint(pd.DataFrame(columns, copy=False), *map(pd.DataFrame, (rows.y, rows.task.labels, rows.weight)))

@@ -17,6 +17,7 @@ SYMBOLS = _CURRENCIES + "%"
 
 _VOTES = 25
 _FIRST_LOOK = 100
+_CELLS_SEARCHED = 1000
 _TYPOGRAPHY = str.maketrans("−–－．，’\xa0\u202f\u2009", "---.,'   ")
 
 
@@ -54,8 +55,13 @@ def plain_numbers(cells: pd.Series, decimal: str, gap_marks: frozenset[str]) -> 
         return None
 
 
-def parse_numbers(cells: Sequence[str], decimal: str, counts: np.ndarray | None = None) -> tuple[np.ndarray, str]:
-    """The cells' values and their commonest unit. A cell that is no number, or has another unit, gives NaN."""
+def parse_numbers(
+    cells: Sequence[str], decimal: str, counts: np.ndarray | None = None, expected: str | None = None
+) -> tuple[np.ndarray, str]:
+    """The cells' values and their commonest unit. A cell that is no number, or has another unit, gives NaN.
+
+    With an `expected` unit, the cells that have it or none are read, whichever is commonest.
+    """
     numbers = [_parse(cell, decimal) for cell in cells]
     units: Counter[str] = Counter()
     for position, number in enumerate(numbers):
@@ -63,9 +69,15 @@ def parse_numbers(cells: Sequence[str], decimal: str, counts: np.ndarray | None 
             units[number[1]] += 1 if counts is None else counts[position]
     unit = max(units, key=units.__getitem__, default="")
     # A bare 5 among $5 is the same amount. Among 5% or 5k it is on another scale, or may be.
-    accepted = {unit, ""} if unit.endswith(tuple(_CURRENCIES)) else {unit}
+    accepted = {unit, ""} if is_currency(unit) else {unit}
+    if expected is not None:
+        accepted = {expected or "%", ""}
     values = [number[0] if number and (number[1] in accepted or number[0] == 0) else nan for number in numbers]
     return np.array(values, dtype=float) + 0.0, unit
+
+
+def is_currency(unit: str) -> bool:
+    return unit.endswith(tuple(_CURRENCIES))
 
 
 def _parse(cell: str, decimal: str) -> tuple[float, str] | None:
@@ -93,13 +105,27 @@ def first_ambiguous(cells: pd.Series) -> str | None:
     return next((cell for cell, marks, _ in _marked(cells) if len(marks) == 2), None)
 
 
+def is_written_with(cells: pd.Series, marks: str) -> bool:
+    """Whether some cell is a number with no other marks than these: a decimal mark, and perhaps one for thousands."""
+    return any(
+        readable == marks[0] or (marks[0] in readable and all(mark in marks for mark in ".," if mark in cell))
+        for cell, readable, _ in islice(_marked(cells), _CELLS_SEARCHED)
+    )
+
+
+def holds(cells: pd.Series, character: str) -> bool:
+    """Whether any text has this character. A search of the bare bytes rules most columns out at next to no cost."""
+    buffers = (chunk.buffers()[2] for chunk in pa.chunked_array(pa.array(cells)).chunks)
+    in_bytes = any(character.encode() in bytes(buffer or b"") for buffer in buffers)
+    return in_bytes and bool(cells.str.contains(character, regex=False).any())
+
+
 def _marked(cells: pd.Series) -> Iterator[tuple[str, str, int]]:
     """The cells with a point or a comma, the decimal marks under which each is a number, and how often it comes."""
     for part in (cells.iloc[:_FIRST_LOOK], cells.iloc[_FIRST_LOOK:]):  # Most often, the first is enough.
-        texts = pa.chunked_array(pa.array(part))
-        # A search of the bare bytes rules out a column of whole numbers at next to no cost.
-        if not any(b"." in raw or b"," in raw for raw in (bytes(chunk.buffers()[2] or b"") for chunk in texts.chunks)):
+        if not holds(part, ".") and not holds(part, ","):
             continue
+        texts = pa.array(part)
         found = texts.filter(pc.match_substring_regex(texts, "[.,]")).value_counts()
         for cell, count in zip(found.field(0).to_pylist(), found.field(1).to_pylist(), strict=True):
             yield cell, "".join(mark for mark in ".," if _parse(cell.strip(), mark)), count

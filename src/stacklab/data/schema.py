@@ -7,16 +7,17 @@ from dataclasses import asdict, dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from stacklab.core.errors import StacklabError, warn
+from stacklab.core.errors import StacklabError
 from stacklab.data.cells import ColumnKind
 from stacklab.data.columns import ColumnReader, Reading
 from stacklab.data.dates import date_features
 from stacklab.data.frames import table_from_frame
+from stacklab.data.new_rows import Trained, read_as_trained, warn_about_empty_rows
+from stacklab.data.numbers import holds
 from stacklab.data.settings import DataSettings, DateOrder
-from stacklab.data.table import Column, Table, tidy_name
+from stacklab.data.table import Table, tidy_name
 
 _MOST_NAMES_LISTED = 20
-_ROWS_THAT_SHOW_A_PATTERN = 5
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,12 @@ class Schema:
     with_hour: list[str] = field(default_factory=list)
     """The date columns that had times of day."""
     gap_marks: list[str] = field(default_factory=list)
+    marks: dict[str, str] = field(default_factory=dict)
+    """A column's decimal mark, and then its mark for thousands if it had one."""
+    largest: dict[str, float] = field(default_factory=dict)
+    """The greatest size of a column's numbers, which tells 15 for 15% from 0.15."""
+    complete: list[str] = field(default_factory=list)
+    """The columns that had no gaps."""
     positions: list[int] = field(default_factory=list)
     """Where each input lay in an estimator's X, whose columns need have no names."""
 
@@ -40,6 +47,7 @@ class Schema:
     def learn(cls, readings: Mapping[str, Reading], target: str, settings: DataSettings) -> "Schema":
         """What was decided in reading these features."""
         items = readings.items()
+        numbers = {name: r for name, r in items if r.kind == "number" and not r.gaps.all()}
         return cls(
             inputs={name: reading.kind for name, reading in items},
             target=target,
@@ -49,6 +57,9 @@ class Schema:
             date_orders={name: reading.date_order for name, reading in items if reading.date_order},
             with_hour=[name for name, r in items if r.kind == "date" and (r.values > np.floor(r.values)).any()],
             gap_marks=list(settings.gap_marks),
+            marks={name: marks for name, r in numbers.items() if (marks := _marks(r))},
+            largest={name: float(max(np.nanmax(r.values), -np.nanmin(r.values))) for name, r in numbers.items()},
+            complete=[name for name, reading in items if not reading.gaps.any()],
         )
 
     @classmethod
@@ -59,10 +70,7 @@ class Schema:
             names = [f"{name} ({position})" for position, name in enumerate(names)]
         table = table_from_frame(frame.set_axis(names, axis=1).reset_index(drop=True), "X")
         reader = ColumnReader(table, DataSettings())
-        readings = {
-            column.name: reader.text(column) if dtype == "category" else reader.infer(column).as_feature()
-            for column, dtype in zip(table.columns, frame.dtypes, strict=True)
-        }
+        readings = {column.name: reader.feature(reader.infer(column)) for column in table.columns}
         positions = [n for n, name in enumerate(names) if not readings[name].gaps.all()] or list(range(len(names)))
         schema = cls.learn({names[n]: readings[names[n]] for n in positions}, "", DataSettings())
         return replace(schema, positions=positions), schema.assemble(readings).set_axis(frame.index)
@@ -91,7 +99,10 @@ class Schema:
             listed = ", ".join(missing[:_MOST_NAMES_LISTED])
             raise StacklabError(f"{table.origin} lacks columns that the model needs: {listed}{more}.")
         reader = ColumnReader(table, options.model_copy(update={"gap_marks": self.gap_marks + options.gap_marks}))
-        return self.assemble({name: self._read_column(name, column, reader) for name, column in columns.items()})
+        trained = self._by_column()
+        readings = {name: read_as_trained(column, trained[name], reader) for name, column in columns.items()}
+        warn_about_empty_rows(list(readings.values()))
+        return self.assemble(readings)
 
     def assemble(self, readings: Mapping[str, Reading]) -> pd.DataFrame:
         """The features of columns that are read already. A date gives several."""
@@ -104,27 +115,25 @@ class Schema:
             features.update(made)
         return pd.DataFrame(features)
 
-    def _read_column(self, name: str, column: Column, reader: ColumnReader) -> Reading:
-        if self.inputs[name] == "text":
-            reading = reader.known_text(column, self.categories.get(name, []))
-            self._warn_if_all_new(name, reading)
-            return reading
-        is_date = self.inputs[name] == "date"
-        reading = reader.dates(column, self.date_orders.get(name)) if is_date else reader.numbers(column)
-        if reading.strays and reading.gaps.all():
-            raise StacklabError(
-                f"Column '{name}' held {self.inputs[name]}s in training, but has {column.cite(reading.strays[0])}."
+    def _by_column(self) -> dict[str, Trained]:
+        complete = set(self.complete)
+        return {
+            name: Trained(
+                kind,
+                self.categories.get(name, []),
+                self.units.get(name, ""),
+                self.marks.get(name, ""),
+                self.largest.get(name),
+                self.date_orders.get(name),
+                name in complete,
             )
-        if reading.unit not in ("", "%", self.units.get(name, "")):
-            trained = f"in {self.units[name]}" if name in self.units else "with no unit"
-            raise StacklabError(f"Column '{name}' is in {reading.unit}, but was trained {trained}. Give bare numbers.")
-        return reading.as_feature()
+            for name, kind in self.inputs.items()
+        }
 
-    def _warn_if_all_new(self, name: str, reading: Reading) -> None:
-        present = np.flatnonzero(~reading.gaps)
-        if len(present) >= _ROWS_THAT_SHOW_A_PATTERN and set(reading.categories).isdisjoint(
-            self.categories.get(name, [])
-        ):
-            warn(
-                f"No category in column '{name}' was seen in training; the first is {reading.column.cite(present[0])}."
-            )
+
+def _marks(reading: Reading) -> str:
+    """Empty for bare whole numbers, which settle nothing."""
+    column, thousands = reading.column, "," if reading.decimal == "." else "."
+    if not column.typed and holds(column.written[~reading.gaps] if reading.strays else column.written, thousands):
+        return reading.decimal + thousands
+    return reading.decimal if reading.decimal == "," or (reading.values > np.floor(reading.values)).any() else ""

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from stacklab.core.errors import StacklabError, suggestion
-from stacklab.data.cells import Texts, Typed, typed
+from stacklab.data.cells import Texts, Typed, first_nested, typed
 from stacklab.data.numbers import shown_decimal
 from stacklab.data.settings import DataSettings
 
@@ -29,6 +29,8 @@ class Column:
     line_word: str = "line"
     has_fractions: bool = False
     """Real numbers lie among its texts, and those have a decimal point whatever the habits of the file's author."""
+    declared_categorical: bool = False
+    """Its type says that it holds categories."""
 
     @cached_property
     def typed(self) -> Typed | None:
@@ -52,6 +54,14 @@ class Column:
         cell = Texts.of(self.cells.iloc[[position]]).distinct[0]
         shown = repr(cell if len(cell) <= 40 else cell[:40] + "...") if cell else "an empty cell"
         return f"{shown} in {self.line_word} {self.lines[position]}"
+
+    def refuse_nested(self) -> None:
+        """Refuse lists, records and complex numbers, which would otherwise be categories of their spelling."""
+        if (position := first_nested(self.cells)) is not None:
+            raise StacklabError(
+                f"Column '{self.name}' holds several values in a cell: {self.cite(position)}. "
+                "Give each a column of its own, or drop the column."
+            )
 
     def take(self, positions: np.ndarray) -> "Column":
         return replace(self, cells=self.cells.take(positions), lines=self.lines[positions])

@@ -11,7 +11,7 @@ from stacklab.core.classification import Classification
 from stacklab.core.errors import StacklabError, warn
 from stacklab.core.regression import Regression
 from stacklab.core.task import Task
-from stacklab.data.categories import alike_but_for_case
+from stacklab.data.categories import describe_alike
 from stacklab.data.cells import Texts
 from stacklab.data.columns import NO_VALUE, ColumnReader, Reading
 from stacklab.data.settings import DataSettings, list_override
@@ -41,6 +41,7 @@ class TargetColumn:
 
 
 def read_target(column: Column, reader: ColumnReader, settings: DataSettings, categorical: bool) -> TargetColumn:
+    column.refuse_nested()
     reading = reader.infer(column)
     task, reason = (settings.task, "") if settings.task else _infer_task(reading, settings, categorical)
     if task == "regression":
@@ -62,6 +63,8 @@ def _infer_task(reading: Reading, settings: DataSettings, categorical: bool) -> 
         return "classification", "the target is categorical"
     if reading.kind == "date":
         raise StacklabError(f"The target '{reading.column.name}' holds dates. Give a column of numbers or classes.")
+    if reading.column.declared_categorical and reading.kind == "number" and not settings.target_transform:
+        return "classification", "the target is categorical"
     if reading.kind == "text":
         return "classification", "the target is text"
     _refuse_strays(reading)
@@ -119,8 +122,8 @@ def _classes(labels: ExtensionArray, name: str, settings: DataSettings) -> tuple
     _refuse_too_little(labels, name)
     if len(distinct) == len(labels):
         raise StacklabError(f"No two rows have the same class of '{name}', such as '{labels[0]}'. {remedy}")
-    if alike := alike_but_for_case(distinct):
-        warn(f"The target '{name}' has labels that differ only in letter case, and each is a class: {alike}.")
+    if alike := describe_alike(distinct):
+        warn(f"The target '{name}' has labels that {alike}. Each is a class.")
     whole = all(map(_INTEGER.fullmatch, distinct))
     classes, positions = np.unique(np.array(list(distinct)).astype(np.int64 if whole else str), return_inverse=True)
     return classes, positions[codes]

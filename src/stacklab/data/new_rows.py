@@ -1,0 +1,164 @@
+"""Reads a column of new rows as training decided, so that no row's features depend on the rows beside it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stacklab.core.errors import StacklabError, warn
+from stacklab.data.categories import truth_of
+from stacklab.data.cells import SECONDS, ColumnKind, Texts
+from stacklab.data.columns import ColumnReader, Reading
+from stacklab.data.dates import first_doubtful, shown_order
+from stacklab.data.numbers import first_ambiguous, holds, is_currency, is_written_with
+from stacklab.data.settings import DateOrder
+from stacklab.data.table import Column
+
+_ROWS_THAT_SHOW_A_PATTERN = 5
+_ROOM_ABOVE_TRAINING = 1.5
+_LARGEST_SHARE = 2
+
+
+class Trained(NamedTuple):
+    """One column's part of a `Schema`, whose fields say what these mean."""
+
+    kind: ColumnKind
+    categories: list[str]
+    unit: str
+    marks: str
+    largest: float | None
+    date_order: DateOrder | None
+    complete: bool
+
+
+def read_as_trained(column: Column, trained: Trained, reader: ColumnReader) -> Reading:
+    """A cell that contradicts training gets a warning or an error that cites it."""
+    reading = {"text": _categories, "number": _numbers, "date": _dates}[trained.kind](column, trained, reader)
+    if reading.strays and reading.gaps.all():
+        raise StacklabError(
+            f"Column '{column.name}' held {trained.kind}s in training, but has {column.cite(reading.strays[0])}."
+        )
+    if reading.gaps.all() and len(reading.gaps) >= (1 if trained.complete else _ROWS_THAT_SHOW_A_PATTERN):
+        warn(f"Column '{column.name}' is empty in every row, so the predictions are made without it.")
+    return reading if trained.kind == "text" else reading.as_feature()
+
+
+def warn_about_empty_rows(readings: list[Reading]) -> None:
+    """A row of units or dashes is no case. In a narrow table, a real one may well have nothing but gaps."""
+    if len(readings) > 2 and (empty := np.logical_and.reduce([reading.gaps for reading in readings])).any():
+        column, more = readings[0].column, f" So do {empty.sum() - 1:,} more." if empty.sum() > 1 else ""
+        place = f"{column.line_word.title()} {column.lines[empty.argmax()]}"
+        warn(f"{place} has a gap in every column that the model uses, so its prediction says nothing.{more}")
+
+
+def _categories(column: Column, trained: Trained, reader: ColumnReader) -> Reading:
+    reading = reader.known_text(column, trained.categories)
+    unseen = ~reading.gaps & ~pd.Series(reading.values).isin(trained.categories).to_numpy()
+    if unseen.any() and unseen.sum() == (~reading.gaps).sum():
+        warn(
+            f"No category in column '{column.name}' was seen in training; the first is {column.cite(unseen.argmax())}."
+        )
+    elif unseen.any() and trained.categories == ["False", "True"]:
+        warn(f"Column '{column.name}' was true or false in training, but has {column.cite(unseen.argmax())}.")
+    return reading
+
+
+def _dates(column: Column, trained: Trained, reader: ColumnReader) -> Reading:
+    reading = reader.dates(column, trained.date_order)
+    if not reading.date_order or not trained.date_order or reader.settings.date_order:
+        return reading
+    cells, codes = column.texts
+    contrary = np.array([shown_order([cell]) not in (None, trained.date_order) for cell in cells])
+    was = f"had {trained.date_order} dates in training"
+    remedy = "If this table's order is the other, give data.date_order, or write dates as 2024-12-25."
+    reading = _without(reading, contrary[codes] & reading.gaps, was, remedy)
+    contrary[codes[reading.gaps]] = False  # What is left has dots, which suggest the day first but do not prove it.
+    if (code := first_doubtful(np.where(contrary, cells, ""))) is not None:
+        warn(f"Column '{column.name}' {was}, and {column.cite((codes == code).argmax())} is read so too. {remedy}")
+    return reading
+
+
+def _numbers(column: Column, trained: Trained, reader: ColumnReader) -> Reading:
+    is_settled = not column.typed and bool(trained.marks) and is_written_with(column.written, trained.marks)
+    reading = reader.numbers(column, trained.marks[0] if is_settled else None, trained.unit)
+    if reading.strays and (column := _respelled(column, trained)) is not reading.column:
+        reading = replace(reader.numbers(column, None, trained.unit), column=reading.column)
+    if reading.unit not in ("", trained.unit or "%"):
+        was = f"in {trained.unit}" if trained.unit else "with no unit"
+        cited = column.cite(reading.strays[0] if reading.strays else int(reading.gaps.argmin()))
+        raise StacklabError(
+            f"Column '{column.name}' is in {reading.unit}, but was trained {was}: {cited}. Give bare numbers."
+        )
+    if trained.marks and not column.typed and not reader.settings.decimal:
+        _check_mark(reading, trained.marks[0], reader)
+    return _on_trained_scale(reading, trained)
+
+
+def _respelled(column: Column, trained: Trained) -> Column:
+    """Durations as a text file holds them, and truth values where training had 0 and 1."""
+    if trained.unit == SECONDS and holds(column.written, ":"):
+        spans = pd.to_timedelta(column.written.where(column.written.str.contains(":")), errors="coerce")
+        seconds = column.written.mask(spans.notna(), (spans / pd.Timedelta(seconds=1)).astype("str"))
+        return replace(column, cells=seconds, has_fractions=True)
+    if trained.largest == 1 and not trained.unit:
+        cells, codes = column.texts
+        digits = [cell if (truth := truth_of(cell)) is None else str(int(truth)) for cell in cells]
+        return replace(column, cells=pd.Series(Texts(digits, codes).array()))
+    return column
+
+
+def _check_mark(reading: Reading, mark: str, reader: ColumnReader) -> None:
+    """Speak up for a cell like 1.234 if training and this table disagree about it, or neither has a say."""
+    column, shown = reading.column, reader.decimal(reading.column)
+    outvoted = reading.decimal == mark and shown not in (None, mark)
+    guessed = reading.decimal != mark and (shown is None or column.has_fractions) and not reading.doubt
+    if not outvoted and not guessed:
+        return
+    written = column.written[column.written.str.contains(",")] if column.has_fractions else column.written
+    if (cell := first_ambiguous(written)) is None:
+        return
+    position = int((column.written == cell).argmax())
+    doubt = (
+        f"Column '{column.name}' had decimal {'commas' if mark == ',' else 'points'} in training, but this table may "
+        f"not, so the value of {column.cite(position)} is in doubt. Give data.decimal=point or data.decimal=comma."
+    )
+    if not reader.has_usual_separator:
+        raise StacklabError(doubt)
+    warn(f"{doubt} It is read as {reading.values[position]:.12g}.")
+
+
+def _on_trained_scale(reading: Reading, trained: Trained) -> Reading:
+    """15 is not 15%, though 0.15 is. What training held tells which of the two a bare number is."""
+    column, sizes = reading.column, np.abs(reading.values)
+    if not trained.unit and (trained.largest or 0) > _LARGEST_SHARE and not column.typed and holds(column.written, "%"):
+        percent = column.written.str.contains("%").to_numpy() & (sizes > 0)
+        return _without(reading, percent, f"held bare numbers up to {trained.largest:g} in training", "Give those.")
+    if not trained.unit or is_currency(trained.unit) or (column.typed and column.typed.unit):
+        return reading
+    usual = trained.largest or (1 if trained.unit == "%" else np.inf)
+    if not (beyond := sizes > _ROOM_ABOVE_TRAINING * usual).any():
+        return reading
+    bare = beyond & ~column.written.str.contains(trained.unit, regex=False).to_numpy()
+    if trained.unit == "%" and trained.largest:
+        reading = _without(reading, bare & (sizes > 1), "held percentages in training", "For 15%, write 15% or 0.15.")
+    if (bare := bare & ~reading.gaps).any():
+        warn(
+            f"Column '{column.name}' was in {trained.unit} in training. {column.cite(bare.argmax())} has no unit, "
+            "and as it is read it lies far outside what training held. Check its scale."
+        )
+    return reading
+
+
+def _without(reading: Reading, contrary: np.ndarray, was: str, remedy: str) -> Reading:
+    """A slip becomes a gap. Many show a table written in another way, whose other cells cannot be trusted either."""
+    if not (count := int(contrary.sum())):
+        return reading
+    more = f" and {count - 1:,} more like it" if count > 1 else ""
+    fault = f"Column '{reading.column.name}' {was}, but has {reading.column.cite(int(contrary.argmax()))}{more}."
+    present = int((~reading.gaps | contrary).sum())
+    if count == present or count > max(1, present / 4):
+        raise StacklabError(f"{fault} {remedy}")
+    warn(f"{fault} Such a cell is read as a gap. {remedy}")
+    strays = [position for position in reading.strays if not contrary[position]]
+    return replace(reading, values=np.where(contrary, np.nan, reading.values), strays=strays)
