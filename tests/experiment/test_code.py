@@ -15,6 +15,7 @@ from stacklab.storage.results import read_result
 from tests.commands import call
 from tests.experiment.lab import QUICK, evaluate, probe, save, write
 from tests.processes import Python
+from tests.tracking.stores import new_store
 
 pytestmark = pytest.mark.usefixtures("blank_reports")
 
@@ -59,6 +60,7 @@ def install(name, version, source, requires="", folder="libraries"):
 
 
 def in_a_new_process(*arguments, folder="libraries"):
+    new_store()
     with Python(WITH_LIBRARIES, Path(folder).absolute(), *arguments) as process:
         printed = process.stdout.read()
         assert process.wait() == 0, process.messages()
