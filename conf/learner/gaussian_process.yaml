@@ -2,6 +2,7 @@
 regression: {_target_: stacklab.learners.estimators.gaussian_process.GaussianProcessRegressor}
 classification: {_target_: stacklab.learners.estimators.gaussian_process.GaussianProcessClassifier}
 preprocess: robust
+unit_free: true
 space:
   kernel: {choices: [matern, laplacian]}
 start:

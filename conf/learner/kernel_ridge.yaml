@@ -2,6 +2,7 @@
 regression: {_target_: stacklab.learners.estimators.kernels.KernelRidgeRegressor}
 classification: {_target_: stacklab.learners.estimators.kernels.KernelRidgeClassifier}
 preprocess: scaled
+unit_free: true
 space:
   kernel: {choices: [rbf, laplacian]}
   alpha: {low: 1.0e-6, high: 10.0, log: true}

@@ -13,4 +13,5 @@ classification:
   space:
     C: {low: 0.01, high: 100.0, log: true}
 preprocess: scaled
+unit_free: true
 target_scale: standardized

@@ -2,3 +2,4 @@
 regression: {_target_: sklearn.linear_model.LinearRegression}
 classification: {_target_: sklearn.linear_model.LogisticRegression, C: 10000.0, max_iter: 1000}
 preprocess: scaled
+unit_free: true

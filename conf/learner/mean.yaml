@@ -2,3 +2,4 @@
 regression: {_target_: sklearn.dummy.DummyRegressor}
 classification: {_target_: sklearn.dummy.DummyClassifier}
 preprocess: none
+unit_free: true

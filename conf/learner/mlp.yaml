@@ -2,6 +2,7 @@
 regression: {_target_: stacklab.learners.estimators.networks.NetworkRegressor}
 classification: {_target_: stacklab.learners.estimators.networks.NetworkClassifier}
 preprocess: robust
+unit_free: true
 target_scale: standardized
 space:
   dropout: {low: 0.0, high: 0.4}

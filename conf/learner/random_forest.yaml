@@ -2,11 +2,13 @@
 regression: {_target_: sklearn.ensemble.RandomForestRegressor, n_estimators: 100}
 classification: {_target_: sklearn.ensemble.RandomForestClassifier, n_estimators: 100}
 preprocess: ordinal
+unit_free: true
 fast_path: forest
 space:
   max_features: {low: 0.1, high: 1.0}
   min_samples_leaf: {low: 1, high: 10, log: true}
 start:
   - {max_features: 0.4, min_samples_leaf: 1}
-  - {max_features: 0.7, min_samples_leaf: 2}
-margin: 3.0
+  - {max_features: 1.0, min_samples_leaf: 1}
+  - {max_features: 0.7, min_samples_leaf: 5}
+margin: 1.0

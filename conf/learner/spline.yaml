@@ -14,5 +14,6 @@ classification:
   space:
     model__C: {low: 0.01, high: 30.0, log: true}
 preprocess: scaled
+unit_free: true
 space:
   splines__n_knots: {low: 3, high: 12, log: true}

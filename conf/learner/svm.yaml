@@ -2,6 +2,7 @@
 regression: {_target_: sklearn.svm.SVR}
 classification: {_target_: sklearn.svm.SVC}
 preprocess: robust
+unit_free: true
 fast_path: svm
 target_scale: standardized
 space:

@@ -11,6 +11,7 @@ classification:
   <<: *untuned
   _target_: xgboost.XGBClassifier
 preprocess: ordinal
+unit_free: true
 fast_path: boosting
 space:
   n_estimators: {low: 20, high: 500}
@@ -20,4 +21,5 @@ space:
   colsample_bynode: {low: 0.3, high: 1.0}
 start:
   - {learning_rate: 0.07, max_depth: 4, subsample: 0.7, colsample_bynode: 0.4}
+  - {learning_rate: 0.07, max_depth: 7, subsample: 0.9, colsample_bynode: 0.9}
 margin: 3.0

@@ -2,3 +2,6 @@
 kind: nested
 trials: 20
 inner_folds: 3
+select: margin
+pruner: null
+sampler: null

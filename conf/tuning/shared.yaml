@@ -2,3 +2,6 @@
 kind: shared
 trials: 20
 keep: best
+select: margin
+pruner: null
+sampler: null

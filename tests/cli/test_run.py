@@ -20,7 +20,7 @@ HEADERS = {
     "splits": "split,n_train,n_test",
     "members": "split,member,learner,params,seconds",
     "contributions": "split,learner,metric,value",
-    "trials": "split,learner,fold,trial,state,value,params,seconds",
+    "trials": "split,learner,fold,trial,state,value,params,seconds,chosen",
     "failures": "split,learner,fold,message",
 }
 ONE_STUDY = [*SMALL, "splits.n=1", "tuning=shared", "tuning.trials=6", "output=out"]

@@ -51,6 +51,7 @@ def test_test_rows_reach_no_other_prediction(way):
     assert np.isfinite(after.test).all(axis=None)
 
 
+@pytest.mark.filterwarnings("ignore:.*Every member got a weight of zero")
 def test_under_nested_tuning_a_target_does_not_reach_its_own_entry():
     frame = untidy_table()
     ways = [*WAYS["nested"], "learners=[ridge,knn,svm,random_forest,xgboost]"]

@@ -15,7 +15,8 @@ from stacklab.learners.catalog import look_up
 from stacklab.stacking.members import assemble, plan_units
 from stacklab.stacking.spec import StackSpec
 from stacklab.stacking.split_data import SplitData
-from stacklab.stacking.units import Tuning, compute
+from stacklab.stacking.units import compute
+from stacklab.tuning.search import Tuning
 from tests.learners.tables import CATALOG, made_up, shipped
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -27,7 +28,7 @@ LARGE = [(name, width) for name, width in SERVED if "large" in DEFINITIONS[name]
 
 
 def layer_of(learner, rows, test, tuning):
-    spec = StackSpec([[learner]], tuning, rows.task.metric(), keep_models=True)
+    spec = StackSpec([[learner]], tuning, rows.task.metric(), keep_models=True, sized_for=len(rows))
     features, (train, new) = (
         SharedFeatures(pd.concat([rows.X, test.X])),
         np.split(np.arange(len(rows) + len(test)), [len(rows)]),

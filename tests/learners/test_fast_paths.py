@@ -77,7 +77,7 @@ def test_rough_boosting_trials_settle_inside_the_space(rates, rounds):
     bounds = {"learning_rate": rates, "n_estimators": rounds}
     space = {name: {"low": low, "high": high} for name, (low, high) in bounds.items()}
     fast, _ = both_paths("xgboost", made_up(), exact=False, space=space)
-    settled = outcome(fast, {"max_depth": 3}).params
+    settled = fast.to_fit(outcome(fast, {"max_depth": 3}).params)
     assert all(low <= settled[name] <= high for name, (low, high) in bounds.items())
 
 

@@ -18,6 +18,7 @@ def saved():
     write_result(evaluate(*QUICK), FOLDER)
 
 
+@pytest.mark.filterwarnings("ignore:Column .a. alone nearly determines")
 def test_a_result_comes_back_exactly_whatever_its_names():
     frame = table()
     save(frame.assign(y=pd.cut(frame["a"], [-9, -0.5, 0.5, 9], labels=["=1+1", "007", "None of it"])))

@@ -56,6 +56,7 @@ def test_a_first_block_of_one_time_can_be_tuned():
 
 
 @pytest.mark.parametrize("cv", [3, "loo", "holdout", GroupKFold(3)])
+@pytest.mark.filterwarnings("ignore:.*Every member got a weight of zero")
 def test_no_group_crosses_a_fold_or_an_inner_fold(fits, cv):
     (X, y), groups = numbered(48), np.random.default_rng(0).choice(list("abcdefgh"), 48)
     search = GridSearchCV(Spy(), {"shift": [0, 1]}, cv=GroupKFold(2))
@@ -71,6 +72,7 @@ def test_members_with_folds_of_their_own_are_not_given_groups_that_they_refuse()
     assert list(StackClassifier([member], cv=2).fit(X, y > 5, groups=groups).oof_) == ["svm:True"]
 
 
+@pytest.mark.filterwarnings("ignore:.*Every member got a weight of zero")
 def test_a_list_of_folds_is_used_as_given(fits):
     folds = [([5, 0, 1], [2, 3]), (np.arange(8) > 4, [4, 0])]
     stack = StackRegressor([("spy", Spy())], cv=folds).fit(*numbered(8))
@@ -89,6 +91,7 @@ def test_a_list_of_folds_is_used_as_given(fits):
         ([([0, 1], [2, 3])], {"time": [1, 3, 2, 4]}, "is fitted on rows later"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*Every member got a weight of zero")
 def test_given_folds_that_leak_get_a_warning(folds, given, trap):
     with pytest.warns(StacklabWarning, match=trap):
         StackRegressor([("spy", Spy())], cv=folds).fit(*numbered(4), **given)

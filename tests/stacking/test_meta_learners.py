@@ -109,6 +109,7 @@ class TestContract:
         named = {weight.member.partition(":")[0] for weight in combiner.weights()} - {"(intercept)"}
         assert named == (set() if name in (*RANDOM, "model_tree") else set(matrix.members))
 
+    @pytest.mark.filterwarnings("ignore:.*Every member got a weight of zero")
     def test_it_takes_one_member_twins_a_constant_and_a_perfect_one(self, name, width):
         matrix = made_up(width, n=30)
         first, flat = matrix.Z[:, 0], np.full_like(matrix.Z[:, 0], 1 / width)

@@ -29,7 +29,7 @@ REGRESSORS = [("ridge", Ridge()), ("tree", DecisionTreeRegressor(max_depth=3, ra
 CLASSIFIERS = [("linear", LogisticRegression()), ("tree", DecisionTreeClassifier(max_depth=3, random_state=0))]
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:Every member got a weight of zero")  # Some fit noise.
 @parametrize_with_checks(
     [
         StackRegressor(REGRESSORS, cv=3),
@@ -108,6 +108,7 @@ def test_a_grid_search_takes_names_and_numpy_numbers():
     assert search.best_score_ > 0.7
 
 
+@pytest.mark.filterwarnings("ignore:.*Every member got a weight of zero")
 def test_metadata_routing_brings_groups_to_the_folds(fits):
     (X, y), groups = numbered(40), np.arange(40) // 4
     with config_context(enable_metadata_routing=True):

@@ -161,7 +161,17 @@ def _scores(prefix, rows, members, weight):
 
 def _trials(rng, split, learner):
     return [
-        (split, learner, fold, trial, state, 3 + len(learner) / 9 + rng.exponential(), json.dumps({"a": trial}), 0.1)
+        (
+            split,
+            learner,
+            fold,
+            trial,
+            state,
+            3 + len(learner) / 9 + rng.exponential(),
+            json.dumps({"a": trial}),
+            0.1,
+            not trial,
+        )
         for fold in ("0", "refit")
         for trial, state in enumerate(["complete"] * 6 + ["pruned", "complete"] * 2)
     ]

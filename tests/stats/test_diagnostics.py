@@ -75,7 +75,7 @@ def test_confusion_matches_scikit_learn():
 @pytest.mark.parametrize(("metric", "best"), [("rmse", [5, 5, 4, 4]), ("r2", [5, 5, 5, 6])])
 def test_tuning_progress_is_the_best_completed_trial_so_far(metric, best):
     outcomes = [("complete", 5), ("pruned", 1), ("complete", 4), ("complete", 6)]
-    rows = [("0", "a", "0", trial, *outcome, "{}", 0.1) for trial, outcome in enumerate(outcomes)]
+    rows = [("0", "a", "0", trial, *outcome, "{}", 0.1, False) for trial, outcome in enumerate(outcomes)]
     result = replace(
         full_result(["a"], n_splits=1, metric=metric), trials=pd.DataFrame(rows, columns=COLUMNS["trials"])
     )

@@ -3,10 +3,12 @@
 from dataclasses import replace
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import Field, PositiveInt
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_regressor
 from sklearn.utils import get_tags
 
+from stacklab.api.members import RegressorOfClasses, as_pair, is_definition, is_dropped
 from stacklab.api.tuned import TunedEstimator, unwrap
 from stacklab.core.errors import StacklabError
 from stacklab.core.rows import Rows
@@ -20,9 +22,7 @@ from stacklab.stacking.meta.base import MetaLearner
 from stacklab.stacking.meta.definition import build_meta, check_meta, default_meta
 from stacklab.stacking.meta.estimator import AnyEstimator
 from stacklab.stacking.spec import StackSpec, name_layers
-from stacklab.stacking.units import Tuning
-
-DROP = "drop"
+from stacklab.tuning.search import Tuning
 
 
 class Arguments(Section):
@@ -50,35 +50,18 @@ class Arguments(Section):
         return not is_definition(self.final_estimator) and self.tuning != "shared"
 
 
-def is_definition(value: Any) -> bool:
-    """True for a name or the keys of a YAML file, as against an estimator. None stands for a default name."""
-    return value is None or isinstance(value, str | dict)
-
-
-def as_pair(entry: Any) -> tuple[str, Any] | None:
-    """An entry of `estimators` as its name and what it stands for, or None if it is neither a name nor a pair."""
-    if isinstance(entry, str):
-        return entry, entry
-    is_pair = isinstance(entry, tuple | list) and len(entry) == 2 and isinstance(entry[0], str)
-    return (entry[0], entry[1]) if is_pair else None
-
-
-def is_dropped(member: Any) -> bool:
-    return isinstance(member, str) and member == DROP
-
-
-def spec_from(arguments: Arguments, task: Task) -> StackSpec:
+def spec_from(arguments: Arguments, rows: Rows) -> StackSpec:
     """The stack that the arguments describe, short of its meta-learner."""
     lists = {"estimators": arguments.estimators} | {f"layers[{n}]": v for n, v in enumerate(arguments.layers or [])}
     layers = [
-        [_learner(name, member, arguments, task) for name, member in _pairs(entries, where)]
+        [_learner(name, member, arguments, rows.task) for name, member in _pairs(entries, where)]
         for where, entries in lists.items()
     ]
     # Each learner carries its own budget, since that of a TunedEstimator may be above the stack's.
     trials = max(learner.trials or arguments.trials for layer in layers for learner in layer)
     tuning = Tuning(arguments.tuning, trials, arguments.inner_folds, arguments.keep)
     options = (arguments.test_predictions, arguments.member_output, arguments.passthrough)
-    return StackSpec(name_layers(layers), tuning, task.metric(arguments.metric), *options)
+    return StackSpec(name_layers(layers), tuning, rows.task.metric(arguments.metric), *options, sized_for=len(rows))
 
 
 def meta_from(arguments: Arguments, rows: Rows) -> MetaLearner:
@@ -108,7 +91,10 @@ def _pairs(entries: Any, where: str) -> list[tuple[str, Any]]:
 
 def _learner(name: str, member: Any, arguments: Arguments, task: Task) -> Learner:
     if member is not None and is_definition(member):
-        return _with_budget(build_learner(name, _definition(member, "learner"), task), arguments.trials)
+        learner = build_learner(name, _definition(member, "learner"), task)
+        return replace(learner, trials=min(arguments.trials, learner.trials or arguments.trials))
+    if task.estimator_type == "classifier" and isinstance(member, BaseEstimator) and is_regressor(member):
+        member = RegressorOfClasses(member, np.asarray(task.labels), by_class=not arguments.takes_decision_values)
     learner = Learner(name, _copy(member, f"The member '{name}'", task), is_users=True)
     if isinstance(member, TunedEstimator) and arguments.tuning == "shared":
         learner = unwrap(member, name)
@@ -127,8 +113,3 @@ def _copy(estimator: Any, where: str, task: Task) -> Copy:
     if kind in ("regressor", "classifier") and kind != task.estimator_type:
         raise StacklabError(f"{where} is a {type(estimator).__name__}, which is not for {task.name}.")
     return factory
-
-
-def _with_budget(learner: Learner, trials: int) -> Learner:
-    large = None if learner.large is None else (learner.large[0], _with_budget(learner.large[1], trials))
-    return replace(learner, trials=min(trials, learner.trials or trials), large=large)

@@ -8,18 +8,20 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin
-from sklearn.utils import InputTags, Tags, get_tags
+from sklearn.utils import InputTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from stacklab.api import frames
-from stacklab.api.arguments import Arguments, as_pair, is_definition, is_dropped, meta_from, spec_from
+from stacklab.api.arguments import Arguments, meta_from, spec_from
 from stacklab.api.inputs import folds_from, new_features, seed_from, through_schema, training_rows, with_schema
+from stacklab.api.members import by_name, is_definition, is_dropped, parameters, with_parameter
 from stacklab.api.parallel import compute_in_parallel
 from stacklab.core.classification import gives_scores
 from stacklab.core.errors import StacklabError
 from stacklab.core.names import INTERCEPT
 from stacklab.core.rows import Features
 from stacklab.data.schema import Schema
+from stacklab.learners.adapters.base import input_tags
 from stacklab.stacking.combining import fit_combiner
 from stacklab.stacking.fitted import fit_stack
 from stacklab.stacking.meta.estimator import EstimatorBlend
@@ -38,11 +40,11 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
         """`sample_weight`, `groups` and `time` have one value per row. Of `time`, only the order matters."""
         arguments = Arguments.parse(self.get_params(deep=False))
         rows, seed = training_rows(self, X, y, sample_weight, groups, time), seed_from(arguments.random_state)
-        spec, self._meta = spec_from(arguments, rows.task), meta_from(arguments, rows)
+        spec, self._meta = spec_from(arguments, rows), meta_from(arguments, rows)
         folds = folds_from(arguments.cv, rows, seed, arguments.repeats)
         needs_schema = spec.passthrough or not all(learner.is_users for learner in spec.layers[0])
         rows, self._schema = with_schema(rows) if needs_schema else (rows, None)
-        check_spec(spec, rows, len(rows))
+        check_spec(spec, rows)
         check_folds(spec, folds)
 
         run = partial(compute_in_parallel, n_jobs=arguments.n_jobs)
@@ -99,25 +101,29 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """With `deep`, also each member under its name, and its parameters as `<name>__<parameter>`."""
         params = super().get_params(deep=deep)
-        for name, member in self._named(self.estimators).items() if deep else []:
-            own = member.get_params() if hasattr(member, "get_params") and not isinstance(member, type) else {}
-            params = {name: member} | {f"{name}__{key}": value for key, value in own.items()} | params
+        for name, member in by_name(self.estimators).items() if deep else []:
+            params = {name: member} | {f"{name}__{key}": value for key, value in parameters(member).items()} | params
         return params
 
     def set_params(self, **params: Any) -> Self:
         """A member's name replaces that member, or leaves it out if the value is "drop"."""
         self.estimators = params.pop("estimators", self.estimators)
-        named = self._named(self.estimators)
-        if replaced := {name: params.pop(name) for name in named.keys() & params.keys() - self._get_param_names()}:
+        named = by_name(self.estimators)
+        replaced = {name: params.pop(name) for name in named.keys() & params.keys() - self._get_param_names()}
+        for name, _, key in [key.partition("__") for key in params]:
+            if isinstance(member := (named | replaced).get(name), str | dict) and key and not is_dropped(member):
+                replaced[name] = with_parameter(member, key, params.pop(f"{name}__{key}"))
+        if replaced:
             self.estimators = list((named | replaced).items())
         return super().set_params(**params)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        inputs = [_input_tags(member) for member in self._named(self.estimators).values() if not is_dropped(member)]
+        inputs = [_input_tags(member) for member in by_name(self.estimators).values() if not is_dropped(member)]
         tags.input_tags.allow_nan = all(member.allow_nan for member in inputs)
         tags.input_tags.sparse = all(member.sparse for member in inputs)
         tags.input_tags.string = any(member.string for member in inputs)
+        tags.input_tags.pairwise = bool(inputs) and all(member.pairwise for member in inputs)
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -130,6 +136,10 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
         return frames.member_columns(predictions, self._stack.combiner.members, self._stack.task, index)
 
     def _predict(self, X: Features) -> np.ndarray:
+        members, features = self._members_and_features(X)
+        return self._stack.combiner.predict(members, features)
+
+    def _members_and_features(self, X: Features) -> tuple[np.ndarray, Features]:
         raw = new_features(self, X)
         X = through_schema(self._schema, raw)
         members = self._stack.members(X, raw)
@@ -137,7 +147,7 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
             raise StacklabError(
                 f"'{self._stack.combiner.members[is_finite.argmin()]}' predicted NaN or infinity for these rows."
             )
-        return self._stack.combiner.predict(members, X)
+        return members, X
 
     def _coefficients(self) -> pd.Series | pd.DataFrame:
         check_is_fitted(self)
@@ -147,12 +157,7 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
 
     def _has_member_without_probabilities(self) -> bool:
         lists = [self.estimators, *(self.get_params(deep=False)["layers"] or [])]
-        return any(gives_scores(member) for entries in lists for member in self._named(entries).values())
-
-    @staticmethod
-    def _named(entries: Any) -> dict[str, Any]:
-        """Lenient, since only `fit` may refuse an argument."""
-        return dict(filter(None, map(as_pair, entries))) if isinstance(entries, list | tuple) else {}
+        return any(gives_scores(member) for entries in lists for member in by_name(entries).values())
 
 
 class StackRegressor(RegressorMixin, _Stack):
@@ -307,11 +312,13 @@ class StackClassifier(ClassifierMixin, _Stack):
         return self._predict(X)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The likeliest label of each row."""
+        """The likeliest label of each row, or the final estimator's own decision if it is an estimator."""
+        check_is_fitted(self)
+        if isinstance(blend := self._stack.combiner.blend, EstimatorBlend):
+            members, features = self._members_and_features(X)
+            return self.classes_[blend.decide(members, self._stack.combiner.encoded(members, features))]
         return self.classes_[self._predict(X).argmax(axis=1)]
 
 
 def _input_tags(member: Any) -> InputTags:
-    if is_definition(member):
-        return InputTags(allow_nan=True, sparse=True, string=True)
-    return get_tags(member).input_tags if isinstance(member, BaseEstimator) else InputTags()
+    return InputTags(allow_nan=True, sparse=True, string=True) if is_definition(member) else input_tags(member)

@@ -19,10 +19,12 @@ from stacklab.core.folds import Fold, is_in_sample
 from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
 from stacklab.core.validation import Section
+from stacklab.learners.encoding import as_table
 from stacklab.learners.evaluation import TuningProblem
 from stacklab.learners.factory import Copy
 from stacklab.learners.learner import Learner
 from stacklab.learners.space import Dimension, Space
+from stacklab.tuning.search import Tuning
 from stacklab.tuning.study import Study
 
 
@@ -59,7 +61,7 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         The metric over the best trial's held-out rows, all folds together.
     best_estimator_ : estimator
     trials_ : DataFrame
-        The columns are trial, state, value, params and seconds.
+        The columns are trial, state, value, params, seconds and chosen.
     classes_ : ndarray of shape (classes,)
         For a classifier.
     """
@@ -86,17 +88,19 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         learner = unwrap(self, type(self.estimator).__name__)
         rows, seed = training_rows(self, X, y, sample_weight, groups, time), seed_from(self.random_state)
         metric, folds = rows.task.metric(self.metric), folds_from(self.cv, rows, seed)
+        if learner.takes_kernel:  # The index tells each fit which columns are those of its rows.
+            rows = rows.with_features(as_table(rows.X).reset_index(drop=True))
         if is_in_sample(folds):
             raise StacklabError("Trials scored in sample would choose whatever overfits most. Give cv other folds.")
         if rows.weight is not None and not learner.takes_weights:
             warn(f"{learner.name} takes no sample weights, so it is fitted without them. Its scores still use them.")
         learner = replace(learner, calibrate=gives_scores(self.estimator) and _needs_probabilities(metric, rows, folds))
 
-        study = Study(TuningProblem(learner, rows, folds, metric, seed))
-        study.run(int(self.trials))
-        best = study.best
+        study = Study(TuningProblem(learner, rows, folds, metric, seed), Tuning(trials=int(self.trials)))
+        study.run()
+        best = study.chosen
         self.best_params_ = best.configuration.params
-        self.best_score_ = -best.losses[-1] if metric.higher_is_better else best.losses[-1]
+        self.best_score_ = np.nan if best.value is None else best.value
         self.trials_ = pd.DataFrame(study.records())
         model = learner.fit(learner.prepare(rows), best.configuration, seed)
         self.best_estimator_, self._target = model.estimator, model.target
@@ -133,7 +137,7 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
         tags.estimator_type = inner.estimator_type
-        tags.input_tags = replace(inner.input_tags, pairwise=False)
+        tags.input_tags = inner.input_tags
         tags.target_tags = replace(inner.target_tags, required=True, multi_output=False)
         tags.regressor_tags = inner.regressor_tags
         tags.classifier_tags = inner.classifier_tags and replace(inner.classifier_tags, multi_label=False)

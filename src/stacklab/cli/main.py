@@ -14,6 +14,7 @@ overrides (KEY=VALUE, default first):
   splits=random|kfold|time|fresh|solari|file             splits.n=10, splits.test_size=0.3
   folds=kfold|loo|in_sample|holdout|time                 folds.k=5, folds.repeats=1
   tuning=nested|shared|none  tuning.trials=20, tuning.inner_folds=3, tuning.keep=best|all
+                             tuning.select=margin|best, tuning.pruner, tuning.sampler
   learner.xgboost.space.max_depth.high=6                 change a range
   learner.xgboost.params.learning_rate=0.05              fix a parameter
   test_predictions=refit|fold_average, passthrough=false, layers=[], member_output=proba|label

@@ -53,6 +53,7 @@ def _settings(job: "Job") -> str:
         f"{group}={value}" if key == "kind" else f"{group}.{key}={value}"
         for group in ("splits", "folds", "tuning")
         for key, value in experiment.settings.choices[group].used.items()
+        if value is not None
     ]
     return " ".join([*words, f"meta=[{','.join(experiment.metas)}]", f"metric={experiment.metric.name}"])
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 SMALLEST_PROBABILITY = 1e-15
 _MOST_LEADING_CLASSES = 5
+_ROUNDING_IN_PROBABILITIES = 1e-6
 
 
 def log_losses(rows: "Rows", proba: np.ndarray) -> np.ndarray:
@@ -115,8 +116,16 @@ class ClassTarget(Target):
         return len(self.present) == 1
 
     def encode(self, y: np.ndarray, estimator: Any = None) -> np.ndarray:
-        """The labels themselves, which a `class_weight` may name; XGBoost takes only 0, 1, 2 and so on."""
-        return np.searchsorted(self.present, y) if estimator is None or _needs_codes(estimator) else self.classes[y]
+        """The labels themselves, which a `class_weight` may name, unless the estimator expects 0, 1, 2 and so on."""
+        as_codes = estimator is None or any(map(self._expects_codes, _parts(estimator)))
+        return np.searchsorted(self.present, y) if as_codes else self.classes[y]
+
+    def adapted(self, estimator: Any) -> Any:
+        """One against one, an SVM has a decision value for each pair of classes, and not for each class."""
+        for part in _parts(estimator):
+            if getattr(part, "__dict__", {}).get("decision_function_shape") == "ovo":
+                part.decision_function_shape = "ovr"
+        return estimator
 
     def as_output(self, y: np.ndarray) -> np.ndarray:
         return (y[:, None] == self.present).astype(float)
@@ -129,21 +138,50 @@ class ClassTarget(Target):
         if self.is_constant:
             return self._padded(np.ones((X.shape[0], 1)), -np.inf if gives_scores(estimator) else 0.0)
         if hasattr(estimator, "predict_proba"):
-            return self.decode(np.asarray(estimator.predict_proba(X), dtype=float))
+            return self.decode(np.asarray(estimator.predict_proba(X), dtype=float), self._columns(estimator))
         if hasattr(estimator, "decision_function"):
             scores = np.asarray(estimator.decision_function(X), dtype=float)
-            return self._padded(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores, -np.inf)
-        return self.decode(np.asarray(estimator.predict(X))[:, None] == self.encode(self.present, estimator))
+            by_class = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+            return self._padded(by_class, -np.inf, self._columns(estimator))
+        return self.decode(self.decided(estimator, X)[:, None] == self.present)
 
-    def decode(self, output: np.ndarray) -> np.ndarray:
+    def decided(self, estimator: Any, X: Any) -> np.ndarray:
+        """The position in `classes` of what the estimator itself predicts."""
+        if self.is_constant:
+            return np.repeat(self.present, X.shape[0])
+        found = pd.Index(self.encode(self.present, estimator)).get_indexer(np.ravel(estimator.predict(X)))
+        if (found < 0).any():
+            raise ValueError("It predicted a label that it was not fitted on.")
+        return self.present[found]
+
+    def decode(self, output: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
         """From (rows, present classes), or from the second one's probability alone."""
         proba = np.column_stack([1 - output, output]) if output.ndim == 1 else output
-        return self._padded(proba / proba.sum(axis=1, keepdims=True), 0.0)
+        if (proba < -_ROUNDING_IN_PROBABILITIES).any():
+            raise ValueError("Its probabilities are not all between 0 and 1.")
+        return self._padded(np.maximum(proba, 0) / proba.sum(axis=1, keepdims=True), 0.0, columns)
 
-    def _padded(self, values: np.ndarray, absent: float) -> np.ndarray:
+    def _columns(self, estimator: Any) -> np.ndarray:
+        """The classes of its output. One that is frozen, or does not sort them, says which they are."""
+        own = np.ravel(getattr(estimator, "classes_", []))
+        if np.array_equal(own, self.encode(self.present, estimator)):
+            return self.present
+        found = pd.Index(self.classes).get_indexer(own)
+        return found if len(found) and (found >= 0).all() else self.present
+
+    def _padded(self, values: np.ndarray, absent: float, columns: np.ndarray | None = None) -> np.ndarray:
+        columns = self.present if columns is None else columns
+        if values.shape[1:] != columns.shape:
+            raise ValueError(f"Its output has the shape {values.shape}, for {len(columns)} classes.")
         padded = np.full((len(values), 1, len(self.classes)), absent)
-        padded[:, 0, self.present] = values
+        padded[:, 0, columns] = values
         return padded
+
+    def _expects_codes(self, part: Any) -> bool:
+        """XGBoost takes nothing else. And scikit-learn's stacks pass codes, so a `class_weight` may name those."""
+        weights = getattr(part, "__dict__", {}).get("class_weight")
+        names_codes = isinstance(weights, dict) and not set(weights) <= set(self.classes.tolist())
+        return names_codes or any(kind.__module__.startswith("xgboost.") for kind in type(part).__mro__)
 
 
 def probability_features(proba: np.ndarray) -> np.ndarray:
@@ -156,6 +194,5 @@ def gives_scores(estimator: Any) -> bool:
     return hasattr(estimator, "decision_function") and not hasattr(estimator, "predict_proba")
 
 
-def _needs_codes(estimator: Any) -> bool:
-    parts = [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else [])]
-    return any(kind.__module__.startswith("xgboost.") for part in parts for kind in type(part).__mro__)
+def _parts(estimator: Any) -> list[Any]:
+    return [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else [])]

@@ -2,7 +2,8 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 _MOST_NAMES_LISTED = 25
 
@@ -17,6 +18,15 @@ class StacklabWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, StacklabWarning, stacklevel=2)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Holds back all warnings. The list has stacklab's distinct ones once the block has ended."""
+    notices: list[str] = []
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield notices
+    notices += dict.fromkeys(str(item.message) for item in caught or [] if item.category is StacklabWarning)
 
 
 def unknown_name(what: str, name: object, valid: Iterable[object]) -> StacklabError:
@@ -36,5 +46,7 @@ def suggestion(name: object, valid: Iterable[object]) -> str:
 
 def describe(error: BaseException) -> str:
     """One line for an exception that came from someone else's code."""
+    if isinstance(error, SystemExit):
+        return f"It called sys.exit({error.code!r})."
     lines = str(error).strip().splitlines() or [""]
     return lines[0] if isinstance(error, StacklabError) else f"{type(error).__name__}: {lines[0]}"

@@ -8,6 +8,7 @@ import pandas as pd
 
 from stacklab.core.errors import StacklabError
 from stacklab.core.metrics import Metric, Takes, squared_errors
+from stacklab.core.scales import plain_units, rounding_noise, spread_of
 from stacklab.core.task import PREDICTION, Target, TargetScale, Task
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def _absolute_errors(rows: "Rows", predictions: np.ndarray) -> np.ndarray:
 def _r2(rows: "Rows", predictions: np.ndarray) -> np.ndarray:
     variance = rows.mean((rows.y - rows.mean(rows.y)) ** 2)
     counted = rows.y if rows.weight is None else rows.y[rows.weight > 0]
-    varies = (counted != counted[:1]).any()  # Rounding can leave a constant with a variance just above 0.
+    varies = len(counted) and np.ptp(counted) > rounding_noise(counted)
     return 1 - rows.mean(squared_errors(rows, predictions)) / (variance if varies else np.nan)
 
 
@@ -58,14 +59,19 @@ class Regression(Task):
 
 
 class NumericTarget(Target):
-    """`unskewed` takes the square root or the logarithm, whichever makes a target most symmetric, then standardizes."""
+    """`unskewed` takes the square root or the logarithm, whichever makes a target most symmetric, then standardizes.
+
+    `plain` changes only a target of an extreme size or offset.
+    """
 
     def __init__(self, y: np.ndarray, scale: TargetScale) -> None:
         self.power = _most_symmetric_power(y) if scale == "unskewed" else 1.0
         self.centre, self.spread = 0.0, 1.0
-        if scale != "as_is":
+        if scale == "plain":
+            self.centre, self.spread = map(float, plain_units(y))
+        elif scale != "as_is":
             transformed = self.encode(y)
-            self.centre, self.spread = float(transformed.mean()), float(transformed.std()) or 1.0
+            self.centre, self.spread = float(transformed.mean()), float(spread_of(transformed)) or 1.0
         self.highest = float(self.encode(y).max())
 
     def encode(self, y: np.ndarray, estimator: Any = None) -> np.ndarray:
@@ -88,13 +94,13 @@ class NumericTarget(Target):
 
 
 def _most_symmetric_power(y: np.ndarray) -> float:
-    if y.min() < 0 or not np.ptp(y) or _skew(y) < _LEAST_SKEW:
+    if y.min() < 0 or not spread_of(y) or _skew(y) < _LEAST_SKEW:
         return 1.0
     return min((power for power in _POWERS if power or y.min() > 0), key=lambda power: abs(_skew(_raised(y, power))))
 
 
 def _skew(y: np.ndarray) -> float:
-    return float((((y - y.mean()) / y.std()) ** 3).mean())
+    return float((((y - y.mean()) / spread_of(y)) ** 3).mean())
 
 
 def _raised(y: np.ndarray, power: float) -> np.ndarray:

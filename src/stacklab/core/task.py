@@ -11,7 +11,7 @@ from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.metrics import Metric, Takes
 
 PREDICTION = "prediction"
-TargetScale = Literal["as_is", "standardized", "unskewed"]
+TargetScale = Literal["as_is", "standardized", "unskewed", "plain"]
 
 
 class Target(ABC):
@@ -35,6 +35,10 @@ class Target(ABC):
     @abstractmethod
     def output(self, estimator: Any, X: Any) -> np.ndarray:
         """The estimator's decoded output for these rows."""
+
+    def adapted(self, estimator: Any) -> Any:
+        """The estimator, with any option changed in place that would give its output another meaning."""
+        return estimator
 
     def knows(self, y: np.ndarray) -> np.ndarray:
         """Which of these values can be encoded."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from stacklab.core.errors import StacklabError
@@ -19,7 +19,7 @@ from stacklab.stacking.meta.definition import build_meta, check_meta, default_me
 from stacklab.stacking.meta.estimator import AnyEstimator
 from stacklab.stacking.spec import StackSpec, build_layers, check_folds, check_spec
 from stacklab.stacking.split_data import SplitData
-from stacklab.stacking.units import Tuning
+from stacklab.tuning.search import Tuning, parse_part
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Experiment:
     def targets(self) -> list[Any]:
         """Every class and function that the config names."""
         metas = [meta.learner for meta in self.metas.values() if isinstance(meta, AnyEstimator)]
-        parts: list[Any] = [*self.spec.learners, *metas, *self.metrics]
+        parts: list[Any] = [*self.spec.learners, *metas, *self.metrics, self.spec.tuning]
         return [target for part in parts for target in part.targets]
 
     def split_data(self) -> Iterator[SplitData]:
@@ -72,20 +72,26 @@ def prepare(settings: Settings, dataset: Dataset) -> Experiment:
     """Build and check all that the settings describe."""
     task = dataset.rows.task
     _check_time(settings, dataset)
-    # Keys that this kind of tuning ignores stay out, so that they cannot miss the cache. `keep` is checked below.
-    tuning = replace(Tuning(keep=settings.tuning.keep), **settings.tuning.used)
     metric, metrics = build_metrics(settings, dataset.rows)
     layers = build_layers([settings.learners, *settings.layers], settings.learner, task)
-    spec = StackSpec(layers, tuning, metric, settings.test_predictions, settings.member_output, settings.passthrough)
     splits = make_splits(dataset, settings.splits, settings.seed)
+    options = (settings.test_predictions, settings.member_output, settings.passthrough)
+    spec = StackSpec(layers, _tuning(settings), metric, *options, sized_for=max(len(split.train) for split in splits))
     experiment = Experiment(settings, dataset, splits, spec, metrics, _build_metas(settings, dataset))
 
-    check_spec(spec, dataset.rows, max(len(split.train) for split in splits))
+    check_spec(spec, dataset.rows)
     for data in experiment.split_data():
         check_folds(spec, data.folds)
     if settings.splits.kind != "fresh":
         warn_about_duplicates(dataset.rows, [(split.train, split.test) for split in splits])
     return experiment
+
+
+def _tuning(settings: Settings) -> Tuning:
+    """Keys that this kind of tuning ignores stay out, so that they cannot miss the cache. But `keep` is checked."""
+    used: dict[str, Any] = settings.tuning.used | {"keep": settings.tuning.keep}
+    used |= {"pruner": parse_part("pruner", used.get("pruner")), "sampler": parse_part("sampler", used.get("sampler"))}
+    return Tuning(**used)
 
 
 def _build_metas(settings: Settings, dataset: Dataset) -> dict[str, MetaLearner]:

@@ -6,12 +6,13 @@ from contextlib import closing
 from importlib import metadata
 from pathlib import Path
 
+from stacklab.core.errors import warn
 from stacklab.data.changes import column_fingerprints
 from stacklab.execution.code import code_digests, result_digest, target_versions, versions
 from stacklab.execution.unit_runner import UnitRunner
 from stacklab.execution.worker import undisturbed
 from stacklab.experiment.experiment import Experiment
-from stacklab.experiment.tables import SplitResult, gather, split_result
+from stacklab.experiment.tables import SplitResult, gather, gather_notices, split_result
 from stacklab.stacking.layers import fit_members
 from stacklab.stacking.second_stage import evaluate
 from stacklab.stats.paired import compare_methods
@@ -35,8 +36,12 @@ def run_experiment(experiment: Experiment, run_units: UnitRunner, notices: list[
                 evaluation = evaluate(members, experiment.metas, experiment.metrics, by=experiment.metric)
             results[number] = split_result(split, stage, members, evaluation)
     # 5. Summarise and compare the methods over the splits.
-    manifest = _manifest(experiment, run_units, notices, seconds=time.perf_counter() - started)
-    return _aggregate(experiment, manifest, [results[number] for number in sorted(results)])
+    ordered = [results[number] for number in sorted(results)]
+    for notice in (found := gather_notices(ordered)):
+        warn(notice)
+    return _aggregate(
+        experiment, _manifest(experiment, run_units, notices + found, time.perf_counter() - started), ordered
+    )
 
 
 def _aggregate(experiment: Experiment, manifest: Manifest, results: list[SplitResult]) -> RunResult:

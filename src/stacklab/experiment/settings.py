@@ -50,11 +50,18 @@ class FoldSettings(Choice):
 
 
 class TuningSettings(Choice):
-    KEYS_BY_KIND: ClassVar = {"nested": ("trials", "inner_folds"), "shared": ("trials", "keep"), "none": ()}
+    KEYS_BY_KIND: ClassVar = {
+        "nested": ("trials", "inner_folds", "select", "pruner", "sampler"),
+        "shared": ("trials", "keep", "select", "pruner", "sampler"),
+        "none": (),
+    }
     kind: Literal["nested", "shared", "none"]
     trials: PositiveInt = 20
     inner_folds: int = Field(default=3, ge=2)
     keep: Literal["best", "all"] = "best"
+    select: Literal["best", "margin"] = "margin"
+    pruner: dict[str, Any] | None = None
+    sampler: dict[str, Any] | None = None
 
 
 class ExecutorSettings(Choice):

@@ -1,6 +1,7 @@
 """What the two stages found, as rows of the result tables."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from stacklab.experiment.splits import Split
 from stacklab.stacking.layers import FirstStage
 from stacklab.stacking.predictions import MemberPredictions
 from stacklab.stacking.second_stage import Evaluation, Record
+from stacklab.stats.numbers import counted
 from stacklab.storage.tables import COLUMNS, SplitPredictions
 
 
@@ -21,6 +23,7 @@ class SplitResult:
     records: dict[str, list[Record]]
     """By table."""
     predictions: SplitPredictions
+    notices: list[str]
 
 
 def split_result(split: Split, stage: FirstStage, members: MemberPredictions, evaluation: Evaluation) -> SplitResult:
@@ -36,7 +39,10 @@ def split_result(split: Split, stage: FirstStage, members: MemberPredictions, ev
         cv=_table(split, predicted[validated], methods, np.hstack([each.cv[validated] for each in evaluation.methods])),
     )
     records = {**evaluation.records, **stage.records(), "splits": [{"n_train": len(fold), "n_test": len(split.test)}]}
-    return SplitResult({table: [_row(split, each) for each in own] for table, own in records.items()}, predictions)
+    notices = [f"{method.name}: {notice}" for method in evaluation.methods for notice in method.notices]
+    return SplitResult(
+        {table: [_row(split, each) for each in own] for table, own in records.items()}, predictions, notices
+    )
 
 
 def gather(results: list[SplitResult]) -> dict[str, pd.DataFrame]:
@@ -49,8 +55,13 @@ def gather(results: list[SplitResult]) -> dict[str, pd.DataFrame]:
     return tables
 
 
+def gather_notices(results: list[SplitResult]) -> list[str]:
+    counts = Counter(notice for result in results for notice in result.notices)
+    return [f"On {count} of {counted(len(results), 'split')}, {notice}" for notice, count in counts.items()]
+
+
 def _row(split: Split, record: Record) -> Record:
-    params = {"params": json.dumps(record["params"], ensure_ascii=False)} if "params" in record else {}
+    params = {"params": json.dumps(record["params"], ensure_ascii=False, default=str)} if "params" in record else {}
     return {"split": split.name, **record, **params}
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from stacklab.core.folds import units_of
 from stacklab.core.rows import Rows
+from stacklab.learners.scaling import standard_scaling
 
 MOST_INDICATORS = 100
 """Rarer categories share the all-zero row with those never seen."""
@@ -79,4 +80,4 @@ def _codes(text: np.ndarray, categories: list[str]) -> np.ndarray:
 def _standardized_targets(rows: Rows, weight: np.ndarray) -> np.ndarray:
     targets = rows.task.leading_targets(rows.y)
     centred = targets - np.average(targets, axis=0, weights=weight)
-    return centred / np.where(np.ptp(targets, axis=0) > 0, centred.std(axis=0), 1.0)
+    return centred / standard_scaling(targets).spread

@@ -14,8 +14,12 @@ from stacklab.learners.adapters.base import Adapter
 from stacklab.learners.catalog import merged
 from stacklab.learners.encoding import Preprocess
 from stacklab.learners.factory import TARGET, Call, check_arguments, imported, parameters_of, parse_calls
-from stacklab.learners.learner import Learner
+from stacklab.learners.learner import Approximation, Learner
 from stacklab.learners.space import Dimension, Params
+
+_OUR_ESTIMATORS = "stacklab.learners.estimators."
+_SOLVER_PARAMS = {"epsilon", "tol", "cache_size", "max_iter", "shrinking", "verbose", "decision_function_shape"}
+"""They say how an SVM is solved, and not which model it is."""
 
 
 class Options(Section):
@@ -28,6 +32,7 @@ class Options(Section):
     margin: NonNegativeFloat = 0.0
     trials: PositiveInt | None = None
     target_scale: TargetScale = "as_is"
+    unit_free: bool = False
     calibrate: bool = False
     fast_path: str | None = None
     adapter: str | None = None
@@ -62,8 +67,15 @@ def build_learner(name: str, definition: dict[str, Any], task: Task) -> Learner:
     learner = _learner(name, block, options, task)
     if parsed.large is None:
         return learner
-    approximation = _learner(name, *_narrowed(_block_for(parsed.large, task, f"{where}.large"), options), task)
-    return replace(learner, large=(parsed.large.above_rows, approximation))
+    large = _block_for(parsed.large, task, f"{where}.large")
+    if large[TARGET].startswith(_OUR_ESTIMATORS):
+        known, _ = parameters_of(imported(large[TARGET]))
+        if lacking := _beyond_our_approximation(learner, large[TARGET], known):
+            return replace(learner, large=Approximation(parsed.large.above_rows, None, lacking))
+        large = {key: value for key, value in block.items() if key in known} | large
+    approximation = _learner(name, *_narrowed(large, options), task)
+    lacking = [key for key in (*learner.fixed, *learner.space) if key not in approximation.fixed | approximation.space]
+    return replace(learner, large=Approximation(parsed.large.above_rows, approximation, lacking))
 
 
 def check_values(call: Call, configurations: list[Params], where: str) -> None:
@@ -107,6 +119,7 @@ def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> 
         fixed=options.params,
         preprocess=options.preprocess,
         target_scale=options.target_scale,
+        unit_free=options.unit_free,
         calibrate=task.calibrates(call.build({}), options.calibrate),
         start=options.start,
         margin=options.margin,
@@ -122,6 +135,14 @@ def _adapter(path: str, name: str) -> type[Adapter]:
     if not (isinstance(adapter, type) and issubclass(adapter, Adapter)):
         raise StacklabError(f"learner.{name}.adapter: '{path}' is no subclass of stacklab.Adapter.")
     return adapter
+
+
+def _beyond_our_approximation(learner: Learner, approximation: str, known: list[str]) -> list[str]:
+    """What makes the learner another model than the approximation stands for, such as a linear kernel."""
+    kind = type(learner.sample)
+    if kind not in (imported(approximation), imported("sklearn.svm.SVR"), imported("sklearn.svm.SVC")):
+        return [f"the class {kind.__name__}"]
+    return sorted(learner.changed_params - {*known, *_SOLVER_PARAMS})
 
 
 def _narrowed(block: dict[str, Any], options: Options) -> tuple[dict[str, Any], Options]:

@@ -1,4 +1,4 @@
-"""Preprocessing: from a table with gaps and text to a matrix of numbers, learned from the fitting rows alone.
+"""Preprocessing: from a table with gaps and text to what an estimator takes, learned from the fitting rows alone.
 
 It works on arrays because a ColumnTransformer would cost ten times as much as fitting the quicker learners.
 """
@@ -8,29 +8,36 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.preprocessing import StandardScaler
 
 from stacklab.core.rows import Features, Rows
 from stacklab.learners.categories import Categories, Codes, Indicators, TargetMeans
-from stacklab.learners.scaling import Scaling, robust_scaling, standard_scaling
+from stacklab.learners.scaling import Scaling, plain_scaling, robust_scaling, standard_scaling
 
 Preprocess = Literal["scaled", "one_hot", "ordinal", "target", "robust", "none"]
 
 _GAP = "(missing)"
 _FEWEST_GAPS_TO_MARK = 5
 _MOST_INDICATORS_IF_ROBUST = 6
+_PARTS_OF_A_DATE = ("month", "day", "weekday", "hour")
 
 
 class Encoder:
-    """Numeric columns come first, then any marks of their gaps, then what stands for the text columns."""
+    """Numeric columns come first, then any marks of their gaps, then what stands for the text columns.
 
-    def __init__(self, kind: Preprocess) -> None:
-        self.kind = kind
+    With `in_place`, each of the table's columns keeps its position, and whatever else is made of it follows them all.
+    """
+
+    order: np.ndarray | None = None
+
+    def __init__(self, kind: Preprocess, *, unit_free: bool = False, in_place: bool = False) -> None:
+        self.kind, self.unit_free, self.in_place = kind, unit_free, in_place
 
     def fit_transform(self, rows: Rows) -> Features:
         if self.kind == "none":
             self.columns = [str(name) for name in getattr(rows.X, "columns", [])]
             return rows.X
-        table = _as_table(rows.X)
+        table = as_table(rows.X)
         self.columns = [str(name) for name in table.columns]
         self.is_text = np.array([kind.kind not in "fiub" for kind in table.dtypes], dtype=bool)
         numbers, texts = self._numbers(table), self._texts(table)
@@ -40,41 +47,52 @@ class Encoder:
         self.scaling = self._scaling(np.where(gaps, self.fill, numbers))
         self.categories = self._categories(texts)
         encoded = [coding.fit_transform(text, rows) for coding, text in zip(self.categories, texts, strict=True)]
+        if self.in_place:
+            self.order = self._order_of_the_table([block.shape[1] for block in encoded])
         return self._joined(numbers, encoded)
 
     def transform(self, X: Features) -> Features:
         if self.kind == "none":
             return X
-        table = _as_table(X)
+        table = as_table(X)
         encoded = [coding.transform(text) for coding, text in zip(self.categories, self._texts(table), strict=True)]
         return self._joined(self._numbers(table), encoded)
 
     @property
     def names(self) -> list[str]:
-        """The names of the matrix's columns."""
+        """Of the columns that the estimator gets."""
         if self.kind == "none":
             return self.columns
         columns = np.array(self.columns)
         numeric, textual = columns[~self.is_text], columns[self.is_text].tolist()
         names = numeric.tolist() + [f"{column}={_GAP}" for column in numeric[self.marked]]
-        return names + [
-            name for coding, text in zip(self.categories, textual, strict=True) for name in coding.names(text)
-        ]
+        names += [name for coding, text in zip(self.categories, textual, strict=True) for name in coding.names(text)]
+        return names if self.order is None else [names[position] for position in self.order]
 
     @property
     def categorical(self) -> list[int]:
         """The positions of the columns that hold a code for each category."""
-        return list(range(len(self.names) - self.is_text.sum(), len(self.names))) if self.kind == "ordinal" else []
+        coded = set(np.array(self.columns)[self.is_text]) if self.kind == "ordinal" else set()
+        return [position for position, name in enumerate(self.names) if name in coded]
 
     def _joined(self, numbers: np.ndarray, encoded: list[np.ndarray]) -> np.ndarray:
         gaps = np.isnan(numbers)
-        scaled = self.scaling.apply(np.where(gaps, self.fill, numbers))
-        return np.ascontiguousarray(np.hstack([scaled, gaps[:, self.marked], *encoded]), dtype=float)
+        matrix = np.hstack([self.scaling.apply(np.where(gaps, self.fill, numbers)), gaps[:, self.marked], *encoded])
+        return np.ascontiguousarray(matrix if self.order is None else matrix[:, self.order], dtype=float)
+
+    def _order_of_the_table(self, widths: list[int]) -> np.ndarray:
+        numeric = np.count_nonzero(~self.is_text)
+        starts = numeric + self.marked.sum() + np.cumsum([0, *widths])
+        first = np.empty(len(self.columns), dtype=int)
+        first[~self.is_text], first[self.is_text] = np.arange(numeric), starts[:-1]
+        made_of_dates = {f"{name}.{part}" for name in self.columns for part in _PARTS_OF_A_DATE}
+        leading = first[[name not in made_of_dates for name in self.columns]]
+        return np.r_[leading, np.setdiff1d(np.arange(starts[-1]), leading)]
 
     def _scaling(self, numbers: np.ndarray) -> Scaling:
-        if self.kind == "robust":
-            return robust_scaling(numbers)
-        return standard_scaling(numbers) if self.kind == "scaled" else Scaling()
+        if self.kind in ("robust", "scaled"):
+            return robust_scaling(numbers) if self.kind == "robust" else standard_scaling(numbers)
+        return plain_scaling(numbers) if self.unit_free else Scaling()
 
     def _categories(self, texts: list[np.ndarray]) -> list[Categories]:
         if self.kind == "robust":
@@ -93,7 +111,47 @@ class Encoder:
         return [column.to_numpy(object, na_value=_GAP) for column in columns]
 
 
-def _as_table(X: Features) -> pd.DataFrame:
+class KernelColumns(Encoder):
+    """For a precomputed kernel: its columns of the fitting rows, which are known by their index."""
+
+    def fit_transform(self, rows: Rows) -> Features:
+        self.columns, self.order = [], rows.X.index.to_numpy()
+        return self.transform(rows.X)
+
+    def transform(self, X: Features) -> Features:
+        return X[:, self.order] if sparse.issparse(X) else np.asarray(X)[:, self.order]
+
+
+class SparseColumns(Encoder):
+    """For a sparse matrix that stays sparse. `scaled` divides by the spread, and leaves the centre to an intercept."""
+
+    def fit_transform(self, rows: Rows) -> Features:
+        self.columns = [str(position) for position in range(rows.X.shape[1])]
+        spread = StandardScaler(with_mean=False).fit(rows.X).scale_ if self.kind == "scaled" else 1.0
+        self.scaling = Scaling(0.0, spread * np.ones(len(self.columns)))
+        return self.transform(rows.X)
+
+    def transform(self, X: Features) -> Features:
+        scaled = sparse.csr_array(X) @ sparse.diags_array(1 / self.scaling.spread)
+        np.nan_to_num(scaled.data, copy=False)
+        return scaled
+
+    @property
+    def names(self) -> list[str]:
+        return self.columns
+
+
+def side_by_side(dense: np.ndarray, features: Features) -> Features:
+    """Sparse if the features are."""
+    return (
+        sparse.hstack([sparse.csr_array(dense), features], "csr")
+        if sparse.issparse(features)
+        else np.hstack([dense, features])
+    )
+
+
+def as_table(X: Features) -> pd.DataFrame:
+    """A sparse matrix is made dense."""
     if isinstance(X, pd.DataFrame):
         return X
     if np.ndim(X) != 2:

@@ -65,28 +65,28 @@ class Evaluator:
     @property
     def space(self) -> Space:
         """What the sampler has to choose. A subclass leaves out what it can settle by itself."""
-        return self.learner.space
+        return self.learner.adapter.possible(self.learner.space, min(len(fit) for fit, _ in self.problem.folds))
 
-    @property
-    def steps(self) -> int:
-        return len(self.problem.folds)
+    def to_fit(self, scored: Params) -> Params:
+        """The parameters of the fit that follows a trial."""
+        return scored
 
     def evaluate(self, params: Params) -> Iterator[TrialPredictions]:
-        """An outcome after each step, so that a poor trial can be given up."""
+        """The predictions after each fold, so that a poor trial can be given up."""
         outputs = []
         for fold in self.folds:
             outputs.append(self.predict(fold, params))
-            yield self.outcome(params, outputs)
+            yield self.gathered(params, outputs)
 
     def predict(self, fold: PreparedFold, params: Params) -> np.ndarray:
         model = self.learner.fit(fold.fit, Configuration(params), self.problem.seed)
-        return model.target.output(self.learner.sample if model.target.is_constant else model.estimator, fold.query)
+        return model.output(fold.query)
 
-    def loss(self, outcome: TrialPredictions) -> float:
+    def loss(self, trial: TrialPredictions) -> float:
         """Of the best member, where a fit yields several."""
-        return float(self.problem.metric.loss(outcome.rows, outcome.held.swapaxes(0, 1)).min())
+        return float(self.problem.metric.loss(trial.rows, trial.held.swapaxes(0, 1)).min())
 
-    def outcome(self, params: Params, outputs: list[np.ndarray]) -> TrialPredictions:
+    def gathered(self, params: Params, outputs: list[np.ndarray]) -> TrialPredictions:
         """From the outputs on the leading folds' queries."""
         pairs = list(zip(self.folds, outputs, strict=False))
         held = np.concatenate([output[: fold.n_held] for fold, output in pairs])

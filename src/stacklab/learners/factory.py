@@ -31,15 +31,19 @@ class Copy:
     def checked(cls, estimator: Any, where: str) -> "Copy":
         if inspect.isclass(estimator):
             raise StacklabError(f"{where} is a class. Pass an instance, as in {estimator.__name__}().")
-        # Asked of the class, since some estimators hide `predict` until they are fitted.
-        if not all(hasattr(type(estimator), method) for method in ("fit", "predict", "get_params")):
+        # Asked of the class too, since some estimators hide `predict` until they are fitted.
+        if not all(
+            hasattr(type(estimator), name) or hasattr(estimator, name) for name in ("fit", "predict", "get_params")
+        ):
             raise StacklabError(
                 f"{where} is no estimator: {type(estimator).__name__} needs fit, predict and get_params."
             )
         return cls(estimator)
 
     def build(self, params: Params) -> Any:
-        return clone(self.estimator).set_params(**clone(params, safe=False))
+        estimator = clone(self.estimator)
+        estimator.set_params(**clone(params, safe=False))
+        return estimator
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class Call:
     def build(self, params: Params) -> Any:
         arguments = {name: _built(value) for name, value in (self.arguments | parse_calls(params)).items()}
         nested = {name: arguments.pop(name) for name in list(arguments) if "__" in name}
+        arguments |= {name: tuple(value) for name, value in arguments.items() if _wants_tuple(self.target, name, value)}
         estimator = self.target(**arguments)
         return estimator.set_params(**nested) if nested else estimator
 
@@ -121,6 +126,15 @@ def imported(name: object) -> Any:
     if not callable(target):
         raise StacklabError(f"The _target_ '{name}' is not a class. Name one, as in sklearn.linear_model.Ridge.")
     return target
+
+
+def _wants_tuple(target: Any, name: str, value: Any) -> bool:
+    """YAML has only lists."""
+    if not isinstance(value, list):
+        return False
+    allowed = getattr(target, "_parameter_constraints", {}).get(name, [])
+    default = getattr(inspect.signature(target).parameters.get(name), "default", None)
+    return isinstance(default, tuple) or [kind for kind in allowed if kind is tuple or kind is list] == [tuple]
 
 
 def _built(value: Any) -> Any:

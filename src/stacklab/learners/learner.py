@@ -1,20 +1,24 @@
 """A learner: prepare a fold's rows once, then fit any number of configurations on them."""
 
+import math
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.dummy import DummyClassifier
 
 from stacklab.core.rows import Features, Rows
+from stacklab.core.scales import with_mean_one
 from stacklab.core.task import Target, TargetScale
 from stacklab.learners.adapters import adapter_for
-from stacklab.learners.adapters.base import Adapter, FitContext
+from stacklab.learners.adapters.base import Adapter, FitContext, input_tags
 from stacklab.learners.calibration import Calibration
-from stacklab.learners.encoding import Encoder, Preprocess
+from stacklab.learners.encoding import Encoder, KernelColumns, Preprocess
 from stacklab.learners.factory import EstimatorFactory, parse_calls, targets_in
-from stacklab.learners.space import Params, Space
+from stacklab.learners.space import Dimension, Params, Space
+
+_BY_POSITION = re.compile(r"monoton|interaction_c|cat(egorical)?_feature|feature_(weights|types|contri)")
 
 
 @dataclass(frozen=True)
@@ -44,13 +48,22 @@ class Model:
     calibration: Calibration | None
     takes_raw: bool = False
     """Whether it was fitted on X as its caller passed it."""
+    settled: Params | None = None
+    """The parameters that the fit chose by itself, if any."""
 
     def predict(self, X: Features) -> np.ndarray:
         """Of shape (rows, members, width)."""
         return self.predict_encoded(self.encoder.transform(X))
 
+    def output(self, X: Features) -> np.ndarray:
+        """For encoded features, before any calibration."""
+        output = self.target.output(self.estimator, X.copy())  # With `copy=False`, an estimator writes on its input.
+        if len(output) != X.shape[0]:
+            raise ValueError(f"It gave {len(output):,} predictions for {X.shape[0]:,} rows.")
+        return output
+
     def predict_encoded(self, X: Features) -> np.ndarray:
-        output = self.target.output(self.estimator, X)
+        output = self.output(X)
         if self.calibration is not None:
             return self.calibration.apply(output)
         # Among decision values, a class that the fit never saw ranks below the others.
@@ -69,6 +82,8 @@ class Learner:
     """Parameters that the user took out of the search. The factory has them too; these are for the record."""
     preprocess: Preprocess = "none"
     target_scale: TargetScale = "as_is"
+    unit_free: bool = False
+    """Whether extreme features and targets are brought to an ordinary size, and weights to a mean of 1."""
     calibrate: bool = False
     start: list[Params] = field(default_factory=list)
     """Configurations that a study tries first."""
@@ -83,8 +98,7 @@ class Learner:
     """True for an estimator that was passed in Python. It gets X as it was passed, and keeps its own threads."""
     score_members: bool = False
     """Whether each of its members is a method in the results."""
-    large: "tuple[int, Learner] | None" = None
-    """Above this many training rows, the approximation to use instead."""
+    large: "Approximation | None" = None
 
     @cached_property
     def sample(self) -> Any:
@@ -93,43 +107,99 @@ class Learner:
 
     @cached_property
     def adapter(self) -> Adapter:
-        return (self.adapter_class or adapter_for(self.sample, self.fast_path))()
+        return (self.adapter_class or adapter_for(self.sample, self.fast_path, self.is_users))()
 
     @property
     def targets(self) -> list[Any]:
         """The classes and functions that its definition names."""
         choices = [parse_calls(dimension.choices) for dimension in self.space.values()]
-        return [*targets_in([self.factory, choices]), *filter(None, [self.adapter_class])]
+        return [
+            *targets_in([self.factory, choices]),
+            *filter(None, [self.adapter_class]),
+            *(self.for_rows(math.inf).targets if self.large and self.large.learner else []),
+        ]
+
+    @cached_property
+    def takes_kernel(self) -> bool:
+        """Whether X has a column for each training row."""
+        return self.is_users and input_tags(self.sample).pairwise
+
+    @cached_property
+    def _names_positions(self) -> bool:
+        """Whether a parameter, such as `monotone_constraints`, speaks of the features by their positions."""
+        params = self.sample.get_params() if hasattr(self.sample, "get_params") else {}
+        params |= {name: dimension.extremes[-1] for name, dimension in self.space.items()}
+        return any(_BY_POSITION.search(name) and str(value).startswith(("[", "(")) for name, value in params.items())
 
     @property
     def takes_weights(self) -> bool:
         return self.adapter.takes_weights(self.sample)
 
-    def is_plain(self, *kinds: type, but: set[str]) -> bool:
-        """True if its estimator is one of these classes, and every parameter but those named keeps its default."""
-        if type(self.sample) not in kinds:
-            return False
+    @property
+    def changed_params(self) -> set[str]:
+        """Those that are searched, or differ from the defaults of the estimator's class."""
         defaults = type(self.sample)().get_params()
         changed = {name for name, value in self.sample.get_params().items() if repr(value) != repr(defaults.get(name))}
-        return changed | self.space.keys() <= but
+        return changed | self.space.keys()
+
+    def is_plain(self, *kinds: type, but: set[str]) -> bool:
+        """True if its estimator is one of these classes, and every parameter but those named keeps its default."""
+        return type(self.sample) in kinds and self.changed_params <= but
 
     def extremes(self, parameter: str) -> list[Any]:
         """A parameter's choices or bounds, or its one value if it is not searched."""
         return self.space[parameter].extremes if parameter in self.space else [getattr(self.sample, parameter)]
 
-    def for_rows(self, count: int) -> "Learner":
+    def starts_within(self, space: Space) -> list[Params]:
+        """What a study tries first. Values that are missing or outside the space are left to the sampler.
+
+        But the first start is what `margin` guards, so it stays as near as the space allows to the start as it is
+        written and, in other dimensions, to the estimator's own values.
+        """
+        own = self.sample.get_params() if self.start and hasattr(self.sample, "get_params") else {}
+        first = [{name: _nearest(space[name], (own | start).get(name)) for name in space} for start in self.start[:1]]
+        usable = [
+            {name: value for name, value in start.items() if name in space and value in space[name]}
+            for start in (*first, *self.start[1:])
+        ]
+        return usable[:1] + [start for start in usable[1:] if start]
+
+    def for_rows(self, count: float) -> "Learner":
         """Itself, or its approximation if that many training rows call for it."""
-        return replace(self.large[1], name=self.name) if self.large is not None and count > self.large[0] else self
+        if self.large is None or self.large.learner is None or count <= self.large.above_rows:
+            return self
+        return replace(self.large.learner, name=self.name, trials=self.trials)
 
     def prepare(self, rows: Rows) -> Prepared:
-        encoder = Encoder(self.preprocess)
+        """Learn the preprocessing and the target's coding from these rows."""
+        kind = KernelColumns if self.takes_kernel else Encoder
+        encoder = kind(self.preprocess, unit_free=self.unit_free, in_place=self._names_positions)
+        scale = "plain" if self.unit_free and self.target_scale == "as_is" else self.target_scale
         encoded = rows.with_features(encoder.fit_transform(rows))
-        return Prepared(encoded, encoder, rows.task.target(rows.y, self.target_scale))
+        weight = with_mean_one(rows.weight) if self.unit_free else rows.weight
+        return Prepared(replace(encoded, weight=weight), encoder, rows.task.target(rows.y, scale))
 
     def fit(self, prepared: Prepared, configuration: Configuration, seed: int) -> Model:
-        if prepared.target.is_constant:
-            return Model(prepared.encoder, prepared.target, DummyClassifier(), None)
+        rows, encoder, target = prepared.rows, prepared.encoder, prepared.target
         estimator = self.factory.build(configuration.params)
-        rows = replace(prepared.rows, y=prepared.target.encode(prepared.rows.y, estimator))
-        self.adapter.fit(estimator, FitContext(rows, prepared.encoder, seed, None if self.is_users else 1))
-        return Model(prepared.encoder, prepared.target, estimator, configuration.calibration, self.is_users)
+        if target.is_constant:
+            return Model(encoder, target, estimator, configuration.calibration, self.is_users)  # It is never asked.
+        rows = replace(rows, X=rows.X.copy(), y=target.encode(rows.y, estimator))
+        settled = self.adapter.fit(
+            target.adapted(estimator), FitContext(rows, encoder, seed, None if self.is_users else 1)
+        )
+        return Model(encoder, target, estimator, configuration.calibration, self.is_users, settled or None)
+
+
+@dataclass(frozen=True)
+class Approximation:
+    """What a learner becomes above a number of training rows."""
+
+    above_rows: int
+    learner: Learner | None
+    """None where it cannot do without what it lacks, so that the exact method stays."""
+    lacks: list[str]
+
+
+def _nearest(dimension: Dimension, value: Any) -> Any:
+    return dimension.nearest(value) if dimension.choices is None and isinstance(value, int | float) else value

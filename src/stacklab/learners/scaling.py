@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stacklab.core.scales import plain_units, rounding_noise, spread_of
+
 _SOFT_LIMIT = 4.0
 _SKEWED = 1.0
 
@@ -32,20 +34,32 @@ class RobustScaling(Scaling):
 
 
 def standard_scaling(numbers: np.ndarray) -> Scaling:
-    return Scaling(numbers.mean(axis=0), np.where(np.ptp(numbers, axis=0) > 0, numbers.std(axis=0), 1.0))
+    """A column that is constant, if only up to rounding, becomes 0 whatever new rows hold: it has no unit."""
+    spread = spread_of(numbers)
+    return Scaling(numbers.mean(axis=0), np.where(spread > 0, spread, np.inf))
+
+
+def plain_scaling(numbers: np.ndarray) -> Scaling:
+    """Changes only the columns of an extreme size or offset."""
+    centre, spread = plain_units(numbers)
+    return Scaling(centre, np.where(spread_of(numbers) > 0, spread, np.inf))
 
 
 def robust_scaling(numbers: np.ndarray) -> RobustScaling:
     skewed = skewness(numbers) > _SKEWED
-    lowest = numbers[:, skewed].min(axis=0)
-    typical = [np.median(column[column > 0]) for column in (numbers[:, skewed] - lowest).T]
+    tailed = numbers[:, skewed]
+    lowest = tailed.min(axis=0)
+    typical = [
+        np.median(above[above > noise])
+        for above, noise in zip((tailed - lowest).T, rounding_noise(tailed), strict=True)
+    ]
     tails = Scaling(lowest, np.array(typical))
     standard = standard_scaling(_drawn_in(numbers, skewed, tails))
     return RobustScaling(standard.centre, standard.spread, skewed=skewed, tails=tails)
 
 
 def skewness(numbers: np.ndarray) -> np.ndarray:
-    return (standard_scaling(numbers).apply(numbers) ** 3).mean(axis=0) * (np.ptp(numbers, axis=0) > 0)
+    return (standard_scaling(numbers).apply(numbers) ** 3).mean(axis=0)
 
 
 def _drawn_in(numbers: np.ndarray, skewed: np.ndarray, tails: Scaling) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Search spaces."""
 
+import math
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -7,6 +8,9 @@ from pydantic import model_validator
 from stacklab.core.validation import Section
 
 Params = dict[str, Any]
+
+_EDGE = 0.03
+"""The share of a range that counts as its end."""
 
 
 class Dimension(Section):
@@ -35,7 +39,7 @@ class Dimension(Section):
 
     @property
     def is_whole(self) -> bool:
-        return isinstance(self.low, int) and isinstance(self.high, int)
+        return isinstance(self.low, int) and isinstance(self.high, int) and (self.step or 1) % 1 == 0
 
     @property
     def is_interval(self) -> bool:
@@ -54,7 +58,26 @@ class Dimension(Section):
             return value in self.choices
         low, high = self.extremes
         is_number = isinstance(value, int if self.is_whole else int | float)
-        return is_number and low <= value <= high and (self.step is None or (value - low) % self.step == 0)
+        return is_number and low <= value <= high and math.isclose(value, self.nearest(value))
+
+    def nearest(self, value: float) -> int | float:
+        """The value of this range that is closest to a number."""
+        low, high = self.extremes
+        value = min(max(value, low), high)
+        if self.step is not None:
+            steps = min(round((value - low) / self.step), math.floor((high - low) / self.step + 1e-9))
+            value = min(low + steps * self.step, high)
+        return round(value) if self.is_whole else float(value)
+
+    def edge(self, value: Any) -> str | None:
+        """`low` or `high`, if the value is at an end of a range that could be wider. Counts and shares have limits."""
+        if self.choices is not None or self.low == self.high:
+            return None
+        low, high = self.extremes
+        place = math.log(value / low) / math.log(high / low) if self.log else (value - low) / (high - low)
+        if place <= _EDGE and low not in ((0, 1) if self.is_whole else (0,)):
+            return "low"
+        return "high" if place >= 1 - _EDGE and (self.log or high != 1) else None
 
 
 Space = dict[str, Dimension]

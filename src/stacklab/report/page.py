@@ -5,6 +5,7 @@ import yaml
 
 from stacklab.report import run_tables
 from stacklab.report.table import Bold
+from stacklab.stats.tuning import edge_warnings, kept_starts
 from stacklab.stats.verdict import verdict
 from stacklab.stats.weights import has_weights_per_class
 from stacklab.storage.tables import RunResult
@@ -34,6 +35,8 @@ def render_report(result: RunResult) -> str:
             result=result,
             verdict=verdict(result),
             has_weights_per_class=has_weights_per_class(result),
+            kept_starts=kept_starts(result),
+            edge_warnings=edge_warnings(result),
             config=yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True),
             run_tables=run_tables,
             score_figures=score_figures,

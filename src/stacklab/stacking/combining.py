@@ -1,12 +1,17 @@
 """Fitting a meta-learner on a layer's members, and cross-validating it."""
 
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
+from stacklab.core.errors import StacklabWarning, warn
+from stacklab.core.names import INTERCEPT
 from stacklab.core.rows import Features, take_features
-from stacklab.learners.encoding import Encoder
-from stacklab.stacking.meta.base import Blend, Matrix, MetaLearner, Weight
+from stacklab.core.scales import with_mean_one
+from stacklab.learners.encoding import Encoder, SparseColumns
+from stacklab.stacking.meta.base import NO_WEIGHT, Blend, Matrix, MetaLearner, Weight
 
 
 @dataclass(frozen=True)
@@ -18,7 +23,11 @@ class Combiner:
     encoder: Encoder | None
 
     def predict(self, Z: np.ndarray, X: Features) -> np.ndarray:
-        return self.blend.predict(Z, np.empty((len(Z), 0)) if self.encoder is None else self.encoder.transform(X))
+        return self.blend.predict(Z, self.encoded(Z, X))
+
+    def encoded(self, Z: np.ndarray, X: Features) -> Features:
+        """The features as the blend takes them."""
+        return np.empty((len(Z), 0)) if self.encoder is None else self.encoder.transform(X)
 
     def weights(self) -> list[Weight]:
         features = [] if self.encoder is None else self.encoder.names
@@ -30,15 +39,24 @@ def fit_combiner(meta: MetaLearner, matrix: Matrix) -> Combiner:
     """Encode any features that pass through, and fit the meta-learner."""
     if matrix.rows.weight is not None and 0 < np.count_nonzero(matrix.rows.weight) < len(matrix.rows):
         matrix = matrix.take(np.flatnonzero(matrix.rows.weight))  # Or a fold could be left with no weight at all.
-    encoder = None if matrix.rows.X is None or meta.passthrough is None else Encoder(meta.passthrough)
+    if matrix.rows.weight is not None and meta.counts_weights and 0 < matrix.rows.weight.mean() < 1:
+        matrix = replace(matrix, rows=replace(matrix.rows, weight=with_mean_one(matrix.rows.weight)))
+    encoder = None
+    if matrix.rows.X is not None and meta.passthrough is not None:
+        encoder = (SparseColumns if sparse.issparse(matrix.rows.X) and meta.takes_sparse else Encoder)(meta.passthrough)
     features = np.empty((len(matrix.rows), 0)) if encoder is None else encoder.fit_transform(matrix.rows)
-    return Combiner(meta.fit(replace(matrix, rows=matrix.rows.with_features(features))), matrix.members, encoder)
+    combiner = Combiner(meta.fit(replace(matrix, rows=matrix.rows.with_features(features))), matrix.members, encoder)
+    weights = [weight.value for weight in combiner.weights() if weight.member != INTERCEPT]
+    if weights and not any(weights) and np.ptp(matrix.rows.y):
+        warn(NO_WEIGHT)
+    return combiner
 
 
 def cross_validate(meta: MetaLearner, matrix: Matrix) -> np.ndarray:
     """Each row's prediction by a meta-learner that was fitted without it; NaN for rows that no fold holds out."""
     predictions = np.full((len(matrix.rows), matrix.rows.task.width), np.nan)
     for fit, held in matrix.folds_for(quick=meta.quick):
-        combiner = fit_combiner(meta, matrix.take(fit))
+        with warnings.catch_warnings(action="ignore", category=StacklabWarning):  # They are about the real fit.
+            combiner = fit_combiner(meta, matrix.take(fit))
         predictions[held] = combiner.predict(matrix.Z[held], take_features(matrix.rows.X, held))
     return predictions

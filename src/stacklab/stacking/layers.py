@@ -12,6 +12,7 @@ from stacklab.core.folds import first_repeat, is_in_sample, restrict
 from stacklab.core.rows import Features, Rows, SharedFeatures
 from stacklab.core.seeds import derive_seed
 from stacklab.core.task import Task
+from stacklab.learners.encoding import side_by_side
 from stacklab.stacking.members import Done, Layer, assemble, failures, plan_units
 from stacklab.stacking.predictions import MemberPredictions
 from stacklab.stacking.spec import StackSpec
@@ -64,12 +65,13 @@ class FirstStage:
         )
 
     def records(self) -> dict[str, list[dict]]:
-        """Its rows of the tables `members`, `trials` and `failures`."""
+        """Its rows of the tables `members`, `trials`, `studies` and `failures`."""
         members = (member for layer in self.layers for member in layer.members)
-        studies = ((unit.learner.name, unit.label, result.trials) for unit, result in self.done)
+        units = [({"learner": unit.learner.name, "fold": unit.label}, result) for unit, result in self.done]
         return {
             "members": [{"member": member.name, **vars(member)} for member in members],
-            "trials": [{"learner": name, "fold": fold, **trial} for name, fold, own in studies for trial in own],
+            "trials": [unit | trial for unit, result in units for trial in result.trials],
+            "studies": [unit | study for unit, result in units for study in result.studies],
             "failures": failures(self.done),
         }
 
@@ -107,12 +109,14 @@ def fit_members(
                     yield number, stages.pop(number)
 
 
-def layer_input(task: Task, below: np.ndarray, X: Features | None) -> pd.DataFrame:
+def layer_input(task: Task, below: np.ndarray, X: Features | None) -> Features:
     """The features of an extra layer: the members below, then any original features that pass through."""
     table = pd.DataFrame(task.as_features(below)).add_prefix("member ")
     if X is None:
         return table
-    original = pd.DataFrame(X.toarray() if sparse.issparse(X) else X).infer_objects().reset_index(drop=True)
+    if sparse.issparse(X):
+        return side_by_side(table.to_numpy(), X)
+    original = pd.DataFrame(X).infer_objects().reset_index(drop=True)
     return pd.concat([table, original.add_prefix("feature ")], axis=1)
 
 

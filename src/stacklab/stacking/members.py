@@ -8,8 +8,9 @@ import numpy as np
 
 from stacklab.core.errors import StacklabError
 from stacklab.core.folds import Fold, is_in_sample
-from stacklab.core.rows import Features
+from stacklab.core.rows import Features, SharedFeatures
 from stacklab.core.seeds import derive_seed
+from stacklab.learners.encoding import as_table
 from stacklab.learners.learner import Learner, Model
 from stacklab.learners.space import Params
 from stacklab.stacking.spec import StackSpec
@@ -62,7 +63,7 @@ class Layer:
 
 def plan_units(learners: Iterable[Learner], data: SplitData, spec: StackSpec) -> list[Unit]:
     """The work that these learners need on one split."""
-    sized = [learner.for_rows(len(data.rows)) for learner in learners]
+    sized = [learner.for_rows(spec.sized_for) for learner in learners]
     return [unit for learner in sized for unit in _units_of(learner, data, spec)]
 
 
@@ -87,16 +88,24 @@ def assemble(done: Done, spec: StackSpec) -> Layer:
 
 
 def failures(done: Done) -> list[dict[str, Any]]:
-    """A record for each unit that failed."""
+    """A record for each unit that failed, or whose output does not go with its learner's others."""
     failed = [(unit, result.failure) for unit, result in done if result.failure is not None]
+    counts: dict[str, int] = {}
+    for unit, result in done:
+        for count in {part.shape[1] for part in (result.held, result.test) if part is not None}:
+            if (first := counts.setdefault(unit.learner.name, count)) != count:
+                failed.append((unit, f"It gave {count} columns of predictions, and {first} in another fit."))
     return [{"learner": unit.learner.name, "fold": unit.label, "message": message} for unit, message in failed]
 
 
 def _units_of(learner: Learner, data: SplitData, spec: StackSpec) -> list[Unit]:
+    features = (learner.is_users and data.raw) or data.features
+    if learner.takes_kernel:  # The index tells each fit which columns are those of its rows.
+        features = SharedFeatures(as_table(features.X).reset_index(drop=True))
+
     def unit(label: str, folds: list[Fold], final: Literal["refit", "folds"] | None) -> Unit:
         seed = derive_seed(data.seed, label, learner.name)
         test = data.test if final else None
-        features = (learner.is_users and data.raw) or data.features
         return Unit(learner, label, features, data.train, test, data.rows, folds, final, spec.tuning, spec.metric, seed)
 
     # In sample, the one fold's model is the refit.

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from stacklab.core.errors import StacklabError, describe
+from stacklab.core.errors import StacklabError, collected_warnings, describe
 from stacklab.core.metrics import Metric
 from stacklab.core.names import AVERAGE, SELECT_BEST, STACK_PREFIX
 from stacklab.core.rows import Rows
@@ -29,6 +29,8 @@ class Method:
     cv: np.ndarray
     """For the rows of the out-of-fold matrix; NaN for those that cannot be cross-validated."""
     weights: list[Weight]
+    notices: Sequence[str] = ()
+    """The warnings that fitting its meta-learner gave."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,13 +102,14 @@ def _combine(
 ) -> Method:
     matrix, test, cv = members.matrix(by), None, np.full_like(members.oof[:, 0], np.nan)
     try:
-        combiner = fit_combiner(meta, matrix)
+        with collected_warnings() as notices:
+            combiner = fit_combiner(meta, matrix)
         if members.test is not None and members.test_rows is not None:
             test = require_finite(combiner.predict(members.test, members.test_rows.X))
         if validate and not members.in_sample:
             cv = cross_validate(meta, matrix)
-        return Method(name, kind, test, cv, combiner.weights())
-    except Exception as error:  # A user's meta-learner can raise anything.
+        return Method(name, kind, test, cv, combiner.weights(), notices)
+    except (Exception, SystemExit) as error:  # A user's meta-learner can raise anything.
         raise StacklabError(f"The meta-learner of {name} failed: {describe(error)}") from error
 
 

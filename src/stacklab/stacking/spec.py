@@ -16,7 +16,7 @@ from stacklab.core.task import Task
 from stacklab.learners.catalog import look_up
 from stacklab.learners.definition import build_learner
 from stacklab.learners.learner import Learner
-from stacklab.stacking.units import Tuning
+from stacklab.tuning.search import Tuning
 
 _TAKEN_IN_RESULTS = re.compile(r"row|y|fold|select_best|average|stack_.*")
 
@@ -33,6 +33,8 @@ class StackSpec:
     member_output: Literal["proba", "label"] = "proba"
     passthrough: bool = False
     keep_models: bool = False
+    sized_for: int = 0
+    """The training rows that decide which learners are approximated: in every split, and in a shipped model."""
 
     @property
     def learners(self) -> list[Learner]:
@@ -57,8 +59,8 @@ def name_layers(layers: list[list[Learner]]) -> list[list[Learner]]:
     return [layers[0], *extra[1:]]
 
 
-def check_spec(spec: StackSpec, rows: Rows, count: int) -> None:
-    """Refuse what makes no sense on `count` of these rows, and say where a learner will not do as it is defined."""
+def check_spec(spec: StackSpec, rows: Rows) -> None:
+    """Refuse what makes no sense for these rows, and say where a learner will not do as it is defined."""
     if spec.tuning.keep == "all" and spec.tuning.kind != "shared":
         raise StacklabError(
             "tuning.keep=all needs tuning=shared: only then does a trial have the same parameters in every fold."
@@ -67,7 +69,7 @@ def check_spec(spec: StackSpec, rows: Rows, count: int) -> None:
         raise StacklabError(f"member_output={spec.member_output} is for classification, and this is {rows.task.name}.")
     _check_names(spec.learners, keeps_trials=spec.tuning.keep == "all")
     for learner in spec.learners:
-        _check_learner(learner, rows, count)
+        _check_learner(learner, rows, spec.sized_for)
 
 
 def check_folds(spec: StackSpec, folds: list[Fold]) -> None:
@@ -99,12 +101,13 @@ def _check_names(learners: list[Learner], *, keeps_trials: bool) -> None:
 
 def _check_learner(learner: Learner, rows: Rows, count: int) -> None:
     used = learner.for_rows(count)
-    if learner.large is not None and used is not learner:
-        unused = [name for name in (*learner.fixed, *learner.space) if name not in used.fixed | used.space]
+    if (large := learner.large) is not None and count > large.above_rows:
+        lacks, size = ", ".join(large.lacks), f"above {large.above_rows:,} training rows"
         warn(
-            f"'{learner.name}' uses an approximation above {learner.large[0]:,} training rows"
-            f"{', without ' + ', '.join(unused) if unused else ''}. "
+            f"'{learner.name}' uses an approximation {size}{lacks and ', without ' + lacks}. "
             f"For the exact method, raise learner.{learner.name}.large.above_rows."
+            if large.learner
+            else f"'{learner.name}' stays exact {size}, which can be slow: its approximation lacks {lacks}."
         )
     if rows.weight is not None and not used.takes_weights:
         warn(f"'{learner.name}' takes no sample weights, so it is fitted without them. Its scores still use them.")

@@ -13,20 +13,11 @@ from stacklab.core.rows import Features, Rows, SharedFeatures
 from stacklab.learners.evaluation import TuningProblem
 from stacklab.learners.learner import Configuration, Learner, Model
 from stacklab.learners.space import Params
+from stacklab.tuning.search import Tuning
 from stacklab.tuning.study import Study, require_finite
 
 REFIT = "refit"
 SHARED = "shared"
-
-
-@dataclass(frozen=True)
-class Tuning:
-    """How each learner's parameters are chosen."""
-
-    kind: Literal["nested", "shared", "none"] = "nested"
-    trials: int = 20
-    inner_folds: int = 3
-    keep: Literal["best", "all"] = "best"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +46,7 @@ class Unit:
     @property
     def targets(self) -> list[Any]:
         """The classes and functions that a config chose for it."""
-        return [*self.learner.targets, *self.metric.targets]
+        return [*self.learner.targets, *self.metric.targets, *self.tuning.targets]
 
     def training(self, positions: np.ndarray | None = None) -> Rows:
         """Some or all of the training rows, with their features."""
@@ -73,12 +64,13 @@ class UnitResult:
     """For the held-out rows of the unit's folds, one fold after another."""
     test: np.ndarray | None = None
     params: list[Params] = field(default_factory=list)
-    """Of each configuration kept."""
+    """Of each configuration kept, as it was fitted."""
     trial_numbers: list[int] | None = None
     """Of each configuration kept, where every trial is a member."""
     models: list[list[Model]] = field(default_factory=list)
     """For each final fit, a model per configuration."""
     trials: list[dict[str, Any]] = field(default_factory=list)
+    studies: list[dict[str, Any]] = field(default_factory=list)
     seconds: float = 0.0
     failure: str | None = None
 
@@ -89,11 +81,11 @@ def compute(unit: Unit) -> UnitResult:
     studies: list[Study] = []
     try:
         result = _shared(unit, studies) if unit.label == SHARED else _single(unit, studies)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         result = UnitResult(failure=describe(error))
-    is_search = unit.tuning.kind != "none" and unit.learner.space
-    trials = [record for study in studies for record in study.records()] if is_search else []
-    return replace(result, trials=trials, seconds=time.perf_counter() - started)
+    if studies and studies[0].learner.space:
+        result = replace(result, trials=studies[0].records(), studies=studies[0].summary())
+    return replace(result, seconds=time.perf_counter() - started)
 
 
 def predict_members(models: list[Model], X: Features, raw: Features = None) -> np.ndarray:
@@ -109,14 +101,16 @@ def _single(unit: Unit, studies: list[Study]) -> UnitResult:
     configuration = Configuration()
     if learner.space or learner.calibrate:
         folds = inner_folds(rows, unit.tuning.inner_folds, unit.seed)
-        studies.append(Study(TuningProblem(learner, rows, folds, unit.metric, unit.seed, exact=learner.calibrate)))
-        studies[0].run(_budget(unit))
-        configuration = studies[0].best.configuration
+        studies.append(
+            Study(TuningProblem(learner, rows, folds, unit.metric, unit.seed, exact=learner.calibrate), unit.tuning)
+        )
+        studies[0].run()
+        configuration = studies[0].chosen.configuration
     models = _fit(unit, rows, [configuration])
     return UnitResult(
         held=_predict(models, unit.training(unit.folds[0][1]).X) if unit.folds else None,
         test=_predict(models, unit.features.take(unit.test)) if unit.test is not None else None,
-        params=[learner.fixed | configuration.params],
+        params=[learner.fixed | configuration.params | (models[0].settled or {})],
         models=[models] if unit.keep_models and unit.final else [],
     )
 
@@ -129,31 +123,27 @@ def _shared(unit: Unit, studies: list[Study]) -> UnitResult:
     problem = TuningProblem(
         unit.learner, rows, unit.folds, unit.metric, unit.seed, test=test_features if asks_folds else None
     )
-    studies.append(study := Study(problem, prune=not keep_all))
-    study.run(_budget(unit))
-    kept = study.completed if keep_all else [study.best]
+    studies.append(study := Study(problem, unit.tuning))
+    study.run()
+    kept = study.kept
     configurations = [trial.configuration for trial in kept]
-    outcomes = [trial.outcome for trial in kept if trial.outcome is not None]
+    predicted = [trial.predictions for trial in kept if trial.predictions is not None]
 
     models, test = [], None
     if unit.final == "refit":
         models = [_fit(unit, rows, configurations)]
         test = None if unit.test is None else _predict(models[0], test_features)
     elif asks_folds:
-        test = require_finite(np.concatenate([np.mean(outcome.tests, axis=0) for outcome in outcomes], axis=1))
+        test = require_finite(np.concatenate([np.mean(each.tests, axis=0) for each in predicted], axis=1))
     if unit.final == "folds" and unit.keep_models:
         models = [_fit(unit, rows.take(fit), configurations) for fit, _ in unit.folds]
     return UnitResult(
-        held=np.concatenate([outcome.held for outcome in outcomes], axis=1),
+        held=np.concatenate([each.held for each in predicted], axis=1),
         test=test,
         params=[unit.learner.fixed | configuration.params for configuration in configurations],
         trial_numbers=[trial.number for trial in kept] if keep_all else None,
         models=models if unit.keep_models else [],
     )
-
-
-def _budget(unit: Unit) -> int:
-    return min(unit.tuning.trials, unit.learner.trials or unit.tuning.trials)
 
 
 def _fit(unit: Unit, rows: Rows, configurations: list[Configuration]) -> list[Model]:

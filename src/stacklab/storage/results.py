@@ -11,7 +11,7 @@ import yaml
 
 from stacklab.core.errors import StacklabError, describe
 from stacklab.core.metrics import Metric
-from stacklab.storage.release_1.results import upgrade_manifest
+from stacklab.storage.release_1.results import upgrade_config, upgrade_manifest
 from stacklab.storage.spreadsheet import unguard, write_csv
 from stacklab.storage.tables import COLUMNS, Manifest, RunResult, SplitPredictions
 
@@ -23,7 +23,7 @@ _MANIFEST = "manifest.json"
 _UNFIT_FOR_A_FOLDER = re.compile(r'[\x00-\x1f\x7f/\\%#:*?"<>|]|^\.|[. ]$')
 _TEXT_COLUMNS = {
     *("split", "method", "kind", "metric", "member", "learner", "baseline"),
-    *("class", "fold", "state", "params", "message"),
+    *("class", "fold", "state", "params", "message", "edges"),
 }
 _ESSENTIAL_TABLES = ("scores", "splits")
 """A folder without one of these has lost it."""
@@ -59,9 +59,10 @@ def _read_result(folder: Path, run_id: str, with_predictions: bool) -> RunResult
     manifest = upgrade_manifest(manifest) if version == 1 else manifest
     manifest["metrics"] = {description["name"]: Metric(**description) for description in manifest["metrics"]}
     tables = {name: _read_table(folder, name) for name in COLUMNS}
+    config = yaml.safe_load((folder / _CONFIG).read_text("utf-8"))
     splits = _stored_split_folders(folder, list(tables["splits"]["split"])) if with_predictions else {}
     return RunResult(
-        config=yaml.safe_load((folder / _CONFIG).read_text("utf-8")),
+        config=upgrade_config(config) if version == 1 else config,
         manifest=Manifest(**{key: value for key, value in manifest.items() if key in Manifest.__annotations__}),
         predictions={split: _read_predictions(files) for split, files in splits.items()},
         run_id=run_id,

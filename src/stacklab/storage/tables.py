@@ -20,7 +20,8 @@ COLUMNS = {
     "splits": ["split", "n_train", "n_test"],
     "members": ["split", "member", "learner", "params", "seconds"],
     "contributions": ["split", "learner", "metric", "value"],
-    "trials": ["split", "learner", "fold", "trial", "state", "value", "params", "seconds"],
+    "trials": ["split", "learner", "fold", "trial", "state", "value", "params", "seconds", "chosen"],
+    "studies": ["split", "learner", "fold", "kept_start", "edges"],
     "failures": ["split", "learner", "fold", "message"],
 }
 
@@ -86,6 +87,7 @@ class RunResult:
     members: pd.DataFrame
     contributions: pd.DataFrame
     trials: pd.DataFrame
+    studies: pd.DataFrame
     failures: pd.DataFrame
     predictions: dict[str, SplitPredictions]
     """By split. Empty when the result was read without them."""

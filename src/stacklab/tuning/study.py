@@ -1,153 +1,176 @@
-"""One study: propose parameters, score them fold by fold, and give up on poor ones early."""
+"""One study: score the parameters that Optuna proposes fold by fold, and choose a trial."""
 
-import statistics
+import math
 import time
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+import optuna
 
 from stacklab.core.classification import gives_scores
 from stacklab.learners.calibration import calibrate
-from stacklab.learners.evaluation import Evaluator, TrialPredictions, TuningProblem, evaluator_for
-from stacklab.learners.learner import Configuration, Learner
+from stacklab.learners.evaluation import TrialPredictions, TuningProblem, evaluator_for
+from stacklab.learners.learner import Configuration
 from stacklab.learners.space import Params
-from stacklab.tuning.sampler import Sampler
+from stacklab.tuning.choice import beats_by_margin
+from stacklab.tuning.search import Tuning, search
 
-_COMPLETED_BEFORE_PRUNING = 3
-_BLOCKS_OF_ROWS = 12
+_MOST_REPORTS = 5
+"""To the pruner, in one trial: a single row of leave-one-out says nothing about it."""
 
 
 @dataclass(frozen=True)
 class Trial:
+    """A `pruned` one was stopped before its last fold."""
+
     state: Literal["complete", "pruned", "failed"]
-    configuration: Configuration
-    losses: list[float] = field(default_factory=list)
-    """After each step that was scored."""
-    outcome: TrialPredictions | None = None
-    """Calibrated. Only a complete trial has one."""
-    error: Exception | None = None
+    scored: Params
+    configuration: Configuration = field(default_factory=Configuration)
+    """What a fit gets if this trial is chosen."""
+    losses: dict[int, float] = field(default_factory=dict)
+    """By the number of folds scored so far."""
+    value: float | None = None
+    """The metric over those folds, where it is defined."""
+    predictions: TrialPredictions | None = None
+    """Calibrated. Only a complete trial has them."""
+    error: BaseException | None = None
     number: int = 0
     seconds: float = 0.0
+
+    @property
+    def loss(self) -> float:
+        return self.losses[max(self.losses)] if self.losses else math.inf
 
 
 class Study:
     """The search for one learner's parameters on one set of folds."""
 
-    def __init__(self, problem: TuningProblem, *, prune: bool = True) -> None:
-        self.problem = problem
-        self.prune = prune
+    def __init__(self, problem: TuningProblem, tuning: Tuning) -> None:
+        self.problem, self.learner = problem, problem.learner
+        self.tuning = replace(tuning, trials=min(tuning.trials, self.learner.trials or tuning.trials))
         self.trials: list[Trial] = []
-        self._favourite: TrialPredictions | None = None
-        """Of the first trial, where the learner asks the others to beat it by a margin."""
+        self._evaluator = evaluator_for(problem)
+        self._starts = self.learner.starts_within(self._evaluator.space)
+        self._sign = -1 if problem.metric.higher_is_better else 1
+        self._tried: dict[str, Trial] = {}
 
-    def run(self, budget: int) -> None:
-        """Try `budget` configurations, or the only one if there is nothing to choose. One that raises is skipped."""
-        evaluator = evaluator_for(self.problem)
-        if not evaluator.space:
-            self.trials.append(self._try(evaluator, {}))
-            return
-        learner = self.problem.learner
-        sampler = Sampler(evaluator.space, learner.start, budget, self.problem.seed)
-        tried: dict[str, Trial] = {}
-        for number in range(budget):
-            params = sampler.ask()
-            earlier = tried.get(repr(params))
-            trial = replace(earlier, seconds=0.0) if earlier else self._try(evaluator, params)
-            tried[repr(params)] = trial
-            sampler.tell(trial.state, trial.losses)
-            self.trials.append(replace(trial, number=number))
-            if number == 0 and self.prune and learner.margin and _is_first_start(params, learner):
-                self._favourite = trial.outcome
+    def run(self) -> None:
+        """With nothing to choose there is one trial. A trial that raises is recorded, and the study goes on."""
+        if space := self._evaluator.space:
+            search(self._objective, space, self._starts, self.tuning, self.problem.seed, maximize=self._sign < 0)
+        else:
+            self.trials.append(self._try({}, None))
 
     @property
     def completed(self) -> list[Trial]:
         """If no trial completed, this raises what the first one raised."""
-        if not (completed := self._complete()):
-            raise next(trial.error for trial in self.trials if trial.error is not None)
-        return completed
+        if completed := [trial for trial in self.trials if trial.state == "complete"]:
+            return completed
+        raise next((trial.error for trial in self.trials if trial.error), ValueError("The pruner stopped every trial."))
+
+    @cached_property
+    def chosen(self) -> Trial:
+        return self.choose(self.learner.margin if self.tuning.select == "margin" else 0.0)
+
+    def choose(self, margin: float) -> Trial:
+        """The lowest loss; with a margin, the first start unless a trial clearly beats it."""
+        ranked, first = sorted(self.completed, key=lambda trial: trial.loss), self.trials[0]
+        if not (margin and self._starts and first.predictions):
+            return ranked[0]
+        for trial in ranked[: next(place for place, other in enumerate(ranked) if other is first)]:
+            assert trial.predictions is not None
+            if beats_by_margin(self._evaluator, trial.predictions, first.predictions, margin):
+                return trial
+        return first
 
     @property
-    def best(self) -> Trial:
-        return min(self.completed, key=lambda trial: trial.losses[-1])
+    def kept(self) -> list[Trial]:
+        """The trials that become members."""
+        return self.completed if self.tuning.keep == "all" else [self.chosen]
 
     def records(self) -> list[dict[str, Any]]:
-        """A plain row per trial. A pruned trial's value is over the steps that it took."""
-        sign = -1 if self.problem.metric.higher_is_better else 1
+        """Its rows of the table `trials`."""
+        chosen = self.chosen if self._succeeded else None
         return [
             {
                 "trial": trial.number,
                 "state": trial.state,
-                "value": sign * trial.losses[-1] if trial.losses else None,
-                "params": self.problem.learner.fixed | trial.configuration.params,
+                "value": trial.value,
+                "params": self.learner.fixed | trial.scored,
                 "seconds": trial.seconds,
+                "chosen": trial is chosen,
             }
             for trial in self.trials
         ]
 
-    def _complete(self) -> list[Trial]:
-        return [trial for trial in self.trials if trial.state == "complete"]
+    def summary(self) -> list[dict[str, Any]]:
+        """Its row of the table `studies`, if it chose among trials."""
+        if not self._succeeded or self.tuning.keep == "all" or not self.learner.space:
+            return []
+        fitted = self.chosen.configuration.params
+        searched = {name: value for name, value in fitted.items() if self.chosen.scored.get(name) is value}
+        edges = {
+            name: self.learner.space[name].edge(value) for name, value in searched.items() if name in self.learner.space
+        }
+        kept_start = self.chosen.number == 0 if self._starts and len(self.trials) > 1 else None
+        return [
+            {
+                "kept_start": kept_start,
+                "edges": " ".join(f"{name}.{side}" for name, side in edges.items() if side) or None,
+            }
+        ]
 
-    def _try(self, evaluator: Evaluator, params: Params) -> Trial:
+    @property
+    def _succeeded(self) -> bool:
+        return any(trial.state == "complete" for trial in self.trials)
+
+    def _objective(self, asked: optuna.Trial, params: Params) -> float:
+        if earlier := self._tried.get(repr(params)):
+            trial = replace(earlier, seconds=0.0)
+            for step, loss in trial.losses.items():
+                asked.report(self._sign * loss, step)
+        else:
+            trial = self._tried[repr(params)] = self._try(params, asked)
+        self.trials.append(replace(trial, number=len(self.trials)))
+        if trial.state == "pruned":
+            raise optuna.TrialPruned
+        return self._sign * trial.loss  # Infinite for a failure: TPE ignores failed trials, and would return to them.
+
+    def _try(self, params: Params, asked: optuna.Trial | None) -> Trial:
         started = time.perf_counter()
         try:
-            trial = self._evaluate(evaluator, params)
-        except Exception as error:  # Whatever an estimator raises, the study goes on.
-            trial = Trial("failed", Configuration(params), error=error)
+            trial = self._score(params, asked)
+        except (Exception, SystemExit) as error:  # Whatever an estimator does, the study goes on.
+            trial = Trial("failed", params, error=error)
         return replace(trial, seconds=time.perf_counter() - started)
 
-    def _evaluate(self, evaluator: Evaluator, params: Params) -> Trial:
-        losses: list[float] = []
+    def _score(self, params: Params, asked: optuna.Trial | None) -> Trial:
+        evaluator, losses, last = self._evaluator, {}, len(self.problem.folds)
         for step, raw in enumerate(evaluator.evaluate(params), start=1):
-            if step < evaluator.steps and not self._checks_after(step, evaluator.steps):
+            if step < last and (asked is None or step % math.ceil(last / _MOST_REPORTS)):
                 continue
-            configuration, outcome = self._calibrated(raw)
-            require_finite(outcome.held)
-            losses.append(evaluator.loss(outcome))
-            if step < evaluator.steps and self._lags(losses):
-                return Trial("pruned", configuration, losses)
-        if self._may_be_luck(evaluator, outcome):
-            return Trial("pruned", configuration, losses)
-        return Trial("complete", configuration, losses, outcome)
+            configuration, predictions = self._calibrated(raw)
+            require_finite(predictions.held)
+            losses[step] = evaluator.loss(predictions)
+            if asked is not None:
+                asked.report(self._sign * losses[step], step)
+                if step < last and asked.should_prune():
+                    return Trial("pruned", raw.params, configuration, losses, self._value(predictions, losses[step]))
+        return Trial("complete", raw.params, configuration, losses, self._value(predictions, losses[last]), predictions)
 
-    def _checks_after(self, step: int, steps: int) -> bool:
-        """Up to four times in a trial: a single row of leave-one-out says nothing about it."""
-        return self.prune and step % -(-steps // 5) == 0
-
-    def _lags(self, losses: list[float]) -> bool:
-        rivals = [trial.losses[len(losses) - 1] for trial in self._complete()]
-        if self._favourite is not None:
-            return losses[-1] > min(rivals)
-        return len(rivals) >= _COMPLETED_BEFORE_PRUNING and losses[-1] > statistics.median(rivals)
-
-    def _may_be_luck(self, evaluator: Evaluator, outcome: TrialPredictions) -> bool:
-        """On few rows, the best of many noisy trials is on average worse than a setting that is known to be good."""
-        if self._favourite is None:
-            return False
-        gains = _losses_by_block(evaluator, self._favourite) - _losses_by_block(evaluator, outcome)
-        standard_error = gains.std(ddof=1) / np.sqrt(len(gains))
-        return evaluator.loss(self._favourite) - evaluator.loss(outcome) <= self.problem.learner.margin * standard_error
+    def _value(self, predictions: TrialPredictions, loss: float) -> float | None:
+        is_defined = np.isfinite(self.problem.metric.score(predictions.rows, predictions.held[:, 0]))
+        return self._sign * loss if is_defined else None
 
     def _calibrated(self, raw: TrialPredictions) -> tuple[Configuration, TrialPredictions]:
-        learner = self.problem.learner
-        if not learner.calibrate:
-            return Configuration(raw.params), raw
-        calibration = calibrate(raw.rows, raw.held, gives_scores(learner.sample))
-        outcome = replace(raw, held=calibration.apply(raw.held), tests=[calibration.apply(test) for test in raw.tests])
-        return Configuration(raw.params, calibration), outcome
-
-
-def _is_first_start(params: Params, learner: Learner) -> bool:
-    """It is not, where a user's range leaves that configuration out."""
-    return bool(learner.start) and all(learner.start[0].get(name) == value for name, value in params.items())
-
-
-def _losses_by_block(evaluator: Evaluator, outcome: TrialPredictions) -> np.ndarray:
-    """Not by row, since ROC AUC is no mean over rows. The blocks interleave, since a table may be sorted by class."""
-    count = len(outcome.rows)
-    blocks = (np.arange(first, count, _BLOCKS_OF_ROWS) for first in range(min(_BLOCKS_OF_ROWS, count)))
-    parts = (replace(outcome, rows=outcome.rows.take(block), held=outcome.held[block]) for block in blocks)
-    return np.array([evaluator.loss(part) for part in parts])
+        params = self._evaluator.to_fit(raw.params)
+        if not self.learner.calibrate:
+            return Configuration(params), raw
+        calibration = calibrate(raw.rows, raw.held, gives_scores(self.learner.sample))
+        tests = [calibration.apply(test) for test in raw.tests]
+        return Configuration(params, calibration), replace(raw, held=calibration.apply(raw.held), tests=tests)
 
 
 def require_finite(predictions: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Fitting a logged run's headline stack on all its rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -14,7 +15,6 @@ from stacklab.experiment.splits import stacking_folds
 from stacklab.stacking.combining import cross_validate
 from stacklab.stacking.fitted import fit_stack
 from stacklab.stacking.layers import RunUnits
-from stacklab.stacking.spec import check_spec
 from stacklab.stacking.split_data import SplitData
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.runs import feature_kinds
@@ -43,7 +43,8 @@ def fit_job(run: RunResult, store: Store, overrides: Sequence[str]) -> Job:
             f"The data has changed since the run{how}. "
             "The model is fitted on it as it is now; the scores are of the old."
         )
-    return job
+    spec = replace(job.experiment.spec, sized_for=int(run.splits["n_train"].max()))
+    return replace(job, experiment=replace(job.experiment, spec=spec))
 
 
 def final_rows(experiment: Experiment) -> Rows:
@@ -56,7 +57,6 @@ def final_rows(experiment: Experiment) -> Rows:
 def fit_model(experiment: Experiment, rows: Rows, run_units: RunUnits) -> StackModel:
     """The headline stack on these rows, with its cross-validated residuals where the task has any."""
     spec, settings, meta = experiment.spec, experiment.settings, next(iter(experiment.metas.values()))
-    check_spec(spec, rows, len(rows))
     seed = derive_seed(settings.seed, "all rows")
     data = SplitData.of_all(rows, stacking_folds(rows, settings.folds, seed), seed)
     with threadpool_limits(1):

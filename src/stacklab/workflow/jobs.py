@@ -2,9 +2,7 @@
 
 import os
 import sys
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,7 @@ from typing import Any
 from stacklab.config.compose import compose
 from stacklab.config.effect import warn_about_idle
 from stacklab.config.overrides import Override, expand
-from stacklab.core.errors import StacklabError, StacklabWarning, warn
+from stacklab.core.errors import StacklabError, collected_warnings, warn
 from stacklab.core.paths import config_folder
 from stacklab.data.dataset import Dataset
 from stacklab.data.load import load_dataset
@@ -66,7 +64,7 @@ def prepare_jobs(request: Request) -> list[Job]:
     jobs = []
     for number, overrides in enumerate(expanded):
         try:
-            with _collected_warnings() as notices:
+            with collected_warnings() as notices:
                 settings = compose(overrides, user_folder, request.logged)
                 dataset = _dataset(settings, datasets)
                 experiment = prepare(_named(settings, overrides, dataset), dataset)
@@ -91,7 +89,7 @@ def _dataset(settings: Settings, loaded: dict[str, tuple[Dataset, list[str]]]) -
     """Jobs that share their data share one copy of it, and each gets its warnings."""
     key = repr((settings.data, settings.data.simulation and settings.seed))
     if key not in loaded:
-        with _collected_warnings() as notices:
+        with collected_warnings() as notices:
             dataset = load_dataset(settings.data, settings.seed)
         loaded[key] = (dataset, notices)
     for notice in loaded[key][1]:
@@ -133,12 +131,3 @@ def _output_folder(output: str | None, subfolder: str) -> Path | None:
     if theirs := foreign_files(folder):
         raise StacklabError(f"output: the results would overwrite '{theirs[0]}'. Choose another folder.")
     return folder
-
-
-@contextmanager
-def _collected_warnings() -> Iterator[list[str]]:
-    """The list holds stacklab's distinct warnings once the block has ended."""
-    notices: list[str] = []
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        yield notices
-    notices += dict.fromkeys(str(item.message) for item in caught or [] if item.category is StacklabWarning)

@@ -6,11 +6,14 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from sklearn import config_context
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils import InputTags, get_tags
 
+from stacklab.core.errors import unknown_name
 from stacklab.core.rows import Rows
 from stacklab.learners.encoding import Encoder
-from stacklab.learners.space import Params
+from stacklab.learners.space import Params, Space
 
 if TYPE_CHECKING:
     from stacklab.learners.evaluation import Evaluator, TuningProblem
@@ -49,6 +52,10 @@ class Adapter:
     def takes_weights(self, estimator: Any) -> bool:
         return fit_keyword(estimator, "sample_weight") is not None
 
+    def possible(self, space: Space, rows: int) -> Space:
+        """The part of the space that can be fitted on so many rows."""
+        return space
+
     def fast_path(self, problem: "TuningProblem") -> "Evaluator | None":
         """An evaluator that shares work between this study's trials, if one covers its rows and parameters."""
         return None
@@ -68,6 +75,18 @@ def set_where_unset(estimator: Any, parameter: str, value: Any) -> Any:
     elif getattr(estimator, parameter, 0) is None:
         setattr(estimator, parameter, value)
     return estimator
+
+
+def input_tags(estimator: Any) -> InputTags:
+    """What it says that it takes, if it says anything."""
+    return get_tags(estimator).input_tags if isinstance(estimator, BaseEstimator) else InputTags()
+
+
+def by_position(by_name: dict[str, int], names: list[str], parameter: str) -> list[int]:
+    """A value for each feature, 0 for those that are not named."""
+    if unknown := [name for name in by_name if name not in names]:
+        raise unknown_name(f"feature in {parameter}", unknown[0], names)
+    return [by_name.get(name, 0) for name in names]
 
 
 def fit_keyword(estimator: Any, name: str) -> str | None:

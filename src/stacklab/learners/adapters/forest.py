@@ -34,11 +34,19 @@ class ForestEvaluator(Evaluator):
         self._trees = _TRIAL_TREES[type(self.learner.sample)]
         self._outputs: dict[tuple[PreparedFold, str], np.ndarray] = {}
 
-    def loss(self, outcome: TrialPredictions) -> float:
+    def loss(self, trial: TrialPredictions) -> float:
         """What m trees lose to endless ones falls as 1/m, so the halves tell how much is still to be gained."""
-        whole, *halves = self.problem.metric.loss(outcome.rows, outcome.held.swapaxes(0, 1))
+        whole, *halves = self.problem.metric.loss(trial.rows, trial.held.swapaxes(0, 1))
         still_to_gain = max(0.0, 1 - self._trees / self.learner.sample.n_estimators)
-        return float(whole - still_to_gain * (np.mean(halves) - whole))
+        metric, estimate = self.problem.metric, whole - still_to_gain * (np.mean(halves) - whole)
+        least = -np.inf if metric.perfect is None else -metric.perfect if metric.higher_is_better else metric.perfect
+        return float(max(estimate, least))
+
+    def to_fit(self, scored: Params) -> Params:
+        return {name: value for name, value in scored.items() if name != "n_estimators"}
+
+    def gathered(self, params: Params, outputs: list[np.ndarray]) -> TrialPredictions:
+        return super().gathered(params | {"n_estimators": self._trees}, outputs)
 
     def predict(self, fold: PreparedFold, params: Params) -> np.ndarray:
         tree_params = {name: getattr(self.learner.sample, name) for name in sorted(_TREE_PARAMS)} | params

@@ -7,12 +7,21 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, Nearest
 
 from stacklab.learners.adapters.base import Adapter
 from stacklab.learners.evaluation import Evaluator, PreparedFold, TuningProblem
-from stacklab.learners.space import Params
+from stacklab.learners.space import Dimension, Params, Space
 
 _VARIED = {"n_neighbors", "weights"}
 
 
 class NeighboursAdapter(Adapter):
+    def possible(self, space: Space, rows: int) -> Space:
+        """No trial asks for more neighbours than a fold has rows."""
+        if (counts := space.get("n_neighbors")) is None:
+            return space
+        if counts.choices is not None:
+            return space | {"n_neighbors": Dimension(choices=[k for k in counts.choices if k <= rows] or [rows])}
+        low, high = (min(bound, rows) for bound in counts.extremes)
+        return space | {"n_neighbors": counts.model_copy(update={"low": low, "high": high})}
+
     def fast_path(self, problem: TuningProblem) -> Evaluator | None:
         learner = problem.learner
         covered = (

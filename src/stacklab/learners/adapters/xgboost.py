@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xgboost
 
-from stacklab.learners.adapters.base import Adapter, FitContext, seeded, set_where_unset
+from stacklab.learners.adapters.base import Adapter, FitContext, by_position, seeded, set_where_unset
 from stacklab.learners.evaluation import Evaluator, PreparedFold, TrialPredictions, TuningProblem
 from stacklab.learners.space import Params, Space
 
@@ -29,6 +29,10 @@ _EXTRA_PROGRESS = 2.0
 
 class XGBoostAdapter(Adapter):
     def fit(self, estimator: Any, context: FitContext) -> Params:
+        if isinstance(directions := estimator.monotone_constraints, dict) and context.encoder.kind != "none":
+            directions = by_position(directions, context.encoder.names, "monotone_constraints")
+        if isinstance(directions, list):
+            estimator.set_params(monotone_constraints=tuple(directions))
         return super().fit(set_where_unset(estimator, "n_jobs", context.threads), context)
 
     def fast_path(self, problem: TuningProblem) -> Evaluator | None:
@@ -75,7 +79,9 @@ class BoostingEvaluator(Evaluator):
             boosters.append(_Booster(fold, native, *self._matrices(fold, native["max_bin"]), checks))
             best = self._best_check(boosters, checks, native[RATE])
             outputs = [booster.output_at(best) for booster in boosters]
-            yield self.outcome(params | self._settled(checks[best], native[RATE]), outputs)
+            yield self.gathered(
+                params | {ROUNDS: checks[best]} | ({RATE: native[RATE]} if self._rates else {}), outputs
+            )
 
     def _best_check(self, boosters: list["_Booster"], checks: list[int], rate: float) -> int:
         rows = self.held_rows.take(np.arange(sum(booster.fold.n_held for booster in boosters)))
@@ -90,12 +96,12 @@ class BoostingEvaluator(Evaluator):
                 break
         return int(np.argmin(losses))
 
-    def _settled(self, rounds: int, rate: float) -> Params:
+    def to_fit(self, scored: Params) -> Params:
         if self._rates is None:
-            return {ROUNDS: rounds}
-        progress = rounds * rate * _EXTRA_PROGRESS
+            return scored
+        progress = scored[ROUNDS] * scored[RATE] * _EXTRA_PROGRESS
         rate = min(max(progress / self._most, self._rates[0]), self._rates[1])
-        return {RATE: rate, ROUNDS: min(max(round(progress / rate), self._fewest), self._most)}
+        return scored | {RATE: rate, ROUNDS: min(max(round(progress / rate), self._fewest), self._most)}
 
 
 class _Booster:

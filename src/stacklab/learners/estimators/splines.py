@@ -17,7 +17,7 @@ class AdditiveSplines(TransformerMixin, BaseEstimator):
         self.n_knots = n_knots
 
     def fit(self, X: np.ndarray, y: np.ndarray | None = None) -> Self:
-        self.curved_ = (np.diff(np.sort(X, axis=0), axis=0) > 0).sum(axis=0) >= 3
+        self.curved_ = (np.diff(np.sort(X, axis=0), axis=0) > 1e-9 * np.ptp(X, axis=0)).sum(axis=0) >= 3
         self.splines_ = None
         if self.curved_.any():
             # Quantiles of the distinct values never coincide, however often one value repeats.

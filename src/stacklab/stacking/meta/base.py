@@ -14,6 +14,7 @@ from stacklab.core.rows import Rows
 from stacklab.core.validation import Section
 from stacklab.learners.encoding import Preprocess
 
+NO_WEIGHT = "Every member got a weight of zero: none of them helps to predict the target out of fold."
 NEW_FOLDS = 10
 _MOST_FOLDS_IF_SLOW = 20
 
@@ -80,6 +81,16 @@ class MetaLearner(Section):
     """How it wants the original features, or None if it has no use for them."""
     quick: ClassVar[bool] = False
     """True if it can be refitted for every row of leave-one-out."""
+
+    @property
+    def takes_sparse(self) -> bool:
+        """Whether sparse features may pass through as they are."""
+        return False
+
+    @property
+    def counts_weights(self) -> bool:
+        """Whether a row's weight counts as so many copies of it. A mean below 1 is then scaled up to 1."""
+        return True
 
     def fit(self, matrix: Matrix) -> Blend:
         raise NotImplementedError

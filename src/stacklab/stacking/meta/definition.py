@@ -46,10 +46,11 @@ def build_meta(name: str, definition: dict[str, Any], task: Task) -> MetaLearner
     keys = merged(common, definition.get(task.name) or {})
     keys |= keys.pop("params", None) or {}
     if TARGET in keys:
+        unit_free = bool(keys.pop("unit_free", False))
         call = parse_calls(keys)
         check_arguments(call, list(call.arguments), where)
         check_values(call, [{}], where)
-        return AnyEstimator(factory=call)
+        return AnyEstimator(factory=call, unit_free=unit_free)
     method = keys.pop("method", None)
     if method is not None and method not in METHODS:
         raise unknown_name(f"{where}.method", method, METHODS)
@@ -65,6 +66,8 @@ def check_meta(name: str, meta: MetaLearner, rows: Rows, passthrough: bool) -> N
             f"passthrough makes no sense with the meta-learner '{name}', whose weights are shares of the members' "
             f"predictions. Use {_either(rows.task.passthrough_meta_learners)}."
         )
+    if isinstance(meta, AnyEstimator) and not meta.learner.is_users and hasattr(meta.learner.sample, "response_method"):
+        warn(f"The meta-learner '{name}' has a threshold of its own, which is not used: only its probabilities are.")
     if rows.weight is not None and isinstance(meta, AnyEstimator) and not meta.learner.takes_weights:
         warn(f"The meta-learner '{name}' takes no sample weights, so it is fitted without them.")
 

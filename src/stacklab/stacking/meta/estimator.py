@@ -1,14 +1,17 @@
 """Any scikit-learn estimator as the second level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 from scipy.special import softmax
 
-from stacklab.core.classification import gives_scores
+from stacklab.core.classification import ClassTarget, gives_scores
 from stacklab.core.names import INTERCEPT
 from stacklab.core.task import Task
+from stacklab.learners.adapters.base import input_tags
+from stacklab.learners.encoding import side_by_side
 from stacklab.learners.factory import Copy
 from stacklab.learners.learner import Configuration, Learner, Model
 from stacklab.stacking.meta.base import Matrix, MetaLearner, Weight
@@ -22,8 +25,16 @@ class EstimatorBlend:
     task: Task
 
     def predict(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
-        output = self.model.predict(np.hstack([self.task.as_features(Z), features]))[:, 0]
+        output = self.model.output(self._inputs(Z, features))[:, 0]
         return softmax(output, axis=1) if output.shape[1] > 1 and gives_scores(self.model.estimator) else output
+
+    def decide(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """The classes that a classifier itself predicts, at whatever threshold it has, as positions."""
+        assert isinstance(self.model.target, ClassTarget)
+        return self.model.target.decided(self.model.estimator, self._inputs(Z, features))
+
+    def _inputs(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
+        return self.model.encoder.transform(side_by_side(self.task.as_features(Z), features))
 
     def weights(self, members: list[str], features: list[str]) -> list[Weight]:
         """Those of a linear model that has one coefficient per member."""
@@ -39,11 +50,24 @@ class AnyEstimator(MetaLearner):
     passthrough: ClassVar = "one_hot"
 
     factory: Any
+    unit_free: bool = False
 
     @property
     def learner(self) -> Learner:
-        return Learner("the meta-learner", self.factory, is_users=isinstance(self.factory, Copy))
+        options: dict[str, Any] = {"unit_free": True, "preprocess": "ordinal"} if self.unit_free else {}
+        return Learner("the meta-learner", self.factory, is_users=isinstance(self.factory, Copy), **options)
+
+    @property
+    def takes_sparse(self) -> bool:
+        return input_tags(self.learner.sample).sparse
+
+    @property
+    def counts_weights(self) -> bool:
+        return self.unit_free
 
     def fit(self, matrix: Matrix) -> EstimatorBlend:
-        rows = matrix.rows.with_features(np.hstack([matrix.rows.task.as_features(matrix.Z), matrix.rows.X]))
-        return EstimatorBlend(self.learner.fit(self.learner.prepare(rows), Configuration(), matrix.seed), rows.task)
+        rows = matrix.rows.with_features(side_by_side(matrix.rows.task.as_features(matrix.Z), matrix.rows.X))
+        learner = replace(self.learner, preprocess="none") if sparse.issparse(rows.X) else self.learner
+        prepared = learner.prepare(rows)
+        counted = replace(prepared, rows=replace(prepared.rows, weight=rows.weight))  # As copies, not at a mean of 1.
+        return EstimatorBlend(learner.fit(counted, Configuration(), matrix.seed), rows.task)

@@ -5,7 +5,8 @@ from typing import ClassVar
 import numpy as np
 from scipy.optimize import nnls
 
-from stacklab.stacking.meta.base import Matrix, MetaLearner, WeightedSum
+from stacklab.core.errors import warn
+from stacklab.stacking.meta.base import NO_WEIGHT, Matrix, MetaLearner, WeightedSum
 
 
 class OrdinaryLeastSquares(MetaLearner):
@@ -40,8 +41,10 @@ class SuperLearner(MetaLearner):
 
     def fit(self, matrix: Matrix) -> WeightedSum:
         weights = NonNegativeLeastSquares().fit(matrix).coefficients
-        # With no member worth any weight, there is nothing to rescale and no reason to prefer one.
-        return WeightedSum(weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights)))
+        if not weights.any():
+            warn(f"{NO_WEIGHT} They get equal shares instead.")
+            weights = np.ones(len(weights))
+        return WeightedSum(weights / weights.sum())
 
 
 def solve_non_negative(columns: np.ndarray, y: np.ndarray, weight: np.ndarray, members: int) -> np.ndarray:

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from stacklab.core.classification import ClassTarget, probability_features
 from stacklab.core.names import INTERCEPT
+from stacklab.learners.encoding import side_by_side
 from stacklab.stacking.meta.base import Matrix, MetaLearner, Weight, choose_on_folds
 
 _GRID = (10.0, 60.0, 300.0, 1500.0, 10000.0)
@@ -23,7 +24,9 @@ class LogisticBlend:
     """A row per class present, with the intercept last. Of two classes, the first one's row is all zero."""
 
     def predict(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
-        logits = np.hstack([probability_features(Z), features, np.ones((len(Z), 1))]) @ self.coefficients.T
+        logits = (
+            side_by_side(probability_features(Z), features) @ self.coefficients[:, :-1].T + self.coefficients[:, -1]
+        )
         return self.target.decode(softmax(logits, axis=1))[:, 0]
 
     def weights(self, members: list[str], features: list[str]) -> list[Weight]:
@@ -44,6 +47,10 @@ class Logistic(MetaLearner):
     penalty: Literal["l1", "l2"] = "l2"
     C: PositiveFloat | None = None
 
+    @property
+    def takes_sparse(self) -> bool:
+        return True
+
     def fit(self, matrix: Matrix) -> LogisticBlend:
         total = matrix.rows.weight_or_ones.sum()
         grid = tuple(C / total for C in _GRID) if self.C is None else (self.C,)
@@ -53,7 +60,7 @@ class Logistic(MetaLearner):
     def _path(self, matrix: Matrix, grid: tuple[float, ...], tolerance: float) -> list[LogisticBlend]:
         target, columns = (
             ClassTarget(np.asarray(matrix.rows.task.labels), matrix.rows.y),
-            np.hstack([probability_features(matrix.Z), matrix.rows.X]),
+            side_by_side(probability_features(matrix.Z), matrix.rows.X),
         )
         if target.is_constant:
             return [LogisticBlend(target, np.zeros((1, columns.shape[1] + 1)))] * len(grid)

@@ -1,0 +1,39 @@
+"""How numbers are spread, whatever their unit."""
+
+import numpy as np
+
+_ROUNDING = 16 * np.finfo(float).eps
+_PLAIN_SPREADS = (0.1, 1e6)
+_PLAIN_OFFSET = 1000
+
+
+def rounding_noise(values: np.ndarray) -> np.ndarray:
+    """By column, the difference below which two values are one value, computed in two ways."""
+    return _ROUNDING * np.abs(values).max(axis=0)
+
+
+def spread_of(values: np.ndarray) -> np.ndarray:
+    """The standard deviation by column. It is 0 where the values differ by rounding alone."""
+    extent = np.ptp(values, axis=0)
+    unit = _power_of_two(extent)  # Squares of extreme numbers would overflow or vanish.
+    return np.where(extent > rounding_noise(values), (values / unit).std(axis=0) * unit, 0.0)
+
+
+def plain_units(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By column, what to subtract and divide by so that float32 and fixed tolerances can tell the values apart.
+
+    Columns of an ordinary size get 0 and 1, so that parameters in their units keep their meaning.
+    """
+    spread, mean = spread_of(values), values.mean(axis=0)
+    is_plain = (_PLAIN_SPREADS[0] <= spread) & (spread <= _PLAIN_SPREADS[1])
+    return np.where(np.abs(mean) > _PLAIN_OFFSET * spread, mean, 0.0), np.where(is_plain, 1.0, _power_of_two(spread))
+
+
+def with_mean_one(weight: np.ndarray | None) -> np.ndarray | None:
+    """Rows of weight 0 do not count."""
+    return weight if weight is None or not weight.any() else weight / weight[weight > 0].mean()
+
+
+def _power_of_two(sizes: np.ndarray) -> np.ndarray:
+    """Dividing by one is exact. It is 1 for a size of 0."""
+    return np.ldexp(1.0, np.frexp(sizes)[1])

@@ -1,0 +1,124 @@
+"""Optuna's side of a study: its sampler proposes parameters, and its pruner says when to give a trial up."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import optuna
+from optuna.pruners import BasePruner
+from optuna.samplers import BaseSampler
+
+from stacklab.core.errors import StacklabError, describe
+from stacklab.learners.factory import TARGET, Call, check_arguments, parameters_of, parse_calls, targets_in
+from stacklab.learners.space import Dimension, Params, Space
+
+_TRIALS_TO_REHEARSE = 12
+"""Enough to get past any sampler's random trials."""
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How each learner's parameters are chosen."""
+
+    kind: Literal["nested", "shared", "none"] = "nested"
+    trials: int = 20
+    inner_folds: int = 3
+    keep: Literal["best", "all"] = "best"
+    select: Literal["best", "margin"] = "margin"
+    pruner: Call | None = None
+    sampler: Call | None = None
+
+    @property
+    def targets(self) -> list[Any]:
+        return list(targets_in([self.pruner, self.sampler]))
+
+
+def search(
+    objective: Callable[[optuna.Trial, Params], float],
+    space: Space,
+    starts: list[Params],
+    tuning: Tuning,
+    seed: int,
+    maximize: bool,
+) -> None:
+    """Call `objective` with `tuning.trials` sets of parameters, the starts first. A sampler may end it sooner."""
+    with _quiet():
+        study = optuna.create_study(
+            study_name=str(seed),  # Hyperband assigns trials to brackets by it.
+            direction="maximize" if maximize else "minimize",
+            sampler=_sampler(tuning, seed),
+            pruner=_pruner(tuning),
+        )
+        for start in starts:
+            study.enqueue_trial({name: _stored(space[name], value) for name, value in start.items()})
+        study.optimize(
+            lambda trial: objective(trial, {name: _suggested(trial, name, values) for name, values in space.items()}),
+            n_trials=tuning.trials,
+        )
+
+
+def parse_part(key: Literal["pruner", "sampler"], keys: dict[str, Any] | None) -> Call | None:
+    """`tuning.pruner` or `tuning.sampler`, tried out so that a mistake or a missing package shows before any fit."""
+    if keys is None:
+        return None
+    base, example = (BasePruner, "pruners.NopPruner") if key == "pruner" else (BaseSampler, "samplers.RandomSampler")
+    if TARGET not in keys:
+        raise StacklabError(f"tuning.{key} needs a {TARGET}, such as optuna.{example}.")
+    call = parse_calls(keys)
+    check_arguments(call, list(call.arguments), f"tuning.{key}")
+    try:
+        if not isinstance(call.build({}), base):
+            raise StacklabError(f"it is no {key} of Optuna's. Name one such as optuna.{example}.")
+        if "search_space" not in call.arguments:  # A grid knows no parameters but its own.
+            space = dict.fromkeys("ab", Dimension(low=0, high=9))
+            search(
+                lambda _, params: params["a"], space, [], Tuning(trials=_TRIALS_TO_REHEARSE, **{key: call}), 0, False
+            )
+    except Exception as error:  # Any class can be named.
+        raise StacklabError(f"tuning.{key}: {describe(error)}") from error
+    return call
+
+
+def _sampler(tuning: Tuning, seed: int) -> BaseSampler:
+    if tuning.sampler is None:
+        # Optuna's ten random trials would be half of a usual budget.
+        return optuna.samplers.TPESampler(
+            seed=seed, n_startup_trials=min(10, max(3, tuning.trials * 2 // 5)), multivariate=True
+        )
+    needs_seed = "seed" in parameters_of(tuning.sampler.target)[0] and tuning.sampler.arguments.get("seed") is None
+    return tuning.sampler.build({"seed": seed} if needs_seed else {})
+
+
+def _pruner(tuning: Tuning) -> BasePruner:
+    if tuning.keep == "all":
+        return optuna.pruners.NopPruner()
+    return optuna.pruners.MedianPruner(n_startup_trials=2) if tuning.pruner is None else tuning.pruner.build({})
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+
+
+def _suggested(trial: optuna.Trial, name: str, dimension: Dimension) -> Any:
+    if dimension.choices is not None:
+        options = [_stored(dimension, choice) for choice in dimension.choices]
+        return dimension.choices[options.index(trial.suggest_categorical(name, options))]
+    low, high = dimension.extremes
+    if dimension.is_whole:
+        return int(trial.suggest_int(name, low, high, log=dimension.log, step=int(dimension.step or 1)))
+    return float(trial.suggest_float(name, low, high, log=dimension.log, step=dimension.step))
+
+
+def _stored(dimension: Dimension, value: Any) -> Any:
+    """Optuna takes only plain values as choices, and 1 for 1.0. Any other choices go by their position."""
+    if (choices := dimension.choices) is None:
+        return value
+    are_plain = all(isinstance(choice, str | int | float | None) for choice in choices)
+    return value if are_plain and len(set(choices)) == len(choices) else list(map(repr, choices)).index(repr(value))
