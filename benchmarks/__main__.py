@@ -3,31 +3,31 @@
 import argparse
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
 from benchmarks.accuracy import accuracy
 from benchmarks.reading import reading
 from benchmarks.scale import cluster, rows
-from benchmarks.speed import cores, overhead, speed
+from benchmarks.speed import cores, overhead, same_error, speed
+from benchmarks.tuning import tuning
 
-NAMES = ("speed", "cores", "overhead", "accuracy", "rows", "reading", "cluster")
-USUAL_BASELINE = Path(__file__).resolve().parents[2] / "shared" / "peers" / "plain_stack.py"
+BENCHMARKS = {
+    each.__name__: each for each in (speed, same_error, tuning, cores, overhead, reading, accuracy, rows, cluster)
+}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; by default all")
-    parser.add_argument("--baseline", type=Path, default=USUAL_BASELINE, metavar="FILE", help="the script for `speed`")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; by default all")
+    parser.add_argument("--baseline", help=argparse.SUPPRESS)  # The script that it named is in this folder.
     args = parser.parse_args()
-    if unknown := set(args.names) - set(NAMES):
+    if unknown := set(args.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark '{unknown.pop()}'")
-    functions = (partial(speed, baseline=args.baseline), cores, overhead, accuracy, rows, reading, cluster)
-    benchmarks, met = dict(zip(NAMES, functions, strict=True)), []
-    for name in args.names or NAMES:
+    met = []
+    for name in args.names or BENCHMARKS:
         print(f"\n{name}", flush=True)
         with tempfile.TemporaryDirectory(prefix="stacklab-benchmark-") as folder:
-            met += benchmarks[name](Path(folder))
+            met += BENCHMARKS[name](Path(folder))
     return 0 if all(met) else 1
 
 

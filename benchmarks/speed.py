@@ -6,7 +6,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measuring import DATASETS, STACKLAB, measure, on_fixed_splits, report, splits_of, stack_loss, table_of
+import numpy as np
+import pandas as pd
+
+from benchmarks.measuring import (
+    DATASETS,
+    STACKLAB,
+    Cost,
+    measure,
+    on_fixed_splits,
+    report,
+    splits_of,
+    stack_loss,
+    table_of,
+)
 
 _SAME_WORK = [
     *("meta=nnls", "learners=[ridge,knn,svm,random_forest,xgboost]", "folds.k=5"),
@@ -16,20 +29,36 @@ _HEAVY = ("mlflow", "sklearn.ensemble", "xgboost")
 _REPEATS = 3
 
 
-def speed(folder: Path, baseline: Path) -> Iterator[bool]:
-    if not baseline.is_file():
-        print(f"skipped: there is no baseline script at {baseline}. Name one with --baseline.")
-        return
+def speed(folder: Path) -> Iterator[bool]:
+    """Ours runs before and after the baseline, so that a machine whose speed drifts favours neither."""
     for name in ("boston", "concrete"):
-        arguments = [table_of(name), DATASETS.target[name], splits_of(name), "store"]
-        plain = measure([sys.executable, str(baseline.resolve()), *map(str, arguments)], folder / name / "plain")
-        plain_loss = json.loads(plain.printed.splitlines()[-1])["test_rmse"]
         command = [*on_fixed_splits(name), *_SAME_WORK]
-        seconds = median(measure(command, folder / name / str(repeat)).seconds for repeat in range(_REPEATS))
-        loss, times = stack_loss(folder / name / "0"), plain.seconds / seconds
-        yield report(f"{name}, speed", f"{times:.1f} times, {seconds:.1f} s to {plain.seconds:.1f} s", "8", times >= 8)
-        ratio = loss / plain_loss
-        yield report(f"{name}, RMSE", f"{ratio:.3f} times, {loss:.3f} to {plain_loss:.3f}", "1.02", ratio <= 1.02)
+        before = measure(command, folder / name / "before").seconds
+        plain = measure(_baseline(name, splits_of(name)), folder / name / "plain")
+        seconds = (before + measure(command, folder / name / "after").seconds) / 2
+        times = plain.seconds / seconds
+        print(f"{name}: test RMSE {stack_loss(folder / name / 'after'):.3f}, and the baseline's {_rmse(plain):.3f}")
+        yield report(f"{name}, speed", f"{times:.1f} times, {seconds:.1f} s to {plain.seconds:.1f} s", "9", times >= 9)
+
+
+def same_error(folder: Path) -> Iterator[bool]:
+    """Ten random splits of Boston, since on three the stack's weights are mostly luck."""
+    rows, rng = len(pd.read_csv(table_of("boston"))), np.random.default_rng(0)
+    sides = {f"s{split}": np.where(rng.permutation(rows) < 0.3 * rows, "test", "train") for split in range(10)}
+    pd.DataFrame(sides).to_csv(splits := folder / "splits.csv", index=False)
+    theirs = _rmse(measure(_baseline("boston", splits), folder / "plain"))
+    measure([*on_fixed_splits("boston"), f"splits.path={splits}", *_SAME_WORK], folder / "ours")
+    loss = stack_loss(folder / "ours")
+    yield report("RMSE", f"{loss / theirs:.3f} times, {loss:.3f} to {theirs:.3f}", "1.02", loss <= 1.02 * theirs)
+
+
+def _baseline(name: str, splits: Path) -> list[str]:
+    script = Path(__file__).with_name("plain_stack.py")
+    return [sys.executable, *map(str, [script, table_of(name), DATASETS.target[name], splits, "store"])]
+
+
+def _rmse(baseline: Cost) -> float:
+    return json.loads(baseline.printed.splitlines()[-1])["test_rmse"]
 
 
 def cores(folder: Path) -> Iterator[bool]:
