@@ -6,13 +6,15 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.accuracy import accuracy
+from benchmarks.large_tables import large, million
 from benchmarks.reading import reading
 from benchmarks.scale import cluster, rows
 from benchmarks.speed import cores, overhead, same_error, speed
 from benchmarks.tuning import tuning
 
 BENCHMARKS = {
-    each.__name__: each for each in (speed, same_error, tuning, cores, overhead, reading, accuracy, rows, cluster)
+    each.__name__: each
+    for each in (speed, same_error, tuning, cores, overhead, reading, accuracy, large, million, rows, cluster)
 }
 
 

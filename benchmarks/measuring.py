@@ -1,6 +1,7 @@
 """Running a whole process, and what it cost."""
 
 import contextlib
+import re
 import subprocess
 import sys
 import tempfile
@@ -45,6 +46,13 @@ def measure(command: list[str], folder: Path) -> Cost:
         if process.returncode:
             raise SystemExit(f"{' '.join(command)} failed:\n{err.read()}")
         return Cost(seconds, _cpu_of_children() - cpu_before, peak / 1e9, out.read())
+
+
+def planned_seconds(command: list[str], folder: Path) -> float:
+    """What `stacklab plan` estimates for that run."""
+    printed = measure([STACKLAB, "plan", *command[1:]], folder).printed
+    [(count, unit)] = re.findall(r"Estimate: about ([\d.]+) (s|min|h)\b", printed)
+    return float(count) * {"s": 1, "min": 60, "h": 3600}[unit]
 
 
 def table_of(dataset: str) -> Path:

@@ -9,6 +9,7 @@ from statistics import median
 import numpy as np
 import pandas as pd
 
+from benchmarks.large_tables import on_its_split
 from benchmarks.measuring import (
     DATASETS,
     STACKLAB,
@@ -62,13 +63,17 @@ def _rmse(baseline: Cost) -> float:
 
 
 def cores(folder: Path) -> Iterator[bool]:
-    # In turns, so that a machine whose speed drifts favours neither.
-    pairs = [
-        [measure([STACKLAB, f"n_jobs={count}"], folder / f"{count}-{repeat}").seconds for count in (1, 2)]
-        for repeat in range(_REPEATS)
-    ]
-    one, two = map(median, zip(*pairs, strict=True))
-    yield report("two cores", f"{one / two:.2f} times as fast, {two:.1f} s to {one:.1f} s", "1.7", one / two >= 1.7)
+    """Two cores run before and after one, so that a machine whose speed drifts favours neither."""
+    for name, command in {
+        "the default run": [STACKLAB],
+        "one split of diamonds": [*on_its_split("diamonds"), "experiment=best"],
+    }.items():
+        before, one, after = (
+            measure([*command, f"n_jobs={count}"], folder / name / str(turn)).seconds
+            for turn, count in enumerate((2, 1, 2))
+        )
+        two = (before + after) / 2
+        yield report(name, f"{one / two:.2f} times as fast, {two:.1f} s to {one:.1f} s", "1.7", one / two >= 1.7)
 
 
 def overhead(folder: Path) -> Iterator[bool]:
