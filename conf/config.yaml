@@ -14,7 +14,12 @@ meta: null # nnls for regression, greedy for classification
 member_output: proba
 test_predictions: refit
 passthrough: false
+meta_sees: top
 metric: null # rmse for regression, log_loss for classification
+
+budget: null # seconds
+amounts: null # what a budget settled on
+by_shape: []
 
 seed: 0
 n_jobs: null # all cores

@@ -1,5 +1,5 @@
 # @package _global_
-# The most accurate recipe, for any table: twelve learners that err differently, pooled
+# The most accurate recipe, for any table: learners that err differently, pooled
 defaults:
   - override /tuning: shared
 
@@ -72,3 +72,43 @@ learner:
     trials: 2
     regression: {start: [{model__alpha: 1.0}, {model__alpha: 20.0}]}
     classification: {start: [{model__C: 1.0}, {model__C: 0.1}]}
+
+  # For large tables. Boosting stops early on its fold, and `worth` is a learner's share of a budget.
+  lightgbm:
+    params: {n_estimators: 4000, learning_rate: 0.04, num_leaves: 31, min_child_samples: 10, colsample_bytree: 0.5, extra_trees: false}
+    early_stopping: 60
+  ordinal_lightgbm:
+    base: lightgbm
+    preprocess: ordinal
+    worth: 2
+  crossed_lightgbm:
+    base: lightgbm
+    preprocess: crossed
+    params: {num_leaves: 39, min_child_samples: 3, colsample_bytree: 0.45, extra_trees: true}
+    worth: 3
+  catboost:
+    params: {iterations: 2000, learning_rate: 0.1, depth: 6, l2_leaf_reg: 3.0, max_ctr_complexity: 1, one_hot_max_size: 10}
+    worth: 2
+  ordinal_catboost:
+    base: catboost
+    preprocess: ordinal
+    params: {iterations: 3000, learning_rate: 0.07, depth: 7}
+    worth: 2
+  sparse_linear:
+    trials: 2
+    most_rows: 200000
+
+by_shape:
+  - above_rows: 4000
+    set:
+      learners: [sparse_linear, mlp, gaussian_process, ordinal_lightgbm, crossed_lightgbm, ordinal_catboost]
+      folds: {k: 5}
+      learner: {gaussian_process: {most_rows: 20000}}
+  - above_rows: 4000
+    has: categories
+    set:
+      learners: [sparse_linear, mlp, gaussian_process, ordinal_lightgbm, crossed_lightgbm, ordinal_catboost, lightgbm, catboost]
+  # A tenth of so many rows is enough to weigh the members on, and one long fit beats five short ones.
+  - above_rows: 300000
+    set:
+      folds: {kind: holdout, test_size: 0.1}

@@ -47,3 +47,11 @@ def test_work_that_the_jobs_of_a_sweep_share_is_counted_once():
     planned = totals("-m", *QUICK, "layers=[[tree]]", "learners=[ridge],[ridge,knn]", "meta=ols,nnls")
     done = [evaluate(*QUICK, "layers=[[tree]]", *overrides).manifest for overrides in jobs]
     assert planned == [4, 60, 0, sum(job.cache_hits for job in done), sum(job.member_fits for job in done)]
+
+
+def test_it_estimates_time_and_memory_and_says_how_to_shorten_a_long_run():
+    save()
+    quick, long = (call("plan", *QUICK, *more).stdout for more in ([], ["tuning=nested", "tuning.trials=999999"]))
+    assert re.search(r"Estimate: about \d+ s, and [\d.]+ GB", quick)
+    assert ("budget=SECONDS" in quick, "budget=SECONDS" in long) == (False, True)
+    assert "about 50 min" in call("plan", *QUICK, "tuning=nested", "tuning.trials=999999", "budget=2990").stdout

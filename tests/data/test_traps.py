@@ -168,10 +168,20 @@ def test_a_strong_feature_or_a_sorted_file_is_not_suspect(recwarn):
 
 
 @pytest.mark.parametrize("text", ["the parcel came {} days late", "荷物は{}日遅れて届きました"])
-def test_free_text_is_called_free_text(text):
-    with pytest.warns(StacklabWarning, match="'note' holds free text") as caught:
-        load_with({"note": map(text.format, SCATTERED)})
-    assert len(caught) == 1
+def test_free_text_is_called_free_text_and_has_no_limit_of_categories(text):
+    dataset = load_with({"note": map(text.format, SCATTERED)}, max_categories=10)
+    assert "Free text: note" in dataset.description
+    assert dataset.settings.text == dataset.schema.free_text == ["note"]
+
+
+def test_data_text_overrules_what_is_inferred():
+    columns = {
+        "note": [f"the parcel came {days} days late" for days in SCATTERED],
+        "word": [f"w{n}" for n in SCATTERED],
+    }
+    with pytest.warns(StacklabWarning, match="'note' looks like a row id"):
+        assert load_with(columns, text=["WORD"]).schema.free_text == ["word"]
+    assert load_with({"note": columns["note"]}, drop=["note"]).schema.free_text == []
 
 
 @pytest.mark.parametrize(

@@ -20,10 +20,10 @@ TUNED = [*SMALL, "tuning.trials=3", "tuning.inner_folds=2"]
 
 
 class NoProgress:
-    def expect(self, units):
+    def expect(self, units, seconds, workers):
         pass
 
-    def advance(self):
+    def advance(self, position):
         pass
 
 

@@ -12,6 +12,9 @@ from stacklab.learners.definition import build_learner
 from stacklab.learners.evaluation import TuningProblem
 
 CATALOG = read_catalog("learner")
+QUICKER = {name: {"n_estimators": 25} for name in ("random_forest", "extra_trees")}
+QUICKER |= {"catboost": {"iterations": 40, "learning_rate": 0.3}, "lightgbm": {"n_estimators": 60}}
+"""Fewer trees, for the tests that fit every learner many times."""
 
 
 def made_up(width=1, n=150, seed=0, messy=False, weighted=False):

@@ -17,7 +17,7 @@ from stacklab.stacking.spec import StackSpec
 from stacklab.stacking.split_data import SplitData
 from stacklab.stacking.units import compute
 from stacklab.tuning.search import Tuning
-from tests.learners.tables import CATALOG, made_up, shipped
+from tests.learners.tables import CATALOG, QUICKER, made_up, shipped
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -46,7 +46,7 @@ def squared_error(rows, predictions):
 @pytest.mark.parametrize("kind", ["nested", "shared", "none"])
 @pytest.mark.parametrize(("name", "width"), SERVED)
 def test_it_learns_from_a_table_with_gaps_text_and_weights(name, width, kind):
-    learner = shipped(name, TASKS[width])
+    learner = shipped(name, TASKS[width], params=QUICKER.get(name, {}))
     rows, test = made_up(width, messy=True, weighted=learner.takes_weights), made_up(width, seed=1, messy=True)
     test.X.loc[0, "town"] = "never seen"
     layer = layer_of(learner, rows, test, Tuning(kind, trials=3, inner_folds=2))
@@ -63,7 +63,7 @@ def test_it_learns_from_a_table_with_gaps_text_and_weights(name, width, kind):
 
 @pytest.mark.parametrize(("name", "width"), [pair for pair in SERVED if pair[1] < 3])
 def test_a_rows_own_target_never_reaches_its_out_of_fold_prediction(name, width):
-    learner, rows = shipped(name, TASKS[width]), made_up(width, n=60, messy=True)
+    learner, rows = shipped(name, TASKS[width], params=QUICKER.get(name, {})), made_up(width, n=60, messy=True)
     spec = StackSpec([[learner]], Tuning("nested", trials=2, inner_folds=2), rows.task.metric())
     folds = kfold(rows, 2, 0)
     changed = rows.y.copy()

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 from stacklab import StackClassifier, StackRegressor
 from stacklab.learners.catalog import look_up, read_catalog
-from tests.learners.tables import CATALOG
+from tests.learners.tables import CATALOG, QUICKER
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning", "ignore:.*takes no sample")
 
@@ -41,9 +41,6 @@ def skill(members, task, meta="average", scale=1, shift=0, target=(1, 0), weight
 
 def quick(name):
     return ((name, {"base": name, "params": QUICKER.get(name, {})}),)
-
-
-QUICKER = {name: {"n_estimators": 15} for name in ("random_forest", "extra_trees")} | {"mlp": {"steps": 100}}
 
 
 @cache

@@ -96,6 +96,9 @@ def _learner(name: str, member: Any, arguments: Arguments, task: Task) -> Learne
     if task.estimator_type == "classifier" and isinstance(member, BaseEstimator) and is_regressor(member):
         member = RegressorOfClasses(member, np.asarray(task.labels), by_class=not arguments.takes_decision_values)
     learner = Learner(name, _copy(member, f"The member '{name}'", task), is_users=True)
+    learner = replace(
+        learner, early_stopping=vars(member).get("early_stopping_rounds") if learner.adapter.stops_early else None
+    )
     if isinstance(member, TunedEstimator) and arguments.tuning == "shared":
         learner = unwrap(member, name)
     return replace(learner, calibrate=task.calibrates(member) and not arguments.takes_decision_values)

@@ -44,6 +44,7 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
         folds = folds_from(arguments.cv, rows, seed, arguments.repeats)
         needs_schema = spec.passthrough or not all(learner.is_users for learner in spec.layers[0])
         rows, self._schema = with_schema(rows) if needs_schema else (rows, None)
+        spec = spec.with_free_text(self._schema.free_text if self._schema else [])
         check_spec(spec, rows)
         check_folds(spec, folds)
 

@@ -18,6 +18,7 @@ overrides (KEY=VALUE, default first):
   learner.xgboost.space.max_depth.high=6                 change a range
   learner.xgboost.params.learning_rate=0.05              fix a parameter
   test_predictions=refit|fold_average, passthrough=false, layers=[], member_output=proba|label
+  budget=SECONDS             the most time to spend on fitting, over all splits
   metric, seed=0, n_jobs, cache=true, executor=local|dask, name, output=DIR, tracking.experiment
 """
 
@@ -38,7 +39,7 @@ from stacklab.workflow.arguments import add_store_argument
 
 COMMANDS = {
     "run": "evaluate a configuration, or with -m a sweep (the default command)",
-    "plan": "show the work that a run would do, and how much of it is cached",
+    "plan": "show the work that a run would do, how much is cached, and how long it would take",
     "list": "list runs, datasets, learners, meta-learners or experiments",
     "ui": "open the MLflow UI on the store",
     "report": "rebuild a run's report",

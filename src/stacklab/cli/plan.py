@@ -1,7 +1,7 @@
-"""Show the work that a run or a sweep would do, and how much of it is cached. Nothing is fitted or logged.
+"""Show the work that a run or a sweep would do, how much of it is cached, and how long it would take.
 
-It takes the arguments of `stacklab run`, and makes the same checks. A work unit tunes and fits one learner on one
-fold, or on all of a split's training rows; with tuning=shared, on all the folds of a split.
+Nothing is fitted or logged. It takes the arguments of `stacklab run`, and makes the same checks. A work unit tunes and
+fits one learner on one fold, or on all of a split's training rows; a search under tuning=shared covers all the folds.
 """
 
 import argparse
@@ -12,7 +12,7 @@ from stacklab.cli.console import out
 from stacklab.workflow.arguments import add_job_arguments
 
 if TYPE_CHECKING:
-    from stacklab.experiment.planning import Origin
+    from stacklab.experiment.planning import Origin, Plan
     from stacklab.workflow.jobs import Job
 
 _TITLES: "dict[Origin, str]" = {"cached": "cached", "earlier": "from earlier jobs", "fitted": "to fit"}
@@ -25,24 +25,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     from stacklab.experiment.planning import Planner
     from stacklab.report.console import print_line
-    from stacklab.stats.numbers import counted
+    from stacklab.stats.numbers import counted, duration
     from stacklab.workflow.jobs import Request, prepare_jobs
+    from stacklab.workflow.progress import LONG_RUN, SHORTCUTS
 
     jobs = prepare_jobs(Request(args.overrides, args.multirun, args.config_dir, args.tracking_uri))
     for description in dict.fromkeys(job.experiment.dataset.description for job in jobs):
         out.print(description)
     sources = [source for source in _TITLES if source != "earlier" or len(jobs) > 1]
-    planner = Planner()
+    planner, plans = Planner(), []
     total: Counter[Origin] = Counter()
     for number, job in enumerate(jobs, start=1):
-        counts = planner.plan(job.experiment, job.cache)
-        total = sum(counts.values(), total)
+        plans.append(plan := planner.plan(job.experiment, job.cache))
+        total = sum(plan.counts.values(), total)
         out.print()
         print_line(out, f"Job {number} of {len(jobs)}: {job.name}" if args.multirun else job.name, "bold")
         print_line(out, _settings(job))
-        _print_counts(counts, sources)
+        _print_counts(plan, sources)
     parts = ", ".join(f"{total[source]:,} {_TITLES[source]}" for source in sources)
-    out.print(f"\n{counted(len(jobs), 'job')}, {counted(total.total(), 'work unit')}: {parts}.")
+    seconds, gigabytes = sum(plan.seconds for plan in plans), max(plan.bytes for plan in plans) / 1e9
+    out.print(f"\nEstimate: about {duration(seconds)}, and {gigabytes:.1f} GB of memory.")
+    if seconds > LONG_RUN and not any(job.experiment.budget for job in jobs):
+        out.print(SHORTCUTS)
+    out.print(f"{counted(len(jobs), 'job')}, {counted(total.total(), 'work unit')}: {parts}.")
     return 0
 
 
@@ -55,13 +60,22 @@ def _settings(job: "Job") -> str:
         for key, value in experiment.settings.choices[group].used.items()
         if value is not None
     ]
+    words += [f"budget={experiment.budget:g}"] if experiment.budget else []
     return " ".join([*words, f"meta=[{','.join(experiment.metas)}]", f"metric={experiment.metric.name}"])
 
 
-def _print_counts(counts: "dict[str, Counter[Origin]]", sources: "list[Origin]") -> None:
+def _print_counts(plan: "Plan", sources: "list[Origin]") -> None:
     from stacklab.report.console import print_table
     from stacklab.report.table import TextTable
+    from stacklab.stats.numbers import duration
 
-    header = ["learner", "work units", *(_TITLES[source] for source in sources)]
-    rows = [[name, *(f"{n:,}" for n in (own.total(), *(own[s] for s in sources)))] for name, own in counts.items()]
+    header = ["learner", "work units", *(_TITLES[source] for source in sources), "core time"]
+    rows = [
+        [
+            name,
+            *(f"{n:,}" for n in (own.total(), *(own[s] for s in sources))),
+            duration(plan.core_seconds[name]) if own["fitted"] else "",
+        ]
+        for name, own in plan.counts.items()
+    ]
     print_table(out, TextTable(header, rows))

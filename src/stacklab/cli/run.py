@@ -45,7 +45,7 @@ def run_and_print(job: "Job", resources: "Resources") -> "RunResult":
     from stacklab.workflow.progress import ProgressBar
     from stacklab.workflow.running import run_job
 
-    with ProgressBar(err) as progress:
+    with ProgressBar(err, job.experiment.budget) as progress:
         result = run_job(job, resources, progress)
     out.print()
     print_result(result, out)

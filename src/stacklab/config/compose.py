@@ -1,7 +1,7 @@
 """Composing one job's config. Commands, `run()`, plans and reruns all come through here."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,24 +16,52 @@ from yaml import YAMLError
 
 from stacklab.config.definitions import CATALOGS, block_at, change_definition, nested, read_definitions
 from stacklab.config.overrides import GROUPS, Override, escape
+from stacklab.config.shapes import changes_for
 from stacklab.core.errors import StacklabError, suggestion, unknown_name
 from stacklab.core.paths import CONF
+from stacklab.data.dataset import Dataset
 from stacklab.experiment.settings import Settings
 from stacklab.learners.catalog import Catalog, config_files, merged, read_yaml
 
 Config = dict[str, Any]
+Load = Callable[[Settings], Dataset]
 
 _PRIMARY = "stacklab_primary"
 _CHOOSERS = {"learner": "learners", "meta_learner": "meta", "scorer": "metric"}
 
 
-def compose(overrides: list[Override], user_folder: Path | None = None, logged: Config | None = None) -> Settings:
-    """Files first, or else a run's `logged` config; then the overrides; then the options that those imply."""
+def compose(
+    overrides: list[Override], user_folder: Path | None = None, logged: Config | None = None, load: Load | None = None
+) -> Settings:
+    """Files first, or else a run's `logged` config; then the overrides; then the options that those imply.
+
+    `load` reads the table, for an experiment that has keys `by_shape`. The overrides win over those too.
+    """
     choices = _choices(overrides, user_folder)
     config = _with_values(_from_files(choices, user_folder, logged), overrides)
     if implied := _implied_choices(config, choices, logged):
-        config = _with_values(_from_files(choices | implied, user_folder, logged), overrides)
+        config = _with_values(_from_files(choices := choices | implied, user_folder, logged), overrides)
+    rules = config.pop("by_shape")
+    settings = Settings.parse(_resolved(config))
+    if not (changes := changes_for(rules, load(settings) if load and rules else None)):
+        return settings
+    config = _with_values(
+        _reshaped(_from_files(choices, user_folder, logged), changes, choices, user_folder), overrides
+    )
+    del config["by_shape"]
     return Settings.parse(_resolved(config))
+
+
+def _reshaped(config: Config, changes: list[Config], choices: dict[str, str], user_folder: Path | None) -> Config:
+    """An option that was chosen stays, and so do the keys of an experiment that builds on the one with the rules."""
+    own = read_yaml(config_files("experiment", user_folder)[choices["experiment"]]) if "experiment" in choices else {}
+    kept = {key: own[key] for change in changes for key in change if key in own and "by_shape" not in own}
+    for key, value in (pair for change in (*changes, kept) for pair in change.items() if pair[0] not in choices):
+        if key in CATALOGS:
+            _change_definitions(config[key], key, value)
+        else:
+            config[key] = merged(config.get(key), value)
+    return config
 
 
 def _choices(overrides: list[Override], user_folder: Path | None) -> dict[str, str]:

@@ -117,12 +117,12 @@ class ClassTarget(Target):
 
     def encode(self, y: np.ndarray, estimator: Any = None) -> np.ndarray:
         """The labels themselves, which a `class_weight` may name, unless the estimator expects 0, 1, 2 and so on."""
-        as_codes = estimator is None or any(map(self._expects_codes, _parts(estimator)))
+        as_codes = estimator is None or any(map(self._expects_codes, parts_of(estimator)))
         return np.searchsorted(self.present, y) if as_codes else self.classes[y]
 
     def adapted(self, estimator: Any) -> Any:
         """One against one, an SVM has a decision value for each pair of classes, and not for each class."""
-        for part in _parts(estimator):
+        for part in parts_of(estimator):
             if getattr(part, "__dict__", {}).get("decision_function_shape") == "ovo":
                 part.decision_function_shape = "ovr"
         return estimator
@@ -133,12 +133,12 @@ class ClassTarget(Target):
     def knows(self, y: np.ndarray) -> np.ndarray:
         return np.isin(y, self.present)
 
-    def output(self, estimator: Any, X: Any) -> np.ndarray:
+    def output(self, estimator: Any, X: Any, **options: Any) -> np.ndarray:
         """Decision values come as they are, with minus infinity for a class that the fit never saw."""
         if self.is_constant:
             return self._padded(np.ones((X.shape[0], 1)), -np.inf if gives_scores(estimator) else 0.0)
         if hasattr(estimator, "predict_proba"):
-            return self.decode(np.asarray(estimator.predict_proba(X), dtype=float), self._columns(estimator))
+            return self.decode(np.asarray(estimator.predict_proba(X, **options), dtype=float), self._columns(estimator))
         if hasattr(estimator, "decision_function"):
             scores = np.asarray(estimator.decision_function(X), dtype=float)
             by_class = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
@@ -194,5 +194,6 @@ def gives_scores(estimator: Any) -> bool:
     return hasattr(estimator, "decision_function") and not hasattr(estimator, "predict_proba")
 
 
-def _parts(estimator: Any) -> list[Any]:
+def parts_of(estimator: Any) -> list[Any]:
+    """Itself and the values of its parameters, among which are the steps of a Pipeline."""
     return [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else [])]

@@ -80,8 +80,8 @@ class NumericTarget(Target):
     def as_output(self, y: np.ndarray) -> np.ndarray:
         return self.encode(y)[:, None]
 
-    def output(self, estimator: Any, X: Any) -> np.ndarray:
-        return self.decode(np.asarray(estimator.predict(X), dtype=float))
+    def output(self, estimator: Any, X: Any, **options: Any) -> np.ndarray:
+        return self.decode(np.asarray(estimator.predict(X, **options), dtype=float))
 
     def decode(self, output: np.ndarray) -> np.ndarray:
         """From (rows,) or (rows, members)."""

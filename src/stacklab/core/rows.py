@@ -71,6 +71,8 @@ class SharedFeatures:
     """The features of a whole table. Splits and work units share them, and hold positions in place of copies."""
 
     X: Features
+    notes: dict[str, Any] = field(default_factory=dict)
+    """For what is slow to work out about them."""
 
     def __reduce__(self) -> tuple[type, tuple[Features]]:
         return SharedFeatures, (self.X,)  # Without the hashes.

@@ -33,7 +33,7 @@ class Target(ABC):
         """From an estimator's output to the shape (rows, members, width)."""
 
     @abstractmethod
-    def output(self, estimator: Any, X: Any) -> np.ndarray:
+    def output(self, estimator: Any, X: Any, **options: Any) -> np.ndarray:
         """The estimator's decoded output for these rows."""
 
     def adapted(self, estimator: Any) -> Any:

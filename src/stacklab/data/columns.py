@@ -13,7 +13,7 @@ from stacklab.data.cells import ColumnKind, Texts
 from stacklab.data.dates import first_doubtful, looks_like_date, parse_dates, shown_order
 from stacklab.data.numbers import SYMBOLS, first_ambiguous, parse_numbers, plain_numbers
 from stacklab.data.settings import DataSettings, DateOrder, list_override
-from stacklab.data.table import Column, Table
+from stacklab.data.table import Column, Table, tidy
 
 SPREADSHEET_ERRORS = frozenset({"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"})
 NO_VALUE = SPREADSHEET_ERRORS | {"na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "\\n", "?"}
@@ -156,6 +156,10 @@ class ColumnReader:
     def text(self, column: Column) -> Reading:
         labels, codes = self.labels(column)
         return Reading(column, "text", Texts(spell_truth_alike(labels), codes).array())
+
+    def free_text(self, column: Column) -> Reading:
+        cells = [tidy(cell) for cell in self._blank(column, SPREADSHEET_ERRORS)]
+        return Reading(column, "text", Texts(cells, column.texts.codes).array())
 
     def labels(self, column: Column, marks: frozenset[str] = SPREADSHEET_ERRORS) -> Texts:
         """The cells as categories. `marks` are the gaps if the others are text."""

@@ -18,9 +18,13 @@ def describe_dataset(
     dropped = len(table) - len(target.y)
     gaps = {name: int(reading.gaps.sum()) for name, reading in features.items()}
     roles = {"groups": settings.groups, "time": settings.time, "weight": settings.weight}
+    free_text = settings.text or []
     details = {
         "Numeric": [_with(name, r.unit) for name, r in features.items() if r.kind == "number"],
-        "Categorical": [_with(name, len(r.categories)) for name, r in features.items() if r.kind == "text"],
+        "Categorical": [
+            _with(name, len(r.categories)) for name, r in features.items() if r.kind == "text" and name not in free_text
+        ],
+        "Free text": free_text,
         "Dates": [_with(name, r.date_order) for name, r in features.items() if r.kind == "date"],
         "Gaps": [_with(name, count) for name, count in gaps.items() if count],
         "Decimal commas": [name for name, reading in features.items() if reading.decimal == ","],
@@ -31,10 +35,11 @@ def describe_dataset(
         ],
         "File": table.notes,
     }
-    kinds = [reading.kind for reading in features.values()]
+    kinds = ["free" if name in free_text else reading.kind for name, reading in features.items()]
     headline = (
         f"{settings.name}: {len(target.y):,} rows{f' ({dropped:,} with no target dropped)' if dropped else ''}; "
         f"{kinds.count('number'):,} numeric, {kinds.count('text'):,} categorical"
+        f"{f', {n:,} free text' if (n := len(free_text)) else ''}"
         f"{f', {n:,} date' if (n := kinds.count('date')) else ''} columns; {_count(sum(gaps.values()), 'gap')}"
     )
     lines = [f"{title}: {_listed(items)}" for title, items in details.items() if items]

@@ -1,6 +1,6 @@
 """The two ways in: a dataset to fit on, and new rows to predict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from stacklab.data.columns import ColumnReader, Reading
 from stacklab.data.dataset import Dataset
 from stacklab.data.description import describe_dataset
 from stacklab.data.files import read_table
+from stacklab.data.free_text import find_free_text
 from stacklab.data.grid import Landmarks
 from stacklab.data.roles import read_groups, read_time, read_weight
 from stacklab.data.schema import Schema
@@ -38,9 +39,12 @@ def load_dataset(settings: DataSettings, seed: int) -> Dataset:
     set_aside = _set_aside(table, target.name, settings)
     readings = {column.name: reader.infer(column) for column in table.columns if column.name != target.name}
     offered = {name: reading for name, reading in readings.items() if name not in set_aside}
-    features = _features(offered, categorical, reader, settings)
+    given = None if settings.text is None else _names(table, settings.text, "data.text") - categorical
+    texts = find_free_text(offered, categorical) if given is None else given
+    features = _features(offered, categorical, texts, reader, settings)
+    free_text = [name for name in features if name in texts]
     empty = [name for name in offered if name not in features]
-    schema = Schema.learn(features, target.name, settings)
+    schema = Schema.learn(features, target.name, settings, free_text)
     roles = {
         role: read(table.column(name, f"data.{role}"), reader)
         for role, read in _ROLES.items()
@@ -50,10 +54,14 @@ def load_dataset(settings: DataSettings, seed: int) -> Dataset:
     amounts = [reader.numbers(table.column(target.name, "data.target")), *readings.values()]
     totals = warn_about_totals(table, [reading.values for reading in amounts if reading.kind == "number"])
     judged = rows.take(np.setdiff1d(np.arange(len(rows)), totals)) if len(totals) else rows
-    warn_about_features(judged, [name for name, kind in schema.inputs.items() if kind != "date"])
+    warn_about_features(
+        judged, [name for name, kind in schema.inputs.items() if kind != "date" and name not in free_text]
+    )
 
     name = settings.name or source.name
-    settled = settings.model_copy(update={"name": name, "target": target.name, "task": rows.task.name})
+    settled = settings.model_copy(
+        update={"name": name, "target": target.name, "task": rows.task.name, "text": free_text}
+    )
     return Dataset(
         name=name,
         rows=rows,
@@ -96,20 +104,28 @@ def _set_aside(table: Table, target: str, settings: DataSettings) -> set[str]:
 
 
 def _features(
-    offered: Mapping[str, Reading], categorical: set[str], reader: ColumnReader, settings: DataSettings
+    offered: Mapping[str, Reading],
+    categorical: set[str],
+    texts: Collection[str],
+    reader: ColumnReader,
+    settings: DataSettings,
 ) -> dict[str, Reading]:
     """The offered columns that hold anything."""
-    readings = {
-        name: reader.text(r.column) if name in categorical else reader.feature(r) for name, r in offered.items()
-    }
+    chosen = dict.fromkeys(texts, reader.free_text) | dict.fromkeys(categorical, reader.text)
+    readings = {name: chosen[name](r.column) if name in chosen else reader.feature(r) for name, r in offered.items()}
     features = {name: reading for name, reading in readings.items() if not reading.gaps.all()}
     if not features:
         raise StacklabError("No column is left to predict from. Check data.drop and data.separator.")
     for name, reading in features.items():
-        if reading.kind == "text" and (count := len(reading.categories)) > settings.max_categories:
+        if (
+            reading.kind == "text"
+            and name not in texts
+            and (count := len(reading.categories)) > settings.max_categories
+        ):
             raise StacklabError(
                 f"Column '{name}' has {count:,} categories, over the limit of {settings.max_categories:,}. "
-                f"Add {list_override('drop', name)}, or raise data.max_categories."
+                f"Add {list_override('drop', name)}, or {list_override('text', name)} if it is free text, "
+                "or raise data.max_categories."
             )
     return features
 

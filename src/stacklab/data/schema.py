@@ -12,6 +12,7 @@ from stacklab.data.cells import ColumnKind
 from stacklab.data.columns import ColumnReader, Reading
 from stacklab.data.dates import date_features
 from stacklab.data.frames import table_from_frame
+from stacklab.data.free_text import find_free_text
 from stacklab.data.new_rows import Trained, read_as_trained, warn_about_empty_rows
 from stacklab.data.numbers import holds
 from stacklab.data.settings import DataSettings, DateOrder
@@ -40,11 +41,15 @@ class Schema:
     """The greatest size of a column's numbers, which tells 15 for 15% from 0.15."""
     complete: list[str] = field(default_factory=list)
     """The columns that had no gaps."""
+    free_text: list[str] = field(default_factory=list)
+    """The text columns that are read as language, and have no categories."""
     positions: list[int] = field(default_factory=list)
     """Where each input lay in an estimator's X, whose columns need have no names."""
 
     @classmethod
-    def learn(cls, readings: Mapping[str, Reading], target: str, settings: DataSettings) -> "Schema":
+    def learn(
+        cls, readings: Mapping[str, Reading], target: str, settings: DataSettings, free_text: list[str]
+    ) -> "Schema":
         """What was decided in reading these features."""
         items = readings.items()
         numbers = {name: r for name, r in items if r.kind == "number" and not r.gaps.all()}
@@ -52,7 +57,8 @@ class Schema:
             inputs={name: reading.kind for name, reading in items},
             target=target,
             target_transform=settings.target_transform,
-            categories={name: r.categories for name, r in items if r.kind == "text"},
+            categories={name: r.categories for name, r in items if r.kind == "text" and name not in free_text},
+            free_text=free_text,
             units={name: reading.unit for name, reading in items if reading.unit},
             date_orders={name: reading.date_order for name, reading in items if reading.date_order},
             with_hour=[name for name, r in items if r.kind == "date" and (r.values > np.floor(r.values)).any()],
@@ -70,9 +76,13 @@ class Schema:
             names = [f"{name} ({position})" for position, name in enumerate(names)]
         table = table_from_frame(frame.set_axis(names, axis=1).reset_index(drop=True), "X")
         reader = ColumnReader(table, DataSettings())
-        readings = {column.name: reader.feature(reader.infer(column)) for column in table.columns}
+        inferred = {column.name: reader.infer(column) for column in table.columns}
+        free_text = find_free_text(inferred)
+        readings = {
+            name: reader.free_text(r.column) if name in free_text else reader.feature(r) for name, r in inferred.items()
+        }
         positions = [n for n, name in enumerate(names) if not readings[name].gaps.all()] or list(range(len(names)))
-        schema = cls.learn({names[n]: readings[names[n]] for n in positions}, "", DataSettings())
+        schema = cls.learn({names[n]: readings[names[n]] for n in positions}, "", DataSettings(), free_text)
         return replace(schema, positions=positions), schema.assemble(readings).set_axis(frame.index)
 
     def features_by_position(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -100,7 +110,10 @@ class Schema:
             raise StacklabError(f"{table.origin} lacks columns that the model needs: {listed}{more}.")
         reader = ColumnReader(table, options.model_copy(update={"gap_marks": self.gap_marks + options.gap_marks}))
         trained = self._by_column()
-        readings = {name: read_as_trained(column, trained[name], reader) for name, column in columns.items()}
+        readings = {
+            name: reader.free_text(column) if name in self.free_text else read_as_trained(column, trained[name], reader)
+            for name, column in columns.items()
+        }
         warn_about_empty_rows(list(readings.values()))
         return self.assemble(readings)
 

@@ -5,7 +5,7 @@ import re
 import shlex
 from typing import Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationInfo, field_validator, model_validator
 
 from stacklab.core.validation import Section
 
@@ -15,7 +15,7 @@ TEXT_KEYS = frozenset(
     {"name", "path", "id", "target", "groups", "time", "weight", "sheet", "encoding", "separator", "decimal"}
 )
 """Keys whose value on the command line is literal text, whatever it looks like."""
-TEXT_LIST_KEYS = frozenset({"drop", "categorical", "gap_marks"})
+TEXT_LIST_KEYS = frozenset({"drop", "categorical", "text", "gap_marks"})
 """Keys whose value on the command line is a list of such texts."""
 
 # A shell makes these characters awkward to type.
@@ -43,6 +43,7 @@ class DataSettings(Section):
     target_transform: Literal["log1p"] | None = None
     drop: list[str] = Field(default_factory=list)
     categorical: list[str] = Field(default_factory=list)
+    text: list[str] | None = None
     groups: str | None = None
     time: str | None = None
     weight: str | None = None
@@ -64,8 +65,14 @@ class DataSettings(Section):
 
     @field_validator(*TEXT_LIST_KEYS, mode="before")
     @classmethod
-    def _as_list(cls, value: object) -> object:
-        return [] if value is None else [value] if isinstance(value, str | int | float) else value
+    def _as_list(cls, value: object, about: ValidationInfo) -> object:
+        return (
+            []
+            if value is None and about.field_name != "text"
+            else [value]
+            if isinstance(value, str | int | float)
+            else value
+        )
 
     @field_validator("target_transform", mode="before")
     @classmethod

@@ -20,8 +20,6 @@ _NEARLY_ALL = 0.95
 _COPY_CORRELATION = 0.99999
 _UNEXPLAINED_OF_CLASSES, _UNEXPLAINED_OF_NUMBERS = 0.1, 0.002
 """Below these shares of the target's variance, one column is suspect. One label wrong in fifty leaves 0.08."""
-_FEWEST_WORDS = 3
-_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")  # Chinese and Japanese have no spaces.
 _MOST_LINES_LISTED = 10
 _DATE_NAME = re.compile(r"date|datum|fecha", re.I)
 _SERIAL_1950, _SERIAL_2000, _SERIAL_2035 = 18_264, 36_526, 49_310
@@ -56,8 +54,6 @@ def warn_about_features(rows: Rows, names: Iterable[str]) -> None:
             warn(f"Column '{name}' copies the target, so the scores will mean nothing. Add {drop}.")
         elif _gaps_tell(~present, y):
             warn(f"Whether column '{name}' has a gap nearly determines the target. {too_good}")
-        elif _is_free_text(values):
-            warn(f"Column '{name}' holds free text. Each text is read as a category, which tells little. Add {drop}.")
         elif present.mean() > _NEARLY_ALL and _names_rows(name, values, rows.X[name]):
             warn(
                 f"Column '{name}' looks like a row id or a saved index. A model can learn the order of the file "
@@ -75,12 +71,6 @@ def _are_serial_dates(name: str, values: np.ndarray) -> bool:
     if _DATE_NAME.search(name):
         return bool(values.min() > _SERIAL_1950 and values.max() < _SERIAL_2035)
     return bool(values.min() > _SERIAL_2000 and values.max() < _SERIAL_2035 and (values % 1 == 0).all())
-
-
-def _is_free_text(values: np.ndarray) -> bool:
-    if values.dtype != object or len(values) < _ROWS_TO_JUDGE_BY or 2 * len(pd.unique(values)) <= len(values):
-        return False
-    return bool(np.mean([len(_WORD.findall(text)) for text in values[:1000]]) >= _FEWEST_WORDS)
 
 
 def _gaps_tell(gaps: np.ndarray, y: np.ndarray) -> bool:

@@ -31,6 +31,12 @@ class DaskExecutor:
         self._opened = ExitStack()
         self._sent: dict[str, Any] = {}
 
+    @property
+    def workers(self) -> int:
+        if self.address is None:
+            return effective_n_jobs(self.n_jobs or -1)
+        return max(1, sum(self._connect().nthreads().values()))
+
     def run(self, units: list[Unit], started: Callable[[], None]) -> Finished:
         client = self._connect()
         # A table that the last batch sent stays on the cluster if this one needs it too.

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
 from typing import Protocol
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 
 from stacklab.core.errors import StacklabError
 from stacklab.execution.code import target_digest, user_modules
@@ -22,6 +22,9 @@ _DEATHS_IN_A_ROW = 3
 class Executor(Protocol):
     """Computes work units, in any order."""
 
+    @property
+    def workers(self) -> int: ...
+
     def run(self, units: list[Unit], started: Callable[[], None]) -> Finished:
         """`started` is called once the workers have work."""
 
@@ -32,7 +35,7 @@ class LocalExecutor:
     """Joblib's processes, which stay up between the jobs of a sweep."""
 
     def __init__(self, n_jobs: int | None) -> None:
-        self.n_jobs = n_jobs or -1
+        self.workers = effective_n_jobs(n_jobs or -1)
 
     def run(self, units: list[Unit], started: Callable[[], None]) -> Finished:
         pending, deaths = dict(enumerate(units)), 0
@@ -54,11 +57,11 @@ class LocalExecutor:
         targets = {target for unit in units.values() for target in unit.targets}
         digests = sorted(target_digest(target) for target in targets if user_modules([target]))
         parallel = Parallel(
-            self.n_jobs,
+            self.workers,
             return_as="generator_unordered",
             batch_size=1,
             pre_dispatch="2 * n_jobs",  # With more than its queue holds, loky can crash while it cancels them.
-            max_nbytes=None,  # Memory-mapped arguments would outlive a killed run.
+            max_nbytes="4M",  # Larger arrays are mapped from one file, which joblib removes also after a kill.
             initializer=start_worker,
             initargs=(os.getpid(), repr((sys.path, digests))),
         )

@@ -2,19 +2,22 @@
 
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache as once
 from typing import Protocol
 
 from stacklab.execution.cache import Cache, unit_keys
+from stacklab.execution.costs import unit_seconds
 from stacklab.execution.executors import Executor
 from stacklab.stacking.layers import Finished
 from stacklab.stacking.units import Unit
 
 
 class Progress(Protocol):
-    def expect(self, units: int) -> None:
-        """The workers have been given this many more units."""
+    def expect(self, units: list[Unit], seconds: list[float], workers: int) -> None:
+        """The workers have been given these units, in this order, each with its estimated time."""
 
-    def advance(self) -> None: ...
+    def advance(self, position: int) -> None:
+        """That one of them has finished."""
 
 
 @dataclass
@@ -27,6 +30,10 @@ class UnitRunner:
     computed: int = 0
     cache_hits: int = 0
 
+    @property
+    def workers(self) -> int:
+        return self.executor.workers
+
     def __call__(self, units: list[Unit]) -> Finished:
         keys, missing = unit_keys(units) if self.cache else [], []
         for number in range(len(units)):
@@ -37,12 +44,18 @@ class UnitRunner:
                 missing.append(number)
         if not missing:
             return
-        expected = iter([len(missing)])  # An executor starts again after a worker dies; the count must not.
-        finished = self.executor.run([units[n] for n in missing], lambda: self.progress.expect(next(expected, 0)))
+        seconds = {number: unit_seconds(units[number]) for number in missing}
+        if self.workers > 1:  # In the last split the dearest go first, so that no core is left waiting at the end.
+            last = units[missing[-1]].rows
+            missing.sort(key=lambda number: (1, -seconds[number]) if units[number].rows is last else (0, 0.0))
+        ordered = [units[number] for number in missing]
+        # An executor starts again after a worker dies; the progress must not.
+        announce = once(lambda: self.progress.expect(ordered, [seconds[number] for number in missing], self.workers))
+        finished = self.executor.run(ordered, announce)
         with closing(finished):
             for position, result in finished:
                 if self.cache:
                     self.cache.put(keys[missing[position]], result)
                 self.computed += 1
-                self.progress.advance()
+                self.progress.advance(position)
                 yield missing[position], result

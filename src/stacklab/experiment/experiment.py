@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from stacklab.core.errors import StacklabError
@@ -13,6 +13,7 @@ from stacklab.data.traps import warn_about_duplicates
 from stacklab.experiment.scorers import build_metrics
 from stacklab.experiment.settings import Settings
 from stacklab.experiment.splits import Split, make_splits
+from stacklab.learners.amounts import Amounts
 from stacklab.learners.catalog import look_up
 from stacklab.stacking.meta.base import MetaLearner
 from stacklab.stacking.meta.definition import build_meta, check_meta, default_meta
@@ -40,6 +41,16 @@ class Experiment:
         return self.spec.metric
 
     @property
+    def budget(self) -> float | None:
+        """The seconds by which amounts are still to be settled."""
+        return self.settings.budget if self.settings.amounts is None else None
+
+    def within(self, amounts: dict[str, Amounts | None]) -> "Experiment":
+        return replace(
+            self, settings=self.settings.model_copy(update={"amounts": amounts}), spec=self.spec.within(amounts)
+        )
+
+    @property
     def headline(self) -> str:
         return STACK_PREFIX + next(iter(self.metas))
 
@@ -61,6 +72,7 @@ class Experiment:
             "data": self.dataset.settings.model_dump(exclude_defaults=True),
             "meta": metas if len(metas) > 1 else metas[0],
             "metric": self.metric.name,
+            "amounts": settings.model_dump(include={"amounts"}, exclude_none=True).get("amounts"),
             **{group: choice.used for group, choice in settings.choices.items()},
             "learner": {name: look_up(name, settings.learner, "learner") for name in settings.learner_names},
             "meta_learner": {name: look_up(name, settings.meta_learner, "meta-learner") for name in metas},
@@ -75,8 +87,9 @@ def prepare(settings: Settings, dataset: Dataset) -> Experiment:
     metric, metrics = build_metrics(settings, dataset.rows)
     layers = build_layers([settings.learners, *settings.layers], settings.learner, task)
     splits = make_splits(dataset, settings.splits, settings.seed)
-    options = (settings.test_predictions, settings.member_output, settings.passthrough)
+    options = (settings.test_predictions, settings.member_output, settings.passthrough, settings.meta_sees == "all")
     spec = StackSpec(layers, _tuning(settings), metric, *options, sized_for=max(len(split.train) for split in splits))
+    spec = spec.with_free_text(dataset.schema.free_text).within(settings.amounts or {})
     experiment = Experiment(settings, dataset, splits, spec, metrics, _build_metas(settings, dataset))
 
     check_spec(spec, dataset.rows)
@@ -96,12 +109,12 @@ def _tuning(settings: Settings) -> Tuning:
 
 def _build_metas(settings: Settings, dataset: Dataset) -> dict[str, MetaLearner]:
     task = dataset.rows.task
-    names = settings.meta or [default_meta(task, settings.passthrough)]
+    names = settings.meta or [default_meta(task, settings.passthrough is True)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise StacklabError(f"meta lists '{repeated[0]}' twice.")
     metas = {name: build_meta(name, look_up(name, settings.meta_learner, "meta-learner"), task) for name in names}
     for name, meta in metas.items():
-        check_meta(name, meta, dataset.rows, settings.passthrough)
+        check_meta(name, meta, dataset.rows, settings.passthrough is True)
     return metas
 
 

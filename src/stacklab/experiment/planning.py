@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+from joblib import effective_n_jobs
 
 from stacklab.execution.cache import Cache, unit_keys
+from stacklab.execution.costs import peak_bytes, scoring_seconds, slowness, unit_seconds
 from stacklab.experiment.experiment import Experiment
 from stacklab.stacking.layers import Finished, fit_members
 from stacklab.stacking.units import Unit, UnitResult
@@ -15,27 +17,48 @@ Origin = Literal["cached", "earlier", "fitted"]
 """Where a unit's result would come from: the cache as it is, an earlier job of the sweep, or a fit."""
 
 
+_SECONDS_TO_START_AND_LOG = 6.0
+
+
+@dataclass
+class Plan:
+    """What one job would do."""
+
+    counts: dict[str, Counter[Origin]] = field(default_factory=lambda: defaultdict(Counter))
+    """For each learner, its work units by their origin."""
+    core_seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """By learner, of the units that are to be fitted."""
+    seconds: float = 0.0
+    bytes: float = 0.0
+
+
 @dataclass
 class Planner:
     """Plans the jobs of one command in turn."""
 
     promised: set[tuple[Cache, str]] = field(default_factory=set)
 
-    def plan(self, experiment: Experiment, cache: Cache | None) -> dict[str, Counter[Origin]]:
-        """For each learner, its work units by their source."""
-        counts: dict[str, Counter[Origin]] = defaultdict(Counter)
+    def plan(self, experiment: Experiment, cache: Cache | None) -> Plan:
+        plan, workers = Plan(), effective_n_jobs(experiment.settings.n_jobs or -1)
+        top_layer, times, scoring = {learner.name for learner in experiment.spec.layers[-1]}, [0.0], 0.0
 
         def pretend(units: list[Unit]) -> Finished:
+            plan.bytes = max(plan.bytes, peak_bytes(units, workers))
             for number, (unit, key) in enumerate(zip(units, unit_keys(units), strict=True)):
                 cached = cache.get(key) if cache else None
-                counts[unit.learner.name]["cached" if cached else self._promise(cache, key)] += 1
+                plan.counts[unit.learner.name][origin := "cached" if cached else self._promise(cache, key)] += 1
+                if origin == "fitted":
+                    times.append(unit_seconds(unit))
+                    plan.core_seconds[unit.learner.name] += times[-1]
                 if unit.learner.name not in top_layer:  # Only a layer above has a use for the result.
                     yield number, cached or _stand_in(unit, key)
 
-        top_layer = {learner.name for learner in experiment.spec.layers[-1]}
         for data in experiment.split_data():
             list(fit_members(experiment.spec, [data], pretend))
-        return counts
+            scoring += scoring_seconds(experiment.spec, data)
+        fitting = max(sum(times) / workers, *times) + scoring
+        plan.seconds = min(fitting, experiment.budget or fitting) + _SECONDS_TO_START_AND_LOG * slowness()
+        return plan
 
     def _promise(self, cache: Cache | None, key: str) -> Origin:
         if (cache, key) in self.promised:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from stacklab.core.errors import warn
 from stacklab.data.changes import column_fingerprints
+from stacklab.execution.budget import Budget
 from stacklab.execution.code import code_digests, result_digest, target_versions, versions
 from stacklab.execution.unit_runner import UnitRunner
 from stacklab.execution.worker import undisturbed
@@ -26,7 +27,9 @@ def run_experiment(experiment: Experiment, run_units: UnitRunner, notices: list[
     # 1. Split the rows, and fold each split's training rows.
     splits = list(experiment.split_data())
     # 2. Tune and fit every learner on every fold.
-    with closing(fit_members(experiment.spec, splits, run_units)) as stages:
+    budget = Budget(experiment.budget, experiment.spec, splits, run_units) if experiment.budget else None
+    fitting = budget.fit_members() if budget else fit_members(experiment.spec, splits, run_units)
+    with closing(fitting) as stages:
         for number, stage in stages:
             split = experiment.splits[number]
             # 3. Collect the members' predictions: out of fold, and of the test rows.
@@ -36,6 +39,7 @@ def run_experiment(experiment: Experiment, run_units: UnitRunner, notices: list[
                 evaluation = evaluate(members, experiment.metas, experiment.metrics, by=experiment.metric)
             results[number] = split_result(split, stage, members, evaluation)
     # 5. Summarise and compare the methods over the splits.
+    experiment = experiment.within(budget.amounts) if budget else experiment
     ordered = [results[number] for number in sorted(results)]
     for notice in (found := gather_notices(ordered)):
         warn(notice)

@@ -3,10 +3,11 @@
 from importlib.util import find_spec
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from stacklab.core.validation import Section
 from stacklab.data.settings import DataSettings
+from stacklab.learners.amounts import Amounts
 
 
 class Choice(Section):
@@ -92,7 +93,10 @@ class Settings(Section):
     meta: list[str] | None = Field(min_length=1)
     member_output: Literal["proba", "label"]
     test_predictions: Literal["refit", "fold_average"]
-    passthrough: bool
+    passthrough: bool | Literal["layers"]
+    meta_sees: Literal["top", "all"]
+    budget: PositiveFloat | None
+    amounts: dict[str, Amounts | None] | None
     metric: str | None
     seed: int
     splits: SplitSettings

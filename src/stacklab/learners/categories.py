@@ -9,7 +9,7 @@ from stacklab.learners.scaling import standard_scaling
 
 MOST_INDICATORS = 100
 """Rarer categories share the all-zero row with those never seen."""
-_PARTS = 5
+PARTS = 5
 _PRIOR_ROWS = 3.0
 
 
@@ -52,16 +52,10 @@ class TargetMeans:
     def fit_transform(self, text: np.ndarray, rows: Rows) -> np.ndarray:
         codes, categories = pd.factorize(text, sort=True)
         self.categories = list(categories)
-        weight = np.ones(len(rows)) if rows.weight is None else rows.weight / rows.weight.mean()
-        unit = units_of(rows)
-        part = np.random.default_rng(0).permutation(unit.max() + 1)[unit] % _PARTS
-        targets = _standardized_targets(rows, weight)
-        sums, counts = np.zeros((_PARTS, len(categories), targets.shape[1])), np.zeros((_PARTS, len(categories), 1))
-        np.add.at(sums, (part, codes), targets * weight[:, None])
-        np.add.at(counts, (part, codes), weight[:, None])
-        means = sums.sum(axis=0) / (counts.sum(axis=0) + _PRIOR_ROWS)
-        self.means = np.vstack([means, np.zeros(targets.shape[1])])  # The last row is for a category never seen.
-        return ((sums.sum(axis=0) - sums) / (counts.sum(axis=0) - counts + _PRIOR_ROWS))[part, codes]
+        self.means, left_out = means_by_code(
+            codes, standardized_targets(rows), rows.weight_or_ones, part_of_each_row(rows)
+        )
+        return left_out
 
     def transform(self, text: np.ndarray) -> np.ndarray:
         return self.means[_codes(text, self.categories)]
@@ -70,14 +64,30 @@ class TargetMeans:
         return [f"{column} (mean {number})" for number in range(self.means.shape[1])]
 
 
-Categories = Codes | Indicators | TargetMeans
+def means_by_code(
+    codes: np.ndarray, targets: np.ndarray, weight: np.ndarray, part: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The shrunk means, with a last row for a code never seen; and each row's mean without its own part."""
+    weight, count = weight / weight.mean(), codes.max() + 1
+    cell = part * count + codes
+    counts, *sums = (
+        np.bincount(cell, weight * column, PARTS * count).reshape(PARTS, count) for column in (1, *targets.T)
+    )
+    means = [np.r_[own.sum(axis=0) / (counts.sum(axis=0) + _PRIOR_ROWS), 0.0] for own in sums]
+    others = counts.sum(axis=0) - counts + _PRIOR_ROWS
+    return np.column_stack(means), np.column_stack([((own.sum(axis=0) - own) / others).ravel()[cell] for own in sums])
+
+
+def part_of_each_row(rows: Rows) -> np.ndarray:
+    """A group's rows are in one part."""
+    unit = units_of(rows)
+    return np.random.default_rng(0).permutation(unit.max() + 1)[unit] % PARTS
+
+
+def standardized_targets(rows: Rows) -> np.ndarray:
+    targets = rows.task.leading_targets(rows.y)
+    return (targets - np.average(targets, axis=0, weights=rows.weight)) / standard_scaling(targets).spread
 
 
 def _codes(text: np.ndarray, categories: list[str]) -> np.ndarray:
     return pd.Index(categories, dtype=object).get_indexer(pd.Index(text, dtype=object))
-
-
-def _standardized_targets(rows: Rows, weight: np.ndarray) -> np.ndarray:
-    targets = rows.task.leading_targets(rows.y)
-    centred = targets - np.average(targets, axis=0, weights=weight)
-    return centred / standard_scaling(targets).spread

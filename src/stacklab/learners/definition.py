@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, create_model
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, create_model
 
 from stacklab.core.errors import StacklabError, describe, unknown_name
 from stacklab.core.known_tasks import TASKS
@@ -33,6 +33,10 @@ class Options(Section):
     trials: PositiveInt | None = None
     target_scale: TargetScale = "as_is"
     unit_free: bool = False
+    text_terms: NonNegativeInt = 0
+    early_stopping: NonNegativeInt | None = None
+    most_rows: PositiveInt | None = None
+    worth: PositiveFloat = 1.0
     calibrate: bool = False
     fast_path: str | None = None
     adapter: str | None = None
@@ -112,7 +116,7 @@ def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> 
     check_arguments(call, [*call.arguments, *space], f"learner.{name}")
     tried = [{key: value} for key, values in space.items() for value in values.extremes]
     check_values(call, [{}, *tried], f"learner.{name}")
-    return Learner(
+    learner = Learner(
         name=name,
         factory=call,
         space=space,
@@ -120,6 +124,10 @@ def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> 
         preprocess=options.preprocess,
         target_scale=options.target_scale,
         unit_free=options.unit_free,
+        text_terms=options.text_terms,
+        early_stopping=options.early_stopping or call.arguments.get("early_stopping_rounds"),
+        most_rows=options.most_rows,
+        worth=options.worth,
         calibrate=task.calibrates(call.build({}), options.calibrate),
         start=options.start,
         margin=options.margin,
@@ -128,6 +136,11 @@ def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> 
         adapter_class=None if options.adapter is None else _adapter(options.adapter, name),
         score_members=options.score_members,
     )
+    if options.early_stopping and not learner.adapter.stops_early:
+        raise StacklabError(
+            f"learner.{name}.early_stopping is for XGBoost, LightGBM, CatBoost or an adapter that stops early."
+        )
+    return learner
 
 
 def _adapter(path: str, name: str) -> type[Adapter]:

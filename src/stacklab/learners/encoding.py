@@ -3,7 +3,8 @@
 It works on arrays because a ColumnTransformer would cost ten times as much as fitting the quicker learners.
 """
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,13 @@ from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
 from stacklab.core.rows import Features, Rows
-from stacklab.learners.categories import Categories, Codes, Indicators, TargetMeans
+from stacklab.learners.categories import Codes, Indicators, TargetMeans
 from stacklab.learners.scaling import Scaling, plain_scaling, robust_scaling, standard_scaling
+from stacklab.learners.words import TextScores
 
-Preprocess = Literal["scaled", "one_hot", "ordinal", "target", "robust", "none"]
+Preprocess = Literal["scaled", "one_hot", "ordinal", "target", "robust", "native", "crossed", "sparse", "none"]
 
+_CODED = ("ordinal", "native", "crossed")
 _GAP = "(missing)"
 _FEWEST_GAPS_TO_MARK = 5
 _MOST_INDICATORS_IF_ROBUST = 6
@@ -29,23 +32,28 @@ class Encoder:
     """
 
     order: np.ndarray | None = None
+    free_text: Sequence[str] = ()
 
-    def __init__(self, kind: Preprocess, *, unit_free: bool = False, in_place: bool = False) -> None:
+    def __init__(
+        self,
+        kind: Preprocess,
+        *,
+        unit_free: bool = False,
+        in_place: bool = False,
+        free_text: Sequence[str] = (),
+        text_terms: int = 0,
+    ) -> None:
         self.kind, self.unit_free, self.in_place = kind, unit_free, in_place
+        self.free_text, self.text_terms = list(free_text), text_terms
 
     def fit_transform(self, rows: Rows) -> Features:
         if self.kind == "none":
             self.columns = [str(name) for name in getattr(rows.X, "columns", [])]
             return rows.X
-        table = as_table(rows.X)
-        self.columns = [str(name) for name in table.columns]
-        self.is_text = np.array([kind.kind not in "fiub" for kind in table.dtypes], dtype=bool)
-        numbers, texts = self._numbers(table), self._texts(table)
-        gaps = np.isnan(numbers)
-        self.fill = _medians(numbers)
-        self.marked = (gaps.sum(axis=0) >= _FEWEST_GAPS_TO_MARK) & (self.kind in ("target", "robust"))
-        self.scaling = self._scaling(np.where(gaps, self.fill, numbers))
-        self.categories = self._categories(texts)
+        numbers, texts = self._learn_columns(as_table(rows.X))
+        self.marked = (np.isnan(numbers).sum(axis=0) >= _FEWEST_GAPS_TO_MARK) & (self.kind in ("target", "robust"))
+        self.scaling = self._scaling(np.where(np.isnan(numbers), self.fill, numbers))
+        self.categories = [self._coding(name, text) for name, text in zip(self._text_names, texts, strict=True)]
         encoded = [coding.fit_transform(text, rows) for coding, text in zip(self.categories, texts, strict=True)]
         if self.in_place:
             self.order = self._order_of_the_table([block.shape[1] for block in encoded])
@@ -63,21 +71,35 @@ class Encoder:
         """Of the columns that the estimator gets."""
         if self.kind == "none":
             return self.columns
-        columns = np.array(self.columns)
-        numeric, textual = columns[~self.is_text], columns[self.is_text].tolist()
+        numeric = np.array(self.columns)[~self.is_text]
         names = numeric.tolist() + [f"{column}={_GAP}" for column in numeric[self.marked]]
-        names += [name for coding, text in zip(self.categories, textual, strict=True) for name in coding.names(text)]
+        names += [
+            name for coding, text in zip(self.categories, self._text_names, strict=True) for name in coding.names(text)
+        ]
         return names if self.order is None else [names[position] for position in self.order]
 
     @property
     def categorical(self) -> list[int]:
         """The positions of the columns that hold a code for each category."""
-        coded = set(np.array(self.columns)[self.is_text]) if self.kind == "ordinal" else set()
+        coded = {name for name in self._text_names if name not in self.free_text} if self.kind in _CODED else set()
         return [position for position, name in enumerate(self.names) if name in coded]
 
-    def _joined(self, numbers: np.ndarray, encoded: list[np.ndarray]) -> np.ndarray:
-        gaps = np.isnan(numbers)
-        matrix = np.hstack([self.scaling.apply(np.where(gaps, self.fill, numbers)), gaps[:, self.marked], *encoded])
+    @property
+    def _text_names(self) -> list[str]:
+        return np.array(self.columns)[self.is_text].tolist()
+
+    def _learn_columns(self, table: pd.DataFrame) -> tuple[np.ndarray, list[np.ndarray]]:
+        self.columns = [str(name) for name in table.columns]
+        self.is_text = np.array([kind.kind not in "fiub" for kind in table.dtypes], dtype=bool)
+        numbers = self._numbers(table)
+        self.fill = _medians(numbers)
+        return numbers, self._texts(table)
+
+    def _filled(self, numbers: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(numbers), self.fill, numbers)
+
+    def _joined(self, numbers: np.ndarray, encoded: list[Features]) -> Features:
+        matrix = np.hstack([self.scaling.apply(self._filled(numbers)), np.isnan(numbers[:, self.marked]), *encoded])
         return np.ascontiguousarray(matrix if self.order is None else matrix[:, self.order], dtype=float)
 
     def _order_of_the_table(self, widths: list[int]) -> np.ndarray:
@@ -94,14 +116,12 @@ class Encoder:
             return robust_scaling(numbers) if self.kind == "robust" else standard_scaling(numbers)
         return plain_scaling(numbers) if self.unit_free else Scaling()
 
-    def _categories(self, texts: list[np.ndarray]) -> list[Categories]:
-        if self.kind == "robust":
-            return [
-                Indicators() if len(pd.unique(text)) <= _MOST_INDICATORS_IF_ROBUST else TargetMeans() for text in texts
-            ]
-        if self.kind == "target":
-            return [TargetMeans() for _ in texts]
-        return [Codes() if self.kind == "ordinal" else Indicators() for _ in texts]
+    def _coding(self, name: str, text: np.ndarray) -> Any:
+        if name in self.free_text:
+            return TextScores(self.text_terms)
+        if self.kind == "target" or (self.kind == "robust" and len(pd.unique(text)) > _MOST_INDICATORS_IF_ROBUST):
+            return TargetMeans()
+        return Codes() if self.kind in _CODED else Indicators()
 
     def _numbers(self, table: pd.DataFrame) -> np.ndarray:
         return (table.iloc[:, ~self.is_text] if self.is_text.any() else table).to_numpy(float, na_value=np.nan)

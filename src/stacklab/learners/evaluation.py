@@ -27,6 +27,8 @@ class TuningProblem:
     """False where trials only have to be ranked, so that an estimate of their loss will do."""
     test: pd.DataFrame | None = None
     """More rows for every fold's model to predict."""
+    stops_on_folds: bool = False
+    """Whether boosting may stop early on the rows that it then predicts."""
 
     @property
     def has_constant_fold(self) -> bool:
@@ -42,6 +44,7 @@ class PreparedFold:
     query: Features
     """The held-out rows, then any test rows, encoded."""
     n_held: int
+    stop_on: Rows | None = None
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ class Evaluator:
             yield self.gathered(params, outputs)
 
     def predict(self, fold: PreparedFold, params: Params) -> np.ndarray:
-        model = self.learner.fit(fold.fit, Configuration(params), self.problem.seed)
+        model = self.learner.fit(fold.fit, Configuration(params), self.problem.seed, fold.stop_on)
         return model.output(fold.query)
 
     def loss(self, trial: TrialPredictions) -> float:
@@ -106,11 +109,18 @@ class Evaluator:
         query = take_features(self.problem.rows.X, held)
         if self.problem.test is not None:
             query = pd.concat([query, self.problem.test])
-        return PreparedFold(prepared, prepared.encoder.transform(query), len(held))
+        encoded, stop_on = prepared.encoder.transform(query), None
+        if self.problem.stops_on_folds and self.learner.early_stopping:
+            stop_on = (
+                self.problem.rows.with_features(None)
+                .take(held)
+                .with_features(take_features(encoded, np.arange(len(held))))
+            )
+        return PreparedFold(prepared, encoded, len(held), stop_on)
 
 
 def evaluator_for(problem: TuningProblem) -> Evaluator:
     """The learner's fast path if it covers these rows and parameters, else the plain one."""
     learner = problem.learner
-    may_be_fast = learner.fast_path is not None and learner.preprocess != "none"
+    may_be_fast = learner.fast_path is not None and learner.preprocess not in ("none", "native", "crossed", "sparse")
     return (may_be_fast and learner.adapter.fast_path(problem)) or Evaluator(problem)

@@ -8,7 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from stacklab.core.rows import Features, Rows
+from stacklab.core.classification import parts_of
+from stacklab.core.errors import StacklabError
+from stacklab.core.folds import holdout
+from stacklab.core.rows import Rows
 from stacklab.core.scales import with_mean_one
 from stacklab.core.task import Target, TargetScale
 from stacklab.learners.adapters import adapter_for
@@ -16,8 +19,13 @@ from stacklab.learners.adapters.base import Adapter, FitContext, input_tags
 from stacklab.learners.calibration import Calibration
 from stacklab.learners.encoding import Encoder, KernelColumns, Preprocess
 from stacklab.learners.factory import EstimatorFactory, parse_calls, targets_in
+from stacklab.learners.model import Model
+from stacklab.learners.native import NativeEncoder
 from stacklab.learners.space import Dimension, Params, Space
+from stacklab.learners.wide import WideEncoder
 
+_ENCODERS: dict[str, type[Encoder]] = {"native": NativeEncoder, "crossed": NativeEncoder, "sparse": WideEncoder}
+_SHARE_TO_STOP_ON = 0.125
 _BY_POSITION = re.compile(r"monoton|interaction_c|cat(egorical)?_feature|feature_(weights|types|contri)")
 
 
@@ -39,39 +47,6 @@ class Prepared:
 
 
 @dataclass(frozen=True)
-class Model:
-    """One fit of a learner."""
-
-    encoder: Encoder
-    target: Target
-    estimator: Any
-    calibration: Calibration | None
-    takes_raw: bool = False
-    """Whether it was fitted on X as its caller passed it."""
-    settled: Params | None = None
-    """The parameters that the fit chose by itself, if any."""
-
-    def predict(self, X: Features) -> np.ndarray:
-        """Of shape (rows, members, width)."""
-        return self.predict_encoded(self.encoder.transform(X))
-
-    def output(self, X: Features) -> np.ndarray:
-        """For encoded features, before any calibration."""
-        output = self.target.output(self.estimator, X.copy())  # With `copy=False`, an estimator writes on its input.
-        if len(output) != X.shape[0]:
-            raise ValueError(f"It gave {len(output):,} predictions for {X.shape[0]:,} rows.")
-        return output
-
-    def predict_encoded(self, X: Features) -> np.ndarray:
-        output = self.output(X)
-        if self.calibration is not None:
-            return self.calibration.apply(output)
-        # Among decision values, a class that the fit never saw ranks below the others.
-        lowest = np.min(output, axis=-1, keepdims=True, initial=0.0, where=np.isfinite(output))
-        return np.where(np.isneginf(output) & (output.shape[-1] > 1), lowest - 1, output)
-
-
-@dataclass(frozen=True)
 class Learner:
     """An estimator with its preprocessing and its search space."""
 
@@ -84,6 +59,16 @@ class Learner:
     target_scale: TargetScale = "as_is"
     unit_free: bool = False
     """Whether extreme features and targets are brought to an ordinary size, and weights to a mean of 1."""
+    free_text: tuple[str, ...] = ()
+    """The columns that hold it."""
+    text_terms: int = 0
+    """How many terms of each such column become features of their own."""
+    early_stopping: int | None = None
+    """The rounds without a gain after which a fit ends."""
+    most_rows: int | None = None
+    """A fit of more rows draws this many, or takes the latest."""
+    worth: float = 1.0
+    """Its share of a budget, beside the other learners'."""
     calibrate: bool = False
     start: list[Params] = field(default_factory=list)
     """Configurations that a study tries first."""
@@ -93,7 +78,7 @@ class Learner:
     """The most trials worth spending on this learner."""
     fast_path: str | None = None
     adapter_class: type[Adapter] | None = None
-    """Unless it is given, it follows from the estimator's library and `fast_path`."""
+    """Unless it is given, it follows from the estimator's library or class."""
     is_users: bool = False
     """True for an estimator that was passed in Python. It gets X as it was passed, and keeps its own threads."""
     score_members: bool = False
@@ -107,7 +92,7 @@ class Learner:
 
     @cached_property
     def adapter(self) -> Adapter:
-        return (self.adapter_class or adapter_for(self.sample, self.fast_path, self.is_users))()
+        return (self.adapter_class or adapter_for(self.sample, self.is_users))()
 
     @property
     def targets(self) -> list[Any]:
@@ -168,27 +153,47 @@ class Learner:
         """Itself, or its approximation if that many training rows call for it."""
         if self.large is None or self.large.learner is None or count <= self.large.above_rows:
             return self
-        return replace(self.large.learner, name=self.name, trials=self.trials)
+        return replace(self.large.learner, name=self.name, trials=self.trials, free_text=self.free_text)
 
     def prepare(self, rows: Rows) -> Prepared:
         """Learn the preprocessing and the target's coding from these rows."""
-        kind = KernelColumns if self.takes_kernel else Encoder
-        encoder = kind(self.preprocess, unit_free=self.unit_free, in_place=self._names_positions)
+        if self.most_rows is not None and len(rows) > self.most_rows:
+            rows = rows.take(holdout(replace(rows, groups=None), self.most_rows / len(rows), seed=len(rows))[1])
+        encoder = (KernelColumns if self.takes_kernel else _ENCODERS.get(self.preprocess, Encoder))(
+            self.preprocess,
+            unit_free=self.unit_free,
+            in_place=self._names_positions,
+            free_text=self.free_text,
+            text_terms=self.text_terms,
+        )
         scale = "plain" if self.unit_free and self.target_scale == "as_is" else self.target_scale
         encoded = rows.with_features(encoder.fit_transform(rows))
         weight = with_mean_one(rows.weight) if self.unit_free else rows.weight
         return Prepared(replace(encoded, weight=weight), encoder, rows.task.target(rows.y, scale))
 
-    def fit(self, prepared: Prepared, configuration: Configuration, seed: int) -> Model:
+    def fit(self, prepared: Prepared, configuration: Configuration, seed: int, stop_on: Rows | None = None) -> Model:
+        """`stop_on` has encoded features. Without it, early stopping holds out some of the prepared rows."""
         rows, encoder, target = prepared.rows, prepared.encoder, prepared.target
-        estimator = self.factory.build(configuration.params)
-        if target.is_constant:
-            return Model(encoder, target, estimator, configuration.calibration, self.is_users)  # It is never asked.
-        rows = replace(rows, X=rows.X.copy(), y=target.encode(rows.y, estimator))
-        settled = self.adapter.fit(
-            target.adapted(estimator), FitContext(rows, encoder, seed, None if self.is_users else 1)
+        estimator = target.adapted(self.factory.build(configuration.params))
+        model = Model(encoder, target, estimator, configuration.calibration, self.is_users)
+        if target.is_constant:  # The estimator is never asked.
+            return model
+        if self.early_stopping and stop_on is None:
+            rows, stop_on = _with_rows_to_stop_on(rows, seed)
+
+        def coded(some: Rows) -> Rows:
+            return replace(some, X=some.X.copy(), y=target.encode(some.y, estimator))
+
+        if stop_on is not None:
+            usable = np.flatnonzero(target.knows(stop_on.y) & (stop_on.weight_or_ones > 0))
+            stop_on = coded(stop_on.take(usable)) if len(usable) else None
+        context = FitContext(
+            coded(rows), encoder, seed, None if self.is_users else 1, stop_on, self.early_stopping or 0
         )
-        return Model(encoder, target, estimator, configuration.calibration, self.is_users, settled or None)
+        for part in parts_of(estimator):
+            (self.adapter if part is estimator else adapter_for(part, is_users=True)()).configure(part, context)
+        settled = self.adapter.fit(estimator, context)
+        return replace(model, settled=settled or None, predict_options=self.adapter.predict_options(estimator) or None)
 
 
 @dataclass(frozen=True)
@@ -203,3 +208,12 @@ class Approximation:
 
 def _nearest(dimension: Dimension, value: Any) -> Any:
     return dimension.nearest(value) if dimension.choices is None and isinstance(value, int | float) else value
+
+
+def _with_rows_to_stop_on(rows: Rows, seed: int) -> tuple[Rows, Rows | None]:
+    """Groups and time hold. There are none if the rest would lack a class, or the rows cannot be divided."""
+    try:
+        fit, held = holdout(rows, _SHARE_TO_STOP_ON, seed)
+    except StacklabError:
+        return rows, None
+    return (rows.take(fit), rows.take(held)) if rows.task.target(rows.y[fit]).knows(rows.y).all() else (rows, None)

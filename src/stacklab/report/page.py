@@ -5,6 +5,7 @@ import yaml
 
 from stacklab.report import run_tables
 from stacklab.report.table import Bold
+from stacklab.stats.budget import budget_sentence
 from stacklab.stats.tuning import edge_warnings, kept_starts
 from stacklab.stats.verdict import verdict
 from stacklab.stats.weights import has_weights_per_class
@@ -35,6 +36,7 @@ def render_report(result: RunResult) -> str:
             result=result,
             verdict=verdict(result),
             has_weights_per_class=has_weights_per_class(result),
+            budget=budget_sentence(result),
             kept_starts=kept_starts(result),
             edge_warnings=edge_warnings(result),
             config=yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True),

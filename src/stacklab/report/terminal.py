@@ -4,6 +4,7 @@ from rich.console import Console
 
 from stacklab.report.console import print_line, print_table
 from stacklab.report.run_tables import run_description, score_table
+from stacklab.stats.budget import budget_sentence
 from stacklab.stats.numbers import counted
 from stacklab.stats.tuning import edge_warnings, kept_starts
 from stacklab.stats.verdict import verdict
@@ -21,8 +22,8 @@ def print_result(result: RunResult, console: Console) -> None:
     print_table(console, score_table(result))
     console.print()
     _print_weights(result, console)
-    if starts := kept_starts(result):
-        print_line(console, starts)
+    for line in filter(None, (budget_sentence(result), kept_starts(result))):
+        print_line(console, line)
     for warning in edge_warnings(result):
         print_line(console, warning, "yellow")
     _print_failures(result, console)

@@ -23,13 +23,14 @@ class FittedStack:
     combiner: Combiner
     passthrough: bool
     task: Task
+    every_layer: bool = False
 
     def members(self, X: Features, raw: Features = None) -> np.ndarray:
         """What the meta-learner is applied to, of shape (rows, members, width)."""
-        predictions = self.layers[0].predict(X, raw)
+        by_layer = [self.layers[0].predict(X, raw)]
         for layer in self.layers[1:]:
-            predictions = layer.predict(layer_input(self.task, predictions, X if self.passthrough else None))
-        return predictions
+            by_layer.append(layer.predict(layer_input(self.task, by_layer[-1], X if self.passthrough else None)))
+        return np.concatenate(by_layer, axis=1) if self.every_layer else by_layer[-1]
 
     def predict(self, X: Features, raw: Features = None) -> np.ndarray:
         """Of shape (rows, width)."""
@@ -42,4 +43,6 @@ def fit_stack(spec: StackSpec, meta: MetaLearner, data: SplitData, run: RunUnits
     for learner, failure in {failure["learner"]: failure for failure in reversed(failures(stage.done))}.items():
         warn(f"'{learner}' is left out of the stack. It failed in fold {failure['fold']}: {failure['message']}")
     combiner = fit_combiner(meta, stage.predictions().top.matrix(spec.metric))
-    return FittedStack([layer.fitted for layer in stage.layers], combiner, spec.passthrough, data.rows.task), stage
+    return FittedStack(
+        [layer.fitted for layer in stage.layers], combiner, bool(spec.passthrough), data.rows.task, spec.every_layer
+    ), stage

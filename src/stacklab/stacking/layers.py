@@ -15,7 +15,7 @@ from stacklab.core.task import Task
 from stacklab.learners.encoding import side_by_side
 from stacklab.stacking.members import Done, Layer, assemble, failures, plan_units
 from stacklab.stacking.predictions import MemberPredictions
-from stacklab.stacking.spec import StackSpec
+from stacklab.stacking.spec import FEATURE, StackSpec
 from stacklab.stacking.split_data import SplitData
 from stacklab.stacking.units import Unit, UnitResult
 
@@ -41,9 +41,9 @@ class FirstStage:
             positions = positions[layer.predicted]
         return positions
 
-    def next_units(self) -> list[Unit]:
-        data = self._above_top() if self.layers else self.data
-        return plan_units(self.spec.layers[len(self.layers)], data, self.spec)
+    def next_data(self) -> SplitData:
+        """What the next layer's learners get."""
+        return self._above_top() if self.layers else self.data
 
     def add_layer(self, done: Done) -> None:
         self.done += done
@@ -53,15 +53,17 @@ class FirstStage:
         """All that the second stage gets."""
         data, predicted = self.data, self.predicted
         tests = [layer.test for layer in self.layers if layer.test is not None]
+        features = self._passed_through if self.spec.passthrough is True else lambda _: None
         return MemberPredictions(
             layers=[layer.members for layer in self.layers],
             oof=np.concatenate([self._oof(depth) for depth in range(len(self.layers))], axis=1),
-            rows=data.rows.take(predicted).with_features(self._passed_through(data.train[predicted])),
+            rows=data.rows.take(predicted).with_features(features(data.train[predicted])),
             folds=restrict(first_repeat(data.folds), predicted),
             seed=derive_seed(data.seed, "meta"),
+            every_layer=self.spec.every_layer,
             in_sample=is_in_sample(data.folds),
             test=np.concatenate(tests, axis=1) if tests else None,
-            test_rows=None if test_rows is None else test_rows.with_features(self._passed_through(data.test)),
+            test_rows=None if test_rows is None else test_rows.with_features(features(data.test)),
         )
 
     def records(self) -> dict[str, list[dict]]:
@@ -101,7 +103,7 @@ def fit_members(
     """Each split's position and members, as soon as its units are in. A layer's units go to `run` in one batch."""
     stages = {number: FirstStage(spec, data) for number, data in enumerate(splits)}
     for depth in range(len(spec.layers)):
-        plans = {number: stage.next_units() for number, stage in stages.items()}
+        plans = {number: plan_units(spec.layers[depth], stage.next_data(), spec) for number, stage in stages.items()}
         with closing(run([unit for units in plans.values() for unit in units])) as finished:
             for number, done in _by_split(plans, finished):
                 stages[number].add_layer(done)
@@ -117,7 +119,7 @@ def layer_input(task: Task, below: np.ndarray, X: Features | None) -> Features:
     if sparse.issparse(X):
         return side_by_side(table.to_numpy(), X)
     original = pd.DataFrame(X).infer_objects().reset_index(drop=True)
-    return pd.concat([table, original.add_prefix("feature ")], axis=1)
+    return pd.concat([table, original.add_prefix(FEATURE)], axis=1)
 
 
 def _by_split(plans: dict[int, list[Unit]], finished: Finished) -> Iterator[tuple[int, Done]]:

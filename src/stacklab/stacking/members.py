@@ -11,7 +11,8 @@ from stacklab.core.folds import Fold, is_in_sample
 from stacklab.core.rows import Features, SharedFeatures
 from stacklab.core.seeds import derive_seed
 from stacklab.learners.encoding import as_table
-from stacklab.learners.learner import Learner, Model
+from stacklab.learners.learner import Learner
+from stacklab.learners.model import Model
 from stacklab.learners.space import Params
 from stacklab.stacking.spec import StackSpec
 from stacklab.stacking.split_data import SplitData
@@ -104,13 +105,14 @@ def _units_of(learner: Learner, data: SplitData, spec: StackSpec) -> list[Unit]:
         features = SharedFeatures(as_table(features.X).reset_index(drop=True))
 
     def unit(label: str, folds: list[Fold], final: Literal["refit", "folds"] | None) -> Unit:
-        seed = derive_seed(data.seed, label, learner.name)
+        seed = derive_seed(data.seed, SHARED if spec.tuning.kind == "shared" else label, learner.name)
         test = data.test if final else None
         return Unit(learner, label, features, data.train, test, data.rows, folds, final, spec.tuning, spec.metric, seed)
 
     # In sample, the one fold's model is the refit.
     refits = spec.test_predictions == "refit" and not is_in_sample(data.folds)
-    if spec.tuning.kind == "shared":
+    # With nothing to choose from all the folds together, each can go to a core of its own.
+    if spec.tuning.kind == "shared" and (learner.space or learner.calibrate):
         units = [unit(SHARED, data.folds, "refit" if refits else "folds")]
     else:
         units = [unit(str(number), [fold], None if refits else "folds") for number, fold in enumerate(data.folds)]

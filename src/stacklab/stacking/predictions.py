@@ -26,6 +26,7 @@ class MemberPredictions:
     in_sample: bool = False
     test: np.ndarray | None = None
     test_rows: Rows | None = None
+    every_layer: bool = False
 
     @property
     def members(self) -> list[Member]:
@@ -33,8 +34,8 @@ class MemberPredictions:
 
     @property
     def top(self) -> "MemberPredictions":
-        """What a meta-learner combines: the last layer."""
-        return self.only(self.layers[-1])
+        """What a meta-learner combines: the last layer, or every one."""
+        return self.only(self.members if self.every_layer else self.layers[-1])
 
     def only(self, members: list[Member]) -> "MemberPredictions":
         names = {member.name for member in members}

@@ -13,11 +13,14 @@ from stacklab.core.folds import Fold, is_in_sample, restrict
 from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
 from stacklab.core.task import Task
+from stacklab.learners.amounts import Amounts, limited
 from stacklab.learners.catalog import look_up
 from stacklab.learners.definition import build_learner
 from stacklab.learners.learner import Learner
 from stacklab.tuning.search import Tuning
 
+FEATURE = "feature "
+"""Before a column's name, where it passes through to an extra layer."""
 _TAKEN_IN_RESULTS = re.compile(r"row|y|fold|select_best|average|stack_.*")
 
 
@@ -31,7 +34,10 @@ class StackSpec:
     metric: Metric
     test_predictions: Literal["refit", "fold_average"] = "refit"
     member_output: Literal["proba", "label"] = "proba"
-    passthrough: bool = False
+    passthrough: bool | Literal["layers"] = False
+    """True gives the features to the extra layers and the meta-learner."""
+    every_layer: bool = False
+    """Whether the meta-learner gets the members of every layer, and not only of the last."""
     keep_models: bool = False
     sized_for: int = 0
     """The training rows that decide which learners are approximated: in every split, and in a shipped model."""
@@ -40,6 +46,32 @@ class StackSpec:
     def learners(self) -> list[Learner]:
         """Of every layer."""
         return [learner for layer in self.layers for learner in layer]
+
+    def with_free_text(self, columns: Sequence[str]) -> "StackSpec":
+        """Tell the learners which columns hold it. Extra layers have the features under other names."""
+        names = [tuple(columns), *[tuple(FEATURE + name for name in columns if self.passthrough)] * len(self.layers)]
+        return replace(
+            self,
+            layers=[
+                [replace(each, free_text=own) for each in layer] for layer, own in zip(self.layers, names, strict=False)
+            ],
+        )
+
+    def within(self, amounts: Mapping[str, Amounts | None]) -> "StackSpec":
+        """Doing as much as a budget settled on. A learner whose amounts are None is left out."""
+        layers = [
+            [
+                each
+                if each.name not in amounts
+                else limited(each.for_rows(self.sized_for), amounts[each.name] or Amounts())
+                for each in layer
+                if amounts.get(each.name, each) is not None
+            ]
+            for layer in self.layers
+        ]
+        if not layers[0]:
+            raise StacklabError("amounts leaves out every learner.")
+        return replace(self, layers=[layer for layer in layers if layer])
 
 
 def build_layers(names: Sequence[Sequence[str]], catalog: Mapping[str, Any], task: Task) -> list[list[Learner]]:

@@ -1,5 +1,6 @@
 """The work unit: tune and fit one learner on one fold. It takes plain data and returns arrays."""
 
+import math
 import time
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -9,15 +10,18 @@ import numpy as np
 from stacklab.core.errors import describe
 from stacklab.core.folds import Fold, inner_folds
 from stacklab.core.metrics import Metric
-from stacklab.core.rows import Features, Rows, SharedFeatures
+from stacklab.core.rows import Features, Rows, SharedFeatures, take_features
 from stacklab.learners.evaluation import TuningProblem
-from stacklab.learners.learner import Configuration, Learner, Model
+from stacklab.learners.learner import Configuration, Learner
+from stacklab.learners.model import Model
 from stacklab.learners.space import Params
 from stacklab.tuning.search import Tuning
 from stacklab.tuning.study import Study, require_finite
 
 REFIT = "refit"
 SHARED = "shared"
+_ROWS_AT_ONCE = 50_000
+"""In predicting. A network's layers for a million rows would take gigabytes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,12 +94,16 @@ def compute(unit: Unit) -> UnitResult:
 
 def predict_members(models: list[Model], X: Features, raw: Features = None) -> np.ndarray:
     """From models that were fitted on the same prepared rows."""
-    encoded = models[0].encoder.transform(raw if raw is not None and models[0].takes_raw else X)
+    X = raw if raw is not None and models[0].takes_raw else X
+    if (count := X.shape[0]) > _ROWS_AT_ONCE:
+        blocks = np.array_split(np.arange(count), math.ceil(count / _ROWS_AT_ONCE))
+        return np.concatenate([predict_members(models, take_features(X, block)) for block in blocks])
+    encoded = models[0].encoder.transform(X)
     return np.concatenate([model.predict_encoded(encoded) for model in models], axis=1)
 
 
 def _single(unit: Unit, studies: list[Study]) -> UnitResult:
-    """Tune and fit on one fold's fitting rows, so that nothing about its held-out rows reaches the model."""
+    """Tune and fit on one fold's fitting rows, so that its held-out rows reach the model only under `shared`."""
     rows = unit.training(unit.folds[0][0] if unit.folds else None)
     learner = replace(unit.learner, space={}) if unit.tuning.kind == "none" else unit.learner
     configuration = Configuration()
@@ -106,9 +114,10 @@ def _single(unit: Unit, studies: list[Study]) -> UnitResult:
         )
         studies[0].run()
         configuration = studies[0].chosen.configuration
-    models = _fit(unit, rows, [configuration])
+    held = unit.training(unit.folds[0][1]) if unit.folds else None
+    models = _fit(unit, rows, [configuration], held if unit.tuning.kind == "shared" else None)
     return UnitResult(
-        held=_predict(models, unit.training(unit.folds[0][1]).X) if unit.folds else None,
+        held=None if held is None else _predict(models, held.X),
         test=_predict(models, unit.features.take(unit.test)) if unit.test is not None else None,
         params=[learner.fixed | configuration.params | (models[0].settled or {})],
         models=[models] if unit.keep_models and unit.final else [],
@@ -121,7 +130,13 @@ def _shared(unit: Unit, studies: list[Study]) -> UnitResult:
     asks_folds = unit.test is not None and unit.final == "folds"
     rows, test_features = unit.training(), None if unit.test is None else unit.features.take(unit.test)
     problem = TuningProblem(
-        unit.learner, rows, unit.folds, unit.metric, unit.seed, test=test_features if asks_folds else None
+        unit.learner,
+        rows,
+        unit.folds,
+        unit.metric,
+        unit.seed,
+        test=test_features if asks_folds else None,
+        stops_on_folds=True,
     )
     studies.append(study := Study(problem, unit.tuning))
     study.run()
@@ -136,7 +151,7 @@ def _shared(unit: Unit, studies: list[Study]) -> UnitResult:
     elif asks_folds:
         test = require_finite(np.concatenate([np.mean(each.tests, axis=0) for each in predicted], axis=1))
     if unit.final == "folds" and unit.keep_models:
-        models = [_fit(unit, rows.take(fit), configurations) for fit, _ in unit.folds]
+        models = [_fit(unit, rows.take(fit), configurations, rows.take(held)) for fit, held in unit.folds]
     return UnitResult(
         held=np.concatenate([each.held for each in predicted], axis=1),
         test=test,
@@ -146,10 +161,14 @@ def _shared(unit: Unit, studies: list[Study]) -> UnitResult:
     )
 
 
-def _fit(unit: Unit, rows: Rows, configurations: list[Configuration]) -> list[Model]:
+def _fit(unit: Unit, rows: Rows, configurations: list[Configuration], held: Rows | None = None) -> list[Model]:
+    """Early stopping may use the `held` rows."""
     prepared = unit.learner.prepare(rows)
+    stop_on = held.with_features(prepared.encoder.transform(held.X)) if held and unit.learner.early_stopping else None
     distinct = {id(each): each for each in configurations}  # A repeated trial shares its own.
-    models = {key: unit.learner.fit(prepared, configuration, unit.seed) for key, configuration in distinct.items()}
+    models = {
+        key: unit.learner.fit(prepared, configuration, unit.seed, stop_on) for key, configuration in distinct.items()
+    }
     return [models[id(configuration)] for configuration in configurations]
 
 

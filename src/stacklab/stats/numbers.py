@@ -49,3 +49,10 @@ def p_value(value: float) -> str:
 def counted(count: int, noun: str) -> str:
     """`1 split`, or `2 splits`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    """As roughly as an estimate deserves."""
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -11,7 +11,7 @@ FlatSettings = dict[str, str]
 
 # These say where a run's inputs and outputs are, or how it was computed. None can change a result.
 _WITHOUT_EFFECT = (
-    *("name", "output", "tracking", "n_jobs", "cache", "executor", "experiment"),
+    *("name", "output", "tracking", "n_jobs", "cache", "executor", "experiment", "amounts"),
     *("data.name", "data.builtin", "data.path", "data.id"),
 )
 # These say how a dataset is scored, and each dataset may have its own.

@@ -10,9 +10,13 @@ from stacklab.core.classification import Classification, ClassTarget
 from stacklab.core.regression import NumericTarget, Regression
 from stacklab.learners.calibration import Calibration
 from stacklab.learners.categories import Codes, Indicators, TargetMeans
+from stacklab.learners.crossing import Crossing
 from stacklab.learners.encoding import Encoder
-from stacklab.learners.learner import Model
+from stacklab.learners.model import Model
+from stacklab.learners.native import NativeEncoder
 from stacklab.learners.scaling import RobustScaling, Scaling
+from stacklab.learners.wide import WideEncoder
+from stacklab.learners.words import Terms, TextScores
 from stacklab.stacking.combining import Combiner
 from stacklab.stacking.fitted import FittedStack
 from stacklab.stacking.members import FittedLayer
@@ -24,16 +28,22 @@ from stacklab.stacking.meta.pool import WeightedProduct
 
 MODEL_FORMAT_VERSION = 2
 
+_OF_ENCODERS = "kind unit_free in_place free_text text_terms columns is_text fill marked scaling categories order"
 PARTS: dict[str, tuple[type, str]] = {
-    "stack": (FittedStack, "layers combiner passthrough task"),
+    "stack": (FittedStack, "layers combiner passthrough task every_layer"),
     "regression": (Regression, "labels"),
     "classification": (Classification, "labels"),
     "layer": (FittedLayer, "fits member_output"),
-    "model": (Model, "encoder target estimator calibration takes_raw settled"),
+    "model": (Model, "encoder target estimator calibration takes_raw settled predict_options"),
     "numeric_target": (NumericTarget, "power centre spread highest"),
     "class_target": (ClassTarget, "classes present"),
     "calibration": (Calibration, "from_scores slope shift"),
-    "encoder": (Encoder, "kind unit_free in_place columns is_text fill marked scaling categories order"),
+    "encoder": (Encoder, _OF_ENCODERS),
+    "native_encoder": (NativeEncoder, f"{_OF_ENCODERS} crossing"),
+    "wide_encoder": (WideEncoder, f"{_OF_ENCODERS} knots"),
+    "crossing": (Crossing, "levels crossed keys tables"),
+    "terms": (Terms, "hashes weights"),
+    "text_scores": (TextScores, "marked terms coefficients telling"),
     "scaling": (Scaling, "centre spread"),
     "robust_scaling": (RobustScaling, "centre spread skewed tails"),
     "codes": (Codes, "categories"),

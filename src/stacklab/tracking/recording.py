@@ -24,6 +24,8 @@ from stacklab.tracking.store import RUN_TAG, Store, explained
 DATASET_TAG = "stacklab.dataset"
 METRIC_TAG = "stacklab.metric"
 ERROR_TAG = "stacklab.error"
+_AMOUNTS = "amounts"
+"""The one key of a config that is settled only as the run goes. MLflow never lets a param change."""
 COLUMN_TYPES = {"number": "double", "text": "string", "date": "datetime"}
 """What MLflow calls each kind of column."""
 
@@ -40,8 +42,9 @@ class Recording:
         """Log the metrics, the dataset, and every file in `folder`."""
         with explained(self.store.location):
             self._log_files(folder)
+            amounts = config_params({key: value for key, value in result.config.items() if key == _AMOUNTS and value})
             self.store.client.log_batch(
-                self.run_id, metrics=result_metrics(result), tags=_result_tags(result.manifest), synchronous=True
+                self.run_id, result_metrics(result), amounts, _result_tags(result.manifest), synchronous=True
             )
             self._log_input(_dataset_input(dataset, result.manifest))
 
@@ -69,7 +72,8 @@ def recording(store: Store, experiment: str, name: str, config: dict[str, Any]) 
         try:
             store.check_files(artifact_uri)
             with explained(store.location):
-                store.client.log_batch(run_id, params=config_params(config), synchronous=True)
+                known = {key: value for key, value in config.items() if key != _AMOUNTS}
+                store.client.log_batch(run_id, params=config_params(known), synchronous=True)
             yield Recording(store, run_id, artifact_uri)
         except BaseException as error:
             _abandon(store, run_id, error)

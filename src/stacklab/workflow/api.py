@@ -24,7 +24,7 @@ def run(arguments: Sequence[str] = ()) -> RunResult | list[RunResult]:
     with Resources() as resources:
 
         def run_one(job: Job) -> RunResult:
-            with ProgressBar(Console(stderr=True)) as progress:
+            with ProgressBar(Console(stderr=True), job.experiment.budget) as progress:
                 return run_job(job, resources, progress)
 
         if not request.sweep:

@@ -65,7 +65,7 @@ def prepare_jobs(request: Request) -> list[Job]:
     for number, overrides in enumerate(expanded):
         try:
             with collected_warnings() as notices:
-                settings = compose(overrides, user_folder, request.logged)
+                settings = compose(overrides, user_folder, request.logged, lambda so_far: _dataset(so_far, datasets))
                 dataset = _dataset(settings, datasets)
                 experiment = prepare(_named(settings, overrides, dataset), dataset)
                 warn_about_idle(overrides, experiment)

@@ -23,6 +23,8 @@ def rebuild_job(run: RunResult, location: Location, overrides: Sequence[str]) ->
     allow_imports_from(started_in)
     config: dict[str, Any] = copy.deepcopy(run.config) | {"cache": False, "output": None}
     config["tracking"]["uri"] = None
+    if "budget" in map(override_key, overrides):
+        config["amounts"] = None
     for group in _GROUPS_WITH_A_FILE:
         if not {group, f"{group}.path"} & {override_key(text) for text in overrides}:
             _find_file(config, group, started_in)

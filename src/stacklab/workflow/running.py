@@ -12,6 +12,7 @@ from stacklab.execution.executors import Executor, LocalExecutor
 from stacklab.execution.unit_runner import Progress, UnitRunner
 from stacklab.experiment.runner import run_experiment
 from stacklab.experiment.settings import Settings
+from stacklab.stacking.units import Unit
 from stacklab.storage.results import REPORT, copy_result, write_result
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import Location, without_credentials
@@ -55,12 +56,12 @@ class _RunStarter:
         self._job, self._resources, self._stack, self._progress = job, resources, stack, progress
         self._recording: Recording | None = None
 
-    def expect(self, units: int) -> None:
-        self._progress.expect(units)
+    def expect(self, units: list[Unit], seconds: list[float], workers: int) -> None:
+        self._progress.expect(units, seconds, workers)
         self.start()
 
-    def advance(self) -> None:
-        self._progress.advance()
+    def advance(self, position: int) -> None:
+        self._progress.advance(position)
 
     def start(self) -> "Recording":
         from stacklab.tracking.recording import recording

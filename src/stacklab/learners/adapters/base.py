@@ -31,23 +31,50 @@ class FitContext:
     """None leaves them to the estimator."""
     stop_on: Rows | None = None
     """Rows that the fit may score itself on, to end once `patience` rounds have gained nothing."""
-    patience: int | None = None
+    patience: int = 0
 
 
 class Adapter:
     """How one library's estimators are fitted. A learner names a subclass as its `adapter`."""
 
+    rounds: str | None = None
+    """The parameter that counts rounds of boosting or trees, which a budget may lower."""
     stops_early = False
     """Whether `fit` can use `stop_on`."""
+    columns_a_category = 1.0
+    """What a native category costs it, in numeric columns."""
+
+    def configure(self, estimator: Any, context: FitContext) -> None:
+        """Set what the library spells in its own way, such as its threads. A part of a Pipeline gets this too."""
 
     def fit(self, estimator: Any, context: FitContext) -> Params:
         """Fit it in place. Returns the parameters that the fit settled by itself, such as a number of rounds."""
+        self.fit_with(estimator, context)
+        return {}
+
+    def fit_with(self, estimator: Any, context: FitContext, **more: Any) -> None:
+        """Call `fit` with the seed set, and with whichever of the weights, groups and times it takes."""
         rows = context.rows
         given = {"sample_weight": rows.weight, "groups": rows.groups, "time": rows.time}
         keywords = {fit_keyword(estimator, name): value for name, value in given.items() if value is not None}
         with config_context(enable_metadata_routing=False):
-            seeded(estimator, context.seed).fit(rows.X, rows.y, **{key: v for key, v in keywords.items() if key})
+            seeded(estimator, context.seed).fit(
+                rows.X, rows.y, **{key: v for key, v in keywords.items() if key}, **more
+            )
+
+    def predict_options(self, estimator: Any) -> Params:
+        """More arguments for `predict` and `predict_proba`."""
         return {}
+
+    def directions_by_position(self, estimator: Any, context: FitContext, kind: type = list) -> None:
+        """Turn `monotone_constraints` by name, or for the table's columns alone, into one for each feature."""
+        directions, names = estimator.get_params().get("monotone_constraints"), context.encoder.names
+        if isinstance(directions, dict) and context.encoder.kind != "none":
+            if unknown := [name for name in directions if name not in names]:
+                raise unknown_name("feature in monotone_constraints", unknown[0], names)
+            directions = [directions.get(name, 0) for name in names]
+        if isinstance(directions, list | tuple):
+            estimator.set_params(monotone_constraints=kind([*directions, *[0] * (len(names) - len(directions))]))
 
     def takes_weights(self, estimator: Any) -> bool:
         return fit_keyword(estimator, "sample_weight") is not None
@@ -80,13 +107,6 @@ def set_where_unset(estimator: Any, parameter: str, value: Any) -> Any:
 def input_tags(estimator: Any) -> InputTags:
     """What it says that it takes, if it says anything."""
     return get_tags(estimator).input_tags if isinstance(estimator, BaseEstimator) else InputTags()
-
-
-def by_position(by_name: dict[str, int], names: list[str], parameter: str) -> list[int]:
-    """A value for each feature, 0 for those that are not named."""
-    if unknown := [name for name in by_name if name not in names]:
-        raise unknown_name(f"feature in {parameter}", unknown[0], names)
-    return [by_name.get(name, 0) for name in names]
 
 
 def fit_keyword(estimator: Any, name: str) -> str | None:

@@ -16,6 +16,8 @@ _MOST_ROWS_PER_TREE = 2000
 
 
 class ForestAdapter(Adapter):
+    rounds = "n_estimators"
+
     def fast_path(self, problem: TuningProblem) -> Evaluator | None:
         learner = problem.learner
         covered = (

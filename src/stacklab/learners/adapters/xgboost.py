@@ -1,4 +1,4 @@
-"""XGBoost: one matrix per fold for all trials, and the number of rounds from early stopping on the study's folds."""
+"""XGBoost. Its fast path has one matrix per fold for all trials, and takes the rounds from the study's folds."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xgboost
 
-from stacklab.learners.adapters.base import Adapter, FitContext, by_position, seeded, set_where_unset
+from stacklab.learners.adapters.base import Adapter, FitContext, seeded, set_where_unset
 from stacklab.learners.evaluation import Evaluator, PreparedFold, TrialPredictions, TuningProblem
 from stacklab.learners.space import Params, Space
 
@@ -28,17 +28,28 @@ _EXTRA_PROGRESS = 2.0
 
 
 class XGBoostAdapter(Adapter):
+    rounds = ROUNDS
+    stops_early = True
+
+    def configure(self, estimator: Any, context: FitContext) -> None:
+        set_where_unset(estimator, "n_jobs", context.threads)
+        if context.encoder.kind in ("native", "crossed"):
+            estimator.set_params(enable_categorical=True)
+        self.directions_by_position(estimator, context, tuple)
+
     def fit(self, estimator: Any, context: FitContext) -> Params:
-        if isinstance(directions := estimator.monotone_constraints, dict) and context.encoder.kind != "none":
-            directions = by_position(directions, context.encoder.names, "monotone_constraints")
-        if isinstance(directions, list):
-            estimator.set_params(monotone_constraints=tuple(directions))
-        return super().fit(set_where_unset(estimator, "n_jobs", context.threads), context)
+        estimator.set_params(early_stopping_rounds=None if context.stop_on is None else context.patience)
+        if (stop := context.stop_on) is None:
+            return super().fit(estimator, context)
+        weights = None if stop.weight is None else [stop.weight]
+        self.fit_with(estimator, context, eval_set=[(stop.X, stop.y)], sample_weight_eval_set=weights, verbose=False)
+        return {ROUNDS: estimator.best_iteration + 1}
 
     def fast_path(self, problem: TuningProblem) -> Evaluator | None:
         learner, rounds = problem.learner, problem.learner.space.get(ROUNDS)
         covered = (
             learner.is_plain(xgboost.XGBRegressor, xgboost.XGBClassifier, but=_NATIVE_PARAMS)
+            and not learner.early_stopping
             and rounds is not None
             and rounds.is_interval
             and rounds.is_whole

@@ -13,7 +13,8 @@ from stacklab.core.task import Task
 from stacklab.learners.adapters.base import input_tags
 from stacklab.learners.encoding import side_by_side
 from stacklab.learners.factory import Copy
-from stacklab.learners.learner import Configuration, Learner, Model
+from stacklab.learners.learner import Configuration, Learner
+from stacklab.learners.model import Model
 from stacklab.stacking.meta.base import Matrix, MetaLearner, Weight
 
 

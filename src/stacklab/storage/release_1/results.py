@@ -14,4 +14,4 @@ def upgrade_config(config: dict[str, Any]) -> dict[str, Any]:
     """Name the settings that it had no key for, so that a later default cannot take their place."""
     if config.get("tuning", {}).get("kind") in ("nested", "shared"):
         config = config | {"tuning": config["tuning"] | {"select": "margin", "pruner": None, "sampler": None}}
-    return config
+    return config | {"meta_sees": "top", "budget": None, "data": config.get("data", {}) | {"text": []}}

@@ -1,0 +1,33 @@
+"""An experiment's `by_shape`: keys that are set only for tables of a certain size or kind."""
+
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeInt
+
+from stacklab.core.errors import StacklabError
+from stacklab.core.validation import Section
+from stacklab.data.dataset import Dataset
+
+
+class ShapeRule(Section):
+    """`set` holds keys as an experiment file has them."""
+
+    above_rows: NonNegativeInt = 0
+    has: Literal["text", "categories"] | None = None
+    set: dict[str, Any] = Field(default_factory=dict)
+
+    def holds_for(self, dataset: Dataset) -> bool:
+        schema = dataset.schema
+        found = {None: True, "text": bool(schema.free_text), "categories": bool(schema.categories)}
+        rows = dataset.settings.n_train if dataset.settings.simulation else len(dataset.rows)
+        return rows > self.above_rows and found[self.has]
+
+
+def changes_for(rules: object, dataset: Dataset | None) -> list[dict[str, Any]]:
+    """Of the rules that hold, in their order."""
+    if not isinstance(rules, list):
+        raise StacklabError("by_shape must be a list of rules, such as [{above_rows: 5000, set: {folds: {k: 3}}}].")
+    parsed = [ShapeRule.parse(rule, "by_shape") for rule in rules]
+    if any("data" in rule.set for rule in parsed):
+        raise StacklabError("by_shape cannot set a `data.` key, since it follows from the data.")
+    return [rule.set for rule in parsed if dataset is not None and rule.holds_for(dataset)]

@@ -1,0 +1,27 @@
+"""Telling free text from categories."""
+
+import re
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import pandas as pd
+
+from stacklab.data.columns import Reading
+
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")  # Chinese and Japanese have no spaces.
+_FEWEST_WORDS = 3
+_FEWEST_CELLS, _CELLS_SAMPLED = 20, 1000
+
+
+def find_free_text(readings: Mapping[str, Reading], categorical: Collection[str] = ()) -> list[str]:
+    """The columns whose cells have several words and mostly differ."""
+    texts = (name for name, reading in readings.items() if reading.kind == "text" and name not in categorical)
+    return [name for name in texts if not readings[name].column.declared_categorical and _is_free(readings[name])]
+
+
+def _is_free(reading: Reading) -> bool:
+    present = np.flatnonzero(~reading.gaps)
+    cells = reading.values[np.random.default_rng(0).permutation(present)[:_CELLS_SAMPLED]]
+    if len(cells) < _FEWEST_CELLS or 2 * len(pd.unique(cells)) <= len(cells):
+        return False
+    return bool(np.mean([len(_WORD.findall(text)) for text in cells]) >= _FEWEST_WORDS)

@@ -1,0 +1,41 @@
+"""A learner that does less work than its definition asks for, because of a budget."""
+
+from dataclasses import replace
+
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from stacklab.core.validation import Section
+from stacklab.learners.factory import Call, parse_calls
+from stacklab.learners.learner import Learner
+
+RATE = "learning_rate"
+
+
+class Amounts(Section):
+    """What is left out is not limited."""
+
+    trials: NonNegativeInt | None = None
+    """With 0 there is no search, and the first start is fitted."""
+    rounds: PositiveInt | None = None
+    """Of boosting, or a forest's trees."""
+    rate: PositiveFloat | None = None
+    """A higher learning rate, which makes up for fewer rounds."""
+    rows: PositiveInt | None = None
+    """In each fit."""
+
+
+def limited(learner: Learner, amounts: Amounts) -> Learner:
+    """`learner` must be as it is fitted: already its approximation, if it has one."""
+    assert isinstance(learner.factory, Call)
+    fixed = next(iter(learner.starts_within(learner.space)), {}) if amounts.trials == 0 else {}
+    limits = {learner.adapter.rounds: amounts.rounds, RATE: amounts.rate}
+    fixed |= {name: value for name, value in limits.items() if name and value is not None}
+    return replace(
+        learner,
+        factory=Call(learner.factory.target, learner.factory.arguments | parse_calls(fixed)),
+        fixed=learner.fixed | fixed,
+        space={name: values for name, values in learner.space.items() if name not in fixed and amounts.trials != 0},
+        trials=amounts.trials or learner.trials,
+        most_rows=min(filter(None, (amounts.rows, learner.most_rows)), default=None),
+        large=None,
+    )

@@ -1,0 +1,47 @@
+"""One fit of a learner: from features to checked predictions."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stacklab.core.rows import Features
+from stacklab.core.task import Target
+from stacklab.learners.calibration import Calibration
+from stacklab.learners.encoding import Encoder
+from stacklab.learners.space import Params
+
+
+@dataclass(frozen=True)
+class Model:
+    """A fitted estimator, with the preprocessing before it and the decoding after it."""
+
+    encoder: Encoder
+    target: Target
+    estimator: Any
+    calibration: Calibration | None
+    takes_raw: bool = False
+    """Whether it was fitted on X as its caller passed it."""
+    settled: Params | None = None
+    """The parameters that the fit chose by itself, if any."""
+    predict_options: Params | None = None
+
+    def predict(self, X: Features) -> np.ndarray:
+        """Of shape (rows, members, width)."""
+        return self.predict_encoded(self.encoder.transform(X))
+
+    def output(self, X: Features) -> np.ndarray:
+        """For encoded features, before any calibration."""
+        # With `copy=False`, an estimator writes on its input.
+        output = self.target.output(self.estimator, X.copy(), **self.predict_options or {})
+        if len(output) != X.shape[0]:
+            raise ValueError(f"It gave {len(output):,} predictions for {X.shape[0]:,} rows.")
+        return output
+
+    def predict_encoded(self, X: Features) -> np.ndarray:
+        output = self.output(X)
+        if self.calibration is not None:
+            return self.calibration.apply(output)
+        # Among decision values, a class that the fit never saw ranks below the others.
+        lowest = np.min(output, axis=-1, keepdims=True, initial=0.0, where=np.isfinite(output))
+        return np.where(np.isneginf(output) & (output.shape[-1] > 1), lowest - 1, output)
