@@ -10,12 +10,16 @@ defaults:
 
 learners: [ridge, knn, svm, random_forest, xgboost]
 layers: []
-meta: null # nnls for regression, greedy for classification
+meta: null # nnls for regression, greedy for classification, simplex for quantiles
 member_output: proba
 test_predictions: refit
 passthrough: false
 meta_sees: top
-metric: null # rmse for regression, log_loss for classification
+metric: null # rmse for regression, log_loss for classification, pinball for quantiles
+extra_metrics: []
+threshold: null # the likeliest class
+costs: null
+importance: false
 
 budget: null # seconds
 amounts: null # what a budget settled on

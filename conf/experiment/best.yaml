@@ -112,3 +112,7 @@ by_shape:
   - above_rows: 300000
     set:
       folds: {kind: holdout, test_size: 0.1}
+  - task: quantile
+    set:
+      learners: [linear, random_forest, lightgbm, catboost]
+      meta: simplex

@@ -8,6 +8,11 @@ regression: &untuned
 classification:
   <<: *untuned
   _target_: catboost.CatBoostClassifier
+quantile:
+  <<: *untuned
+  loss_function: Quantile:alpha=QUANTILE
+  target_scale: standardized
+  trials: 2
 preprocess: native
 unit_free: true
 text_terms: 50

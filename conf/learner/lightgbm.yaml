@@ -11,6 +11,13 @@ regression: &untuned
 classification:
   <<: *untuned
   _target_: lightgbm.LGBMClassifier
+quantile:
+  <<: *untuned
+  objective: quantile
+  alpha: QUANTILE
+  learning_rate: 0.08
+  target_scale: standardized
+  trials: 3
 preprocess: native
 unit_free: true
 text_terms: 200

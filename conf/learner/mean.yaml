@@ -3,3 +3,4 @@ regression: {_target_: sklearn.dummy.DummyRegressor}
 classification: {_target_: sklearn.dummy.DummyClassifier}
 preprocess: none
 unit_free: true
+quantile: {_target_: sklearn.dummy.DummyRegressor, strategy: quantile, quantile: QUANTILE}

@@ -1,6 +1,17 @@
 # A random forest
 regression: {_target_: sklearn.ensemble.RandomForestRegressor, n_estimators: 100}
 classification: {_target_: sklearn.ensemble.RandomForestClassifier, n_estimators: 100}
+quantile:
+  _target_: stacklab.learners.estimators.quantile_forest.RandomForestQuantiles
+  quantiles: QUANTILES
+  n_estimators: 60
+  space: {min_samples_leaf: {low: 2, high: 100, log: true}}
+  start:
+    - {max_features: 0.7, min_samples_leaf: 10}
+    - {max_features: 0.7, min_samples_leaf: 3}
+    - {max_features: 0.7, min_samples_leaf: 40}
+  margin: 0.0
+  trials: 3
 preprocess: ordinal
 unit_free: true
 fast_path: forest

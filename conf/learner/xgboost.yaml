@@ -10,6 +10,15 @@ regression: &untuned
 classification:
   <<: *untuned
   _target_: xgboost.XGBClassifier
+quantile:
+  <<: *untuned
+  objective: reg:quantileerror
+  quantile_alpha: QUANTILE
+  n_estimators: 1000
+  early_stopping: 30
+  target_scale: standardized
+  space: {n_estimators: null, learning_rate: null}
+  trials: 3
 preprocess: ordinal
 unit_free: true
 fast_path: boosting

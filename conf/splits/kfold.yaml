@@ -1,3 +1,4 @@
 # Each of n folds is the test set in turn
 kind: kfold
 n: 10
+stratify: true

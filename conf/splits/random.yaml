@@ -2,3 +2,4 @@
 kind: random
 n: 10
 test_size: 0.3
+stratify: true

@@ -12,6 +12,7 @@ from stacklab.api.members import RegressorOfClasses, as_pair, is_definition, is_
 from stacklab.api.tuned import TunedEstimator, unwrap
 from stacklab.core.errors import StacklabError
 from stacklab.core.rows import Rows
+from stacklab.core.scorers import metric_from
 from stacklab.core.task import Task
 from stacklab.core.validation import Section
 from stacklab.learners.catalog import look_up, read_catalog
@@ -40,7 +41,7 @@ class Arguments(Section):
     trials: PositiveInt
     inner_folds: int = Field(ge=2)
     keep: Literal["best", "all"]
-    metric: str | None
+    metric: Any
     n_jobs: int | None
     random_state: Any
 
@@ -61,7 +62,7 @@ def spec_from(arguments: Arguments, rows: Rows) -> StackSpec:
     trials = max(learner.trials or arguments.trials for layer in layers for learner in layer)
     tuning = Tuning(arguments.tuning, trials, arguments.inner_folds, arguments.keep)
     options = (arguments.test_predictions, arguments.member_output, arguments.passthrough)
-    return StackSpec(name_layers(layers), tuning, rows.task.metric(arguments.metric), *options, sized_for=len(rows))
+    return StackSpec(name_layers(layers), tuning, metric_from(arguments.metric, rows), *options, sized_for=len(rows))
 
 
 def meta_from(arguments: Arguments, rows: Rows) -> MetaLearner:
@@ -92,6 +93,8 @@ def _pairs(entries: Any, where: str) -> list[tuple[str, Any]]:
 def _learner(name: str, member: Any, arguments: Arguments, task: Task) -> Learner:
     if member is not None and is_definition(member):
         learner = build_learner(name, _definition(member, "learner"), task)
+        if learner.file is not None:
+            raise StacklabError(f"'{name}' is a file of predictions, so it cannot predict new rows. Use stacklab.run.")
         return replace(learner, trials=min(arguments.trials, learner.trials or arguments.trials))
     if task.estimator_type == "classifier" and isinstance(member, BaseEstimator) and is_regressor(member):
         member = RegressorOfClasses(member, np.asarray(task.labels), by_class=not arguments.takes_decision_values)

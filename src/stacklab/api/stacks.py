@@ -7,14 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin
-from sklearn.utils import InputTags, Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, TransformerMixin
+from sklearn.utils import Bunch, InputTags, Tags
+from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from stacklab.api import frames
 from stacklab.api.arguments import Arguments, meta_from, spec_from
+from stacklab.api.fitted_members import fitted_member
 from stacklab.api.inputs import folds_from, new_features, seed_from, through_schema, training_rows, with_schema
-from stacklab.api.members import by_name, is_definition, is_dropped, parameters, with_parameter
+from stacklab.api.members import DROP, by_name, is_definition, is_dropped, parameters, with_parameter
 from stacklab.api.parallel import compute_in_parallel
 from stacklab.core.classification import gives_scores
 from stacklab.core.errors import StacklabError
@@ -22,6 +23,7 @@ from stacklab.core.names import INTERCEPT
 from stacklab.core.rows import Features
 from stacklab.data.schema import Schema
 from stacklab.learners.adapters.base import input_tags
+from stacklab.learners.encoding import side_by_side
 from stacklab.stacking.combining import fit_combiner
 from stacklab.stacking.fitted import fit_stack
 from stacklab.stacking.meta.estimator import EstimatorBlend
@@ -31,7 +33,7 @@ from stacklab.stacking.split_data import SplitData
 from stacklab.storage.release_1.models import upgrade_estimator
 
 
-class _Stack(MetaEstimatorMixin, BaseEstimator):
+class _Stack(TransformerMixin, MetaEstimatorMixin, BaseEstimator):
     estimators: Any
     _schema: Schema | None = None
     """None where X needs no reading, and in the pickles of release 1."""
@@ -45,6 +47,8 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
         needs_schema = spec.passthrough or not all(learner.is_users for learner in spec.layers[0])
         rows, self._schema = with_schema(rows) if needs_schema else (rows, None)
         spec = spec.with_free_text(self._schema.free_text if self._schema else [])
+        by_position = {str(position): [str(position)] for position in range(getattr(self, "n_features_in_", 0))}
+        spec = spec.with_columns(self._schema.features_by_column if self._schema else by_position)
         check_spec(spec, rows)
         check_folds(spec, folds)
 
@@ -60,12 +64,37 @@ class _Stack(MetaEstimatorMixin, BaseEstimator):
         X = new_features(self, X)
         return self._member_columns(self._stack.members(through_schema(self._schema, X), X), frames.index_of(X))
 
+    def transform(self, X: Any) -> Any:
+        """The meta-learner's input, as in scikit-learn's stacks: the members, then any features that pass through."""
+        members, features = self._members_and_features(X)
+        return side_by_side(self._stack.task.as_features(members), self._stack.combiner.encoded(members, features))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Of the columns that `transform` gives."""
+        check_is_fitted(self)
+        given, encoder = _check_feature_names_in(self, input_features), self._stack.combiner.encoder
+        passed = [] if encoder is None else encoder.names if self._schema else given
+        return np.array([*self.oof_.columns, *passed], dtype=object)
+
+    @property
+    def named_estimators_(self) -> Bunch:
+        """By name, each fitted member of the first layer, or "drop"."""
+        check_is_fitted(self)
+        named = by_name(self.estimators)
+        names = dict.fromkeys(self.members_["learner"])  # The first layer's come first.
+        fitted = {
+            name: fitted_member(fits, self._stack.task, self._schema)
+            for name, fits in zip(names, self._stack.layers[0].fits, strict=False)
+        }
+        return Bunch(**{name: fitted.get(name, DROP) for name in named})
+
     def cv_scores(self) -> pd.Series:
         """Every metric of the meta-learner, cross-validated over `oof_`. They are a little optimistic."""
         check_is_fitted(self)
         if self._predictions.in_sample:
             raise StacklabError("In-sample predictions cannot be cross-validated. Fit with other folds.")
-        found = evaluate(self._predictions, {"final_estimator": self._meta}, self._stack.task.metrics, self._metric)
+        metrics = list({metric.name: metric for metric in (*self._stack.task.metrics, self._metric)}.values())
+        found = evaluate(self._predictions, {"final_estimator": self._meta}, metrics, self._metric)
         if not (scores := [score for score in found.records["scores"] if score["kind"] == "stack"]):
             raise StacklabError("The out-of-fold rows are too few to cross-validate the meta-learner.")
         return pd.Series({score["metric"].removeprefix("cv_"): score["value"] for score in scores})
@@ -187,7 +216,7 @@ class StackRegressor(RegressorMixin, _Stack):
         The size of each study, and the folds that a nested one is scored on.
     keep : "best" or "all"
         Under shared tuning, "all" makes every trial a member.
-    metric : str or None
+    metric : str, scorer or None
         What tuning and selection use. By default "rmse".
     n_jobs : int or None
         As in scikit-learn: None is one process, and -1 all cores.
@@ -203,6 +232,8 @@ class StackRegressor(RegressorMixin, _Stack):
         These two exist if the meta-learner is linear.
     final_estimator_ : estimator
         Exists if the meta-learner is a scikit-learn estimator.
+    named_estimators_ : Bunch
+        By name, the fitted members.
     members_, trials_ : DataFrame
         Each member's learner and parameters, and every trial of the stack's studies.
     """
@@ -221,7 +252,7 @@ class StackRegressor(RegressorMixin, _Stack):
         trials: int = 20,
         inner_folds: int = 3,
         keep: str = "best",
-        metric: str | None = None,
+        metric: Any = None,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -256,7 +287,7 @@ class StackClassifier(ClassifierMixin, _Stack):
         By default "greedy", or "logistic" with passthrough.
     member_output : "proba" or "label"
         With "label", a member gives 1 to its likeliest class and 0 to the others.
-    metric : str or None
+    metric : str, scorer or None
         By default "log_loss".
 
     Attributes
@@ -283,7 +314,7 @@ class StackClassifier(ClassifierMixin, _Stack):
         trials: int = 20,
         inner_folds: int = 3,
         keep: str = "best",
-        metric: str | None = None,
+        metric: Any = None,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:

@@ -18,6 +18,7 @@ from stacklab.core.errors import StacklabError, unknown_name, warn
 from stacklab.core.folds import Fold, is_in_sample
 from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
+from stacklab.core.scorers import metric_from
 from stacklab.core.validation import Section
 from stacklab.learners.encoding import as_table
 from stacklab.learners.evaluation import TuningProblem
@@ -30,7 +31,6 @@ from stacklab.tuning.study import Study
 
 class _Options(Section):
     trials: PositiveInt
-    metric: str | None
 
 
 def _inner_has(method: str) -> Callable[["TunedEstimator"], bool]:
@@ -49,8 +49,8 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
     trials : int
     cv : int, splitter, list of index pairs, "loo", "holdout" or "time"
         The folds that trials are scored on. A number gives shuffled folds, in which groups and time order hold.
-    metric : str or None
-        By default "rmse", or "log_loss" for a classifier.
+    metric : str, scorer or None
+        One of stacklab's metrics or of scikit-learn's scorers. By default "rmse", or "log_loss" for a classifier.
     random_state : int, RandomState or None
         Seeds the folds, the study, and any part of the estimator that has no seed.
 
@@ -73,7 +73,7 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         *,
         trials: int = 20,
         cv: Any = 3,
-        metric: str | None = None,
+        metric: Any = None,
         random_state: Any = None,
     ) -> None:
         self.estimator = estimator
@@ -87,7 +87,7 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         """`sample_weight`, `groups` and `time` have one value per row. Of `time`, only the order matters."""
         learner = unwrap(self, type(self.estimator).__name__)
         rows, seed = training_rows(self, X, y, sample_weight, groups, time), seed_from(self.random_state)
-        metric, folds = rows.task.metric(self.metric), folds_from(self.cv, rows, seed)
+        metric, folds = metric_from(self.metric, rows), folds_from(self.cv, rows, seed)
         if learner.takes_kernel:  # The index tells each fit which columns are those of its rows.
             rows = rows.with_features(as_table(rows.X).reset_index(drop=True))
         if is_in_sample(folds):
@@ -146,7 +146,7 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
 
 def unwrap(tuned: TunedEstimator, name: str) -> Learner:
     """Its estimator, space and budget as a learner, for a study that it or a stack will run."""
-    options = _Options.parse({"trials": tuned.trials, "metric": tuned.metric})
+    options = _Options.parse({"trials": tuned.trials})
     factory = Copy.checked(tuned.estimator, "estimator")
     return Learner(name, factory, _parse_space(tuned.space, tuned.estimator), trials=options.trials, is_users=True)
 
@@ -154,7 +154,7 @@ def unwrap(tuned: TunedEstimator, name: str) -> Learner:
 def _needs_probabilities(metric: Metric, rows: Rows, folds: list[Fold]) -> bool:
     """Decision values are enough to rank rows and classes, provided that every fold has one for every class."""
     lacks_a_class = any(len(np.unique(rows.y[fit])) < rows.task.width for fit, _ in folds)
-    return lacks_a_class or metric.name not in ("accuracy", "roc_auc")
+    return lacks_a_class or (metric.takes != "label" and metric.name not in ("roc_auc", "average_precision"))
 
 
 def _parse_space(space: Any, estimator: Any) -> Space:

@@ -41,5 +41,7 @@ def main(args: argparse.Namespace) -> int:
         uri = log_model(store, run.run_id, model, rows.X, copy_user_code(experiment.targets, Path(code)))
 
     out.print(f"Fitted {experiment.headline} on {len(rows):,} rows, and added it to run {run.run_id[:8]} as {uri}")
+    if (cut := getattr(task := model.stack.task, "cut", None)) is not None:
+        out.print(f"It answers {task.positive_label} from a probability of {cut:.3g} on.")
     out.print(f"Predict with it: {store.location.command('predict', run.run_id[:8], 'FILE')}")
     return 0

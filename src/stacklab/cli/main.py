@@ -19,7 +19,12 @@ overrides (KEY=VALUE, default first):
   learner.xgboost.params.learning_rate=0.05              fix a parameter
   test_predictions=refit|fold_average, passthrough=false, layers=[], member_output=proba|label
   budget=SECONDS             the most time to spend on fitting, over all splits
-  metric, seed=0, n_jobs, cache=true, executor=local|dask, name, output=DIR, tracking.experiment
+  metric=rmse|log_loss|f1|...                            also scikit-learn's scorers; extra_metrics=[...]
+  threshold=0.5|tuned        data.positive=CLASS, costs={false_positive:1,false_negative:5}
+  learner.linear.columns=[age,sex]                       also .drop=[...] and .screen=20
+  data.quantiles=[0.1,0.5,0.9]                           predict quantiles
+  importance=true            which columns the stack relies on
+  seed=0, n_jobs, cache=true, executor=local|dask, name, output=DIR, tracking.experiment
 """
 
 import argparse
@@ -48,6 +53,7 @@ COMMANDS = {
     "reproduce": "run the published experiments",
     "fit": "fit a run's stack on all rows, and log it as an MLflow model",
     "predict": "predict new rows with a run's model",
+    "folds": "write a run's folds, for a model that is trained elsewhere",
     "cache": "show or clear the member cache",
 }
 _OPTIONS_WITH_A_VALUE = ("--tracking-uri", "--config-dir", "-cd")

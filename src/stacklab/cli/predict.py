@@ -8,12 +8,9 @@ A model can carry code, so predict only from stores that you trust.
 """
 
 import argparse
-import io
-import sys
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stacklab.cli.console import err
+from stacklab.cli.output_file import add_output_argument, checked_output, write_output
 from stacklab.cli.run_argument import add_run_argument
 from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.paths import existing_file
@@ -36,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "settings", nargs="*", default=[], metavar="KEY=VALUE", help=f"how to read FILE: {', '.join(_READING_KEYS)}"
     )
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="a CSV file; by default standard output")
+    add_output_argument(parser)
     parser.add_argument("--keep", action="append", default=[], metavar="COLUMN", help="copy this column; repeatable")
     parser.add_argument("--as", dest="name", default="prediction", metavar="NAME", help="rename the prediction column")
     parser.add_argument("--interval", type=float, metavar="LEVEL", help="add conformal intervals, such as 0.9 for 90%%")
@@ -51,29 +48,18 @@ def main(args: argparse.Namespace) -> int:
     from stacklab.tracking.store import open_store
 
     file = existing_file(args.file, "FILE")
-    output = _checked_output(args.output, file)
+    output = checked_output(args.output, "predictions", {"the file of new rows": file})
     options = _reading_options(args.settings)
     store = open_store(locate(args.tracking_uri), create=False)
     model = load_model(store, find_run(store, args.run))
     features, kept = read_new_rows(file, model.schema, args.keep, options)
     answers = model.predict_features(features, args.interval)
+    if args.name != PREDICTION and PREDICTION not in answers:
+        raise StacklabError(f"--as renames the column '{PREDICTION}', but this model gives {', '.join(answers)}.")
     if args.no_proba:
         answers = answers.drop(columns=model.probability_columns)
-    _write(_side_by_side(kept, answers.rename(columns={PREDICTION: args.name})), output)
+    write_output(_side_by_side(kept, answers.rename(columns={PREDICTION: args.name})), "predictions", output)
     return 0
-
-
-def _checked_output(output: Path | None, file: Path) -> Path | None:
-    if output is None:
-        return None
-    output = output.expanduser()
-    if output.is_dir():
-        raise StacklabError(f"-o: '{output}' is a folder, not a file.")
-    if output.exists() and output.samefile(file):
-        raise StacklabError(f"-o: '{output}' is the file of new rows, which would be overwritten. Name another.")
-    if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".tsv"):
-        raise StacklabError(f"-o: predictions are written as CSV, so name the file '{output.with_suffix('.csv')}'.")
-    return output
 
 
 def _reading_options(settings: list[str]) -> "DataSettings":
@@ -96,16 +82,3 @@ def _side_by_side(kept: "pd.DataFrame", answers: "pd.DataFrame") -> "pd.DataFram
     if repeated := [name for name in answers.columns if names.count(name) > 1]:
         raise StacklabError(f"The output would have two columns named '{repeated[0]}'. Change --keep or --as.")
     return kept.reset_index(drop=True).join(answers)
-
-
-def _write(table: "pd.DataFrame", output: Path | None) -> None:
-    from stacklab.storage.spreadsheet import write_csv
-
-    if output is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")  # As in a file. The locale's own may lack a label's letters.
-        write_csv(table, sys.stdout)
-        return
-    output.parent.mkdir(parents=True, exist_ok=True)
-    write_csv(table, output)
-    err.print(f"Wrote {len(table):,} predictions to {output}", soft_wrap=True)

@@ -18,6 +18,7 @@ from stacklab.config.definitions import CATALOGS, block_at, change_definition, n
 from stacklab.config.overrides import GROUPS, Override, escape
 from stacklab.config.shapes import changes_for
 from stacklab.core.errors import StacklabError, suggestion, unknown_name
+from stacklab.core.known_tasks import TASKS
 from stacklab.core.paths import CONF
 from stacklab.data.dataset import Dataset
 from stacklab.experiment.settings import Settings
@@ -42,7 +43,7 @@ def compose(
     if implied := _implied_choices(config, choices, logged):
         config = _with_values(_from_files(choices := choices | implied, user_folder, logged), overrides)
     rules = config.pop("by_shape")
-    settings = Settings.parse(_resolved(config))
+    settings = _with_learners_for_the_task(Settings.parse(_resolved(config)), overrides)
     if not (changes := changes_for(rules, load(settings) if load and rules else None)):
         return settings
     config = _with_values(
@@ -50,6 +51,19 @@ def compose(
     )
     del config["by_shape"]
     return Settings.parse(_resolved(config))
+
+
+def _with_learners_for_the_task(settings: Settings, overrides: list[Override]) -> Settings:
+    """Where the default learners do not serve the task, and nobody chose any, it brings its own."""
+    task, is_typed = TASKS.get(settings.data.given_task or ""), any(each.key == "learners" for each in overrides)
+    if (
+        task is None
+        or not task.learners
+        or is_typed
+        or settings.learners != read_yaml(CONF / "config.yaml")["learners"]
+    ):
+        return settings
+    return settings.model_copy(update={"learners": list(task.learners)})
 
 
 def _reshaped(config: Config, changes: list[Config], choices: dict[str, str], user_folder: Path | None) -> Config:
@@ -188,7 +202,7 @@ def _delete(config: Config, key: str) -> None:
 
 def _check_definition_exists(config: Config, override: Override) -> None:
     group, name, *keys = [*override.key.split("."), ""]
-    defines = keys[:1] in ([], [""], ["base"], ["method"]) or "_target_" in override.text
+    defines = keys[:1] in ([], [""], ["base"], ["method"], ["file"]) or "_target_" in override.text
     if group in CATALOGS and name not in config[group] and not defines:
         raise unknown_name(CATALOGS[group], name, config[group])
 

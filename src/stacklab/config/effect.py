@@ -18,6 +18,10 @@ def _why_idle(key: str, experiment: Experiment) -> str | None:
     group, name, *rest = [*key.split("."), ""]
     if not name:
         return None
+    if group == "scorer" and not _is_used(
+        name, [each.name for each in experiment.metrics if each.name in settings.scorer], settings.scorer
+    ):
+        return f", because '{name}' is neither the metric nor in extra_metrics"
     if group in settings.choices and name not in settings.choices[group].used:
         return f" with {group}={settings.choices[group].kind}"
     if group == "learner" and not _is_used(name, settings.learner_names, settings.learner):

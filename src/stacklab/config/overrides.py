@@ -2,13 +2,14 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob
+from hydra.core.override_parser.types import Glob, Quote, QuotedString
 from hydra.core.override_parser.types import Override as HydraOverride
 from hydra.errors import HydraException
 
@@ -44,6 +45,31 @@ def expand(arguments: Sequence[str], *, sweep: bool, user_folder: Path | None) -
     return [list(job) for job in itertools.product(*(_options(text, sweep, user_folder) for text in arguments))]
 
 
+def as_arguments(values: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """Python's values as the overrides that would be typed."""
+    for name, value in values.items():
+        key = f"{prefix}{name}"
+        if isinstance(value, Mapping) and key in (*GROUPS, "tracking"):
+            yield from as_arguments(value, f"{key}.")
+        else:
+            yield f"{key}={_as_typed(value, literal=_reader_of_text(key.lstrip('+')) is not None)}"
+
+
+def _as_typed(value: Any, literal: bool) -> str:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{_as_typed(item, literal)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple | range):
+        return f"[{','.join(_as_typed(item, literal) for item in value)}]"
+    if value is None or isinstance(value, int | float):
+        return "null" if value is None else str(value).lower()
+    if not isinstance(value, str | PathLike):
+        raise StacklabError(f"A config holds numbers, text, lists and dicts, and no {type(value).__name__}.")
+    if re.fullmatch(r"(?!(?i:null|true|false|inf|nan)$)[A-Za-z_/][\w./-]*", text := str(value), re.ASCII):
+        return text
+    return "'" + text.replace("'", "\\'") + "'" if literal else QuotedString(text, Quote.single).with_quotes()
+
+
 def escape(value: Any) -> Any:
     """So that OmegaConf reads no interpolation in any text within."""
     if isinstance(value, dict):
@@ -55,8 +81,7 @@ def escape(value: Any) -> Any:
 
 def _options(text: str, sweep: bool, user_folder: Path | None) -> list[Override]:
     key, equals, raw = text.lstrip("+").partition("=")
-    if equals and key in _TEXT | _TEXT_LISTS:
-        read = _text_list if key in _TEXT_LISTS else _text
+    if equals and (read := _reader_of_text(key)):
         return [Override(key, escape(read(item)), f"{key}={item}") for item in (_items(raw) if sweep else [raw])]
     parsed = _parse(text)
     if parsed.is_delete():
@@ -66,6 +91,12 @@ def _options(text: str, sweep: bool, user_folder: Path | None) -> list[Override]
     if not sweep:
         raise StacklabError(f"'{text}' has several values. Add -m to sweep over them, or write a list: {key}=[{raw}].")
     return [option for value in _swept(parsed, user_folder) for option in _options(f"{key}={value}", False, None)]
+
+
+def _reader_of_text(key: str) -> Callable[[str], Any] | None:
+    if key in _TEXT_LISTS or re.fullmatch(r"learner\.[^.]+\.(columns|drop)", key):
+        return _text_list
+    return _text if key in _TEXT or re.fullmatch(r"learner\.[^.]+\.file", key) else None
 
 
 def _swept(parsed: HydraOverride, user_folder: Path | None) -> list[str]:

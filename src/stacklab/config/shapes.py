@@ -14,13 +14,14 @@ class ShapeRule(Section):
 
     above_rows: NonNegativeInt = 0
     has: Literal["text", "categories"] | None = None
+    task: str | None = None
     set: dict[str, Any] = Field(default_factory=dict)
 
     def holds_for(self, dataset: Dataset) -> bool:
         schema = dataset.schema
         found = {None: True, "text": bool(schema.free_text), "categories": bool(schema.categories)}
         rows = dataset.settings.n_train if dataset.settings.simulation else len(dataset.rows)
-        return rows > self.above_rows and found[self.has]
+        return rows > self.above_rows and found[self.has] and self.task in (None, dataset.rows.task.name)
 
 
 def changes_for(rules: object, dataset: Dataset | None) -> list[dict[str, Any]]:

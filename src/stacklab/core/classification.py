@@ -1,12 +1,13 @@
 """Predicting a class, as a probability for each."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from stacklab.core.errors import StacklabError
+from stacklab.core import counts
+from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.metrics import Metric, Takes, squared_errors
 from stacklab.core.task import PREDICTION, Target, TargetScale, Task
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 SMALLEST_PROBABILITY = 1e-15
 _MOST_LEADING_CLASSES = 5
 _ROUNDING_IN_PROBABILITIES = 1e-6
+_ROUNDING_IN_FILES = 0.0101
 
 
 def log_losses(rows: "Rows", proba: np.ndarray) -> np.ndarray:
@@ -45,6 +47,17 @@ def _area(score: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> floa
     return positives @ (negatives.cumsum() - negatives / 2) / (positives.sum() * negatives.sum())
 
 
+def average_precision(rows: "Rows", proba: np.ndarray) -> np.ndarray:
+    """Of the positive class of two."""
+    return np.apply_along_axis(_mean_precision, -1, proba[..., rows.task.positive_column], *counts.class_weights(rows))
+
+
+def _mean_precision(score: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> float:
+    _, level = np.unique(-score, return_inverse=True)
+    found, flagged = np.bincount(level, positive), np.bincount(level, positive + negative).cumsum()
+    return found @ (found.cumsum() / np.where(flagged > 0, flagged, 1)) / (found.sum() or 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Classification(Task):
     """`y` holds positions in `labels`, which are the whole dataset's, so that a subset has every class's column."""
@@ -53,33 +66,69 @@ class Classification(Task):
     estimator_type: ClassVar = "classifier"
     metrics: ClassVar = (
         Metric("log_loss", "log loss", "proba", row_loss=log_losses),
-        Metric("accuracy", "accuracy", "label", True, perfect=1.0, function=_accuracy, row_loss=_mistakes),
+        Metric(
+            "accuracy",
+            "accuracy",
+            "label",
+            True,
+            perfect=1.0,
+            function=_accuracy,
+            row_loss=_mistakes,
+            of_counts=counts.accuracy,
+        ),
         Metric("roc_auc", "ROC AUC", "proba", True, perfect=1.0, function=_roc_auc),
         Metric("brier", "Brier score", "proba", row_loss=squared_errors),
     )
     meta_learners: ClassVar = ("greedy", "logistic", "mlr")
     passthrough_meta_learners: ClassVar = ("logistic", "mlr", "xgboost")
     member_outputs: ClassVar = ("proba", "label")
+    output_name: ClassVar = "proba"
+    point_prediction: ClassVar = "label"
 
     labels: np.ndarray
+    positive: int = 1
+    """Of two classes, the position of the one of interest."""
+    cut: float | None = None
+    """The probability of it from which on it is the answer. With None, the likeliest class is."""
 
     def __str__(self) -> str:
         return f"{self.width} classes"
+
+    @property
+    def positive_column(self) -> int | None:
+        return self.positive if self.width == 2 else None
+
+    def with_positive(self, label: object) -> Self:
+        if self.width != 2:
+            return super().with_positive(label)
+        if label is None:
+            return replace(self, positive=1)
+        texts = self.label_texts or []
+        found = [n for n, own in enumerate(self.labels.tolist()) if label in (own, texts[n])]
+        found = found or [n for n, text in enumerate(texts) if text.casefold() == str(label).casefold()]
+        if len(found) != 1:
+            raise unknown_name("positive class", label, texts)
+        return replace(self, positive=found[0])
+
+    def with_cut(self, cut: float) -> Self:
+        return replace(self, cut=cut)
 
     def target(self, y: np.ndarray, scale: TargetScale = "as_is") -> "ClassTarget":
         return ClassTarget(self.labels, y)
 
     def answers(self, predictions: np.ndarray) -> pd.DataFrame:
-        table = pd.DataFrame(predictions, columns=self.columns("proba"), dtype=float)
+        table = pd.DataFrame(predictions, columns=self.columns(self.output_name), dtype=float)
         table.insert(0, PREDICTION, self.scored_as(predictions, "label"))
         return table
 
     def scored_as(self, predictions: np.ndarray, takes: Takes) -> np.ndarray:
         if takes == "value":
             raise StacklabError("It takes a value, which is for regression, but this is classification.")
+        if takes == "label" and self.cut is not None:
+            return self.labels[np.where(predictions[:, self.positive] >= self.cut, self.positive, 1 - self.positive)]
         if takes == "label":
             return self.labels[predictions.argmax(axis=1)]
-        return predictions[:, 1] if self.width == 2 else predictions
+        return predictions[:, self.positive] if self.width == 2 else predictions
 
     def values(self, y: np.ndarray) -> np.ndarray:
         return self.labels[y]
@@ -96,6 +145,14 @@ class Classification(Task):
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         return y
+
+    def flaws(self, predictions: np.ndarray) -> tuple[np.ndarray, str]:
+        outside = (np.abs(predictions - 0.5) > 0.5 + _ROUNDING_IN_PROBABILITIES).any(axis=1)
+        wrong_sum = np.abs(predictions.sum(axis=1) - 1) > _ROUNDING_IN_FILES
+        return outside | wrong_sum, "probabilities must lie between 0 and 1, and sum to 1"
+
+    def tidied(self, predictions: np.ndarray) -> np.ndarray:
+        return np.maximum(predictions, 0) / np.maximum(predictions, 0).sum(axis=1, keepdims=True)
 
     def as_features(self, predictions: np.ndarray) -> np.ndarray:
         return probability_features(predictions)

@@ -1,12 +1,13 @@
 """What a score is. Each task's file has its own metrics, on plain arrays because tuning calls them very often."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 if TYPE_CHECKING:
+    from stacklab.core.counts import Counts
     from stacklab.core.rows import Rows
 
 Takes = Literal["value", "label", "proba"]
@@ -24,19 +25,25 @@ class Metric:
     higher_is_better: bool = False
     perfect: float | None = 0.0
     """The score of perfect predictions, if it is known."""
+    meaning: str = ""
+    """The settings that its name leaves open, such as costs. Scores are comparable only where these agree."""
+    only_reported: bool = False
+    """True where neither more nor less is better."""
     function: Score | None = field(default=None, compare=False)
     """Left out where the score is the mean of `row_loss`."""
     row_loss: Score | None = field(default=None, compare=False)
     """A loss for each row, whose mean ranks predictions as the score does, if there is one."""
+    of_counts: Callable[["Counts"], np.ndarray] | None = field(default=None, compare=False)
+    """The score of two classes from the confusion matrix, by which every threshold can be tried at once."""
 
     @property
     def description(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ("name", "label", "takes", "higher_is_better", "perfect")}
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
 
     @property
     def targets(self) -> list[Any]:
-        """The function of the user's own that it calls, if any."""
-        return [self.function.target] if isinstance(self.function, Scorer) else []
+        """The functions that a config chose for it."""
+        return getattr(self.function, "targets", [])
 
     def score(self, rows: "Rows", predictions: np.ndarray) -> np.ndarray:
         """Scores of shape (...) for predictions of shape (..., rows, width); NaN where undefined."""
@@ -49,24 +56,13 @@ class Metric:
     def loss(self, rows: "Rows", predictions: np.ndarray) -> np.ndarray:
         """What to minimise. Where these rows leave the metric undefined, squared error still ranks predictions."""
         score = self.score(rows, predictions)
-        if np.isnan(score).all():
+        if np.isnan(score).all() and np.isnan(self.score(rows, rows.targets)):
             return rows.mean(squared_errors(rows, predictions))
+        return self.as_loss(score)
+
+    def as_loss(self, score: np.ndarray) -> np.ndarray:
+        """Lower is better, and an undefined score is the worst."""
         return np.where(np.isnan(score), np.inf, -score if self.higher_is_better else score)
-
-
-@dataclass(frozen=True)
-class Scorer:
-    """A function like those of `sklearn.metrics`, as a metric's `function`. It sees the user's own labels."""
-
-    target: Any
-    takes: Takes
-    params: dict[str, Any]
-
-    def __call__(self, rows: "Rows", predictions: np.ndarray) -> np.ndarray:
-        truth, weights = rows.task.values(rows.y), {} if rows.weight is None else {"sample_weight": rows.weight}
-        each = (rows.task.scored_as(one, self.takes) for one in predictions.reshape(-1, *predictions.shape[-2:]))
-        scores = [self.target(truth, predicted, **self.params, **weights) for predicted in each]
-        return np.array(scores, dtype=float).reshape(predictions.shape[:-2])
 
 
 def squared_errors(rows: "Rows", predictions: np.ndarray) -> np.ndarray:

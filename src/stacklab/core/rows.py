@@ -56,6 +56,11 @@ class Rows:
         return replace(self, X=X, raw=None)
 
     @cached_property
+    def notes(self) -> dict[Any, Any]:
+        """For what is slow to work out about them."""
+        return {}
+
+    @cached_property
     def features(self) -> "SharedFeatures":
         return SharedFeatures(self.X)
 

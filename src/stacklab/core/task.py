@@ -1,8 +1,8 @@
-"""What is predicted. All that differs between regression and classification is behind these two interfaces."""
+"""What is predicted. All that differs between the tasks is behind these two interfaces."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -59,6 +59,12 @@ class Task(ABC):
     passthrough_meta_learners: ClassVar[tuple[str, ...]]
     member_outputs: ClassVar[tuple[str, ...]] = ("proba",)
     has_residuals: ClassVar[bool] = False
+    learners: ClassVar[tuple[str, ...]] = ()
+    """Its default ones, if the usual ones do not serve it."""
+    output_name: ClassVar[str] = PREDICTION
+    """What a file of predictions calls their columns."""
+    point_prediction: ClassVar[Takes] = "value"
+    """What an estimator's `predict` gives a metric."""
 
     labels: np.ndarray | None = None
     """What tells the columns of a prediction apart, if it has several."""
@@ -74,6 +80,25 @@ class Task(ABC):
     def label_texts(self) -> list[str] | None:
         return None if self.labels is None else [str(label) for label in self.labels]
 
+    @property
+    def positive_column(self) -> int | None:
+        """Where there are two classes, the position of the one of interest."""
+        return None
+
+    @property
+    def positive_label(self) -> str | None:
+        return None if self.positive_column is None else (self.label_texts or [])[self.positive_column]
+
+    def with_positive(self, label: object) -> Self:
+        """With this class as the one of interest; None is the default."""
+        if label is not None:
+            raise StacklabError(f"data.positive is for a target of two classes, and this is {self}.")
+        return self
+
+    def with_cut(self, cut: float) -> Self:
+        """Such that its `answers` decide at this threshold."""
+        raise NotImplementedError
+
     def columns(self, name: str) -> list[str]:
         """The names of a member's or a method's columns in a table of predictions."""
         return [name] if self.labels is None else [f"{name}:{label}" for label in self.labels]
@@ -83,12 +108,14 @@ class Task(ABC):
         own = {metric.name: metric for metric in self.metrics}
         if name is None or name in own:
             return own[name] if name else self.metrics[0]
+        self.refuse_metric_of_another(name)
+        raise unknown_name("metric", name, own)
+
+    def refuse_metric_of_another(self, name: str) -> None:
         for other in Task.__subclasses__():
             if any(metric.name == name for metric in other.metrics):
-                raise StacklabError(
-                    f"The metric '{name}' is for {other.name}, but this is {self.name}. Use: {', '.join(own)}."
-                )
-        raise unknown_name("metric", name, own)
+                own = ", ".join(metric.name for metric in self.metrics)
+                raise StacklabError(f"The metric '{name}' is for {other.name}, but this is {self.name}. Use: {own}.")
 
     @abstractmethod
     def target(self, y: np.ndarray, scale: TargetScale = "as_is") -> Target:
@@ -121,6 +148,14 @@ class Task(ABC):
     def strata(self, y: np.ndarray) -> np.ndarray | None:
         """For each row, a whole number whose shares every fold should keep."""
         return None
+
+    def flaws(self, predictions: np.ndarray) -> tuple[np.ndarray, str]:
+        """Which rows of these finite numbers are no predictions, and why."""
+        return np.zeros(len(predictions), dtype=bool), ""
+
+    def tidied(self, predictions: np.ndarray) -> np.ndarray:
+        """Predictions from elsewhere, as a member of ours would give them."""
+        return predictions
 
     def as_features(self, predictions: np.ndarray) -> np.ndarray:
         """From (rows, members, width) to a matrix, without the columns that follow from others."""

@@ -20,6 +20,9 @@ def describe_dataset(
     roles = {"groups": settings.groups, "time": settings.time, "weight": settings.weight}
     free_text = settings.text or []
     details = {
+        "Positive class": [label + ("" if settings.positive else " (data.positive sets it)")]
+        if (label := target.task.positive_label)
+        else [],
         "Numeric": [_with(name, r.unit) for name, r in features.items() if r.kind == "number"],
         "Categorical": [
             _with(name, len(r.categories)) for name, r in features.items() if r.kind == "text" and name not in free_text
@@ -47,11 +50,11 @@ def describe_dataset(
 
 
 def _describe_task(target: TargetColumn, settings: DataSettings) -> str:
-    if target.classes is None:
+    if (strata := target.task.strata(target.y)) is None:
         name = f"{settings.target_transform}({target.name})" if settings.target_transform else target.name
-        task = f"regression of {name}, from {target.y.min():,.7g} to {target.y.max():,.7g}"
+        task = f"{target.task} of {name}, from {target.y.min():,.7g} to {target.y.max():,.7g}"
     else:
-        counts = [_with(label, count) for label, count in zip(target.classes, np.bincount(target.y), strict=True)]
+        counts = [_with(*pair) for pair in zip(target.task.label_texts or [], np.bincount(strata), strict=True)]
         task = f"classification of {target.name} into {_listed(counts)}"
     return f"Task: {task}" + (f"; inferred, as {target.reason} (data.task sets it)" if target.reason else "")
 

@@ -128,6 +128,14 @@ class Schema:
             features.update(made)
         return pd.DataFrame(features)
 
+    @property
+    def features_by_column(self) -> dict[str, list[str]]:
+        """The names of what `assemble` makes of each input."""
+        return {
+            name: list(date_features(name, np.zeros(1), name in self.with_hour)) if kind == "date" else [name]
+            for name, kind in self.inputs.items()
+        }
+
     def _by_column(self) -> dict[str, Trained]:
         complete = set(self.complete)
         return {

@@ -3,7 +3,7 @@
 import codecs
 import re
 import shlex
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationInfo, field_validator, model_validator
 
@@ -12,7 +12,20 @@ from stacklab.core.validation import Section
 DateOrder = Literal["day_first", "month_first"]
 
 TEXT_KEYS = frozenset(
-    {"name", "path", "id", "target", "groups", "time", "weight", "sheet", "encoding", "separator", "decimal"}
+    {
+        "name",
+        "path",
+        "id",
+        "target",
+        "positive",
+        "groups",
+        "time",
+        "weight",
+        "sheet",
+        "encoding",
+        "separator",
+        "decimal",
+    }
 )
 """Keys whose value on the command line is literal text, whatever it looks like."""
 TEXT_LIST_KEYS = frozenset({"drop", "categorical", "text", "gap_marks"})
@@ -39,7 +52,9 @@ class DataSettings(Section):
     id: str | None = None
 
     target: str | None = None
-    task: Literal["regression", "classification"] | None = None
+    task: Literal["regression", "classification", "quantile"] | None = None
+    positive: str | None = None
+    quantiles: list[Annotated[float, Field(gt=0, lt=1)]] | None = Field(default=None, min_length=1)
     target_transform: Literal["log1p"] | None = None
     drop: list[str] = Field(default_factory=list)
     categorical: list[str] = Field(default_factory=list)
@@ -74,6 +89,16 @@ class DataSettings(Section):
             else value
         )
 
+    @field_validator("quantiles", mode="before")
+    @classmethod
+    def _one_or_many(cls, levels: object) -> object:
+        return [levels] if isinstance(levels, float) else levels
+
+    @field_validator("positive", mode="before")
+    @classmethod
+    def _as_text(cls, label: object) -> object:
+        return str(label) if isinstance(label, bool) else label
+
     @field_validator("target_transform", mode="before")
     @classmethod
     def _none_by_name(cls, value: object) -> object:
@@ -102,6 +127,11 @@ class DataSettings(Section):
         if mark not in (None, ".", ","):
             raise ValueError(f"'{given}' is not a decimal mark. Give point or comma.")
         return mark
+
+    @property
+    def given_task(self) -> str | None:
+        """None where it is left to be inferred from the target."""
+        return self.task or ("quantile" if self.quantiles else None)
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -9,6 +9,7 @@ from pandas.api.extensions import ExtensionArray
 
 from stacklab.core.classification import Classification
 from stacklab.core.errors import StacklabError, warn
+from stacklab.core.quantiles import USUAL_LEVELS, Quantiles
 from stacklab.core.regression import Regression
 from stacklab.core.task import Task
 from stacklab.data.categories import describe_alike
@@ -31,22 +32,21 @@ class TargetColumn:
     row_numbers: np.ndarray
     """The rows that have a value."""
     y: np.ndarray
-    classes: np.ndarray | None
+    task: Task
     reason: str
     """Why the task was inferred to be what it is; empty if it was given."""
-
-    @property
-    def task(self) -> Task:
-        return Regression() if self.classes is None else Classification(self.classes)
 
 
 def read_target(column: Column, reader: ColumnReader, settings: DataSettings, categorical: bool) -> TargetColumn:
     column.refuse_nested()
     reading = reader.infer(column)
-    task, reason = (settings.task, "") if settings.task else _infer_task(reading, settings, categorical)
-    if task == "regression":
+    task, reason = (settings.given_task, "") if settings.given_task else _infer_task(reading, settings, categorical)
+    if settings.quantiles and task != "quantile":
+        raise StacklabError(f"data.quantiles is for data.task=quantile, and this is {task}.")
+    if task != "classification":
         row_numbers, y = _quantities(reading if reading.kind == "number" else reader.numbers(column), settings)
-        return TargetColumn(column.name, row_numbers, y, None, reason)
+        of_numbers = Regression() if task == "regression" else Quantiles(np.unique(settings.quantiles or USUAL_LEVELS))
+        return TargetColumn(column.name, row_numbers, y, of_numbers.with_positive(settings.positive), reason)
     if settings.target_transform:
         raise StacklabError(f"data.target_transform is for regression, but '{column.name}' is read as classes.")
     if reading.strays and not categorical:
@@ -55,7 +55,7 @@ def read_target(column: Column, reader: ColumnReader, settings: DataSettings, ca
     labels = reader.labels(column) if categorical else _labels_without_marks(column, reading, reader)
     row_numbers = np.flatnonzero(pd.notna(cells := labels.array()))
     classes, y = _classes(cells[row_numbers], column.name, settings)
-    return TargetColumn(column.name, row_numbers, y, classes, reason)
+    return TargetColumn(column.name, row_numbers, y, Classification(classes).with_positive(settings.positive), reason)
 
 
 def _infer_task(reading: Reading, settings: DataSettings, categorical: bool) -> tuple[str, str]:

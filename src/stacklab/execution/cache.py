@@ -18,6 +18,7 @@ from stacklab.core.rows import SharedFeatures
 from stacklab.core.task import Task
 from stacklab.execution.code import fitting_digest, target_digest
 from stacklab.stacking.units import Unit, UnitResult
+from stacklab.stacking.variants import Variants
 
 
 def unit_keys(units: list[Unit]) -> list[str]:
@@ -98,7 +99,9 @@ class Cache:
 def _hashable(value: Any) -> Any:
     """Records go in field by field, so that a field added later cannot be forgotten here."""
     if isinstance(value, Task):
-        return [value.name, value.label_texts]
+        return [value.name, value.label_texts, value.positive_column]
+    if isinstance(value, Variants):
+        return value.digest
     if isinstance(value, BaseModel):
         return value.model_dump()
     if is_dataclass(value) and not isinstance(value, type):

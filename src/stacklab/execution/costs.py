@@ -37,6 +37,7 @@ _COSTS = {
     "Dummy": Cost(0.001, 0.0),
     "LinearRegression": Cost(0.002, 0.0005),
     "Ridge": Cost(0.002, 0.0005, trial=0.2),
+    "QuantileRegressor": Cost(0.008, 0.035, rows=1.2),
     "Lasso": Cost(0.003, 0.003),
     "ElasticNet": Cost(0.003, 0.003),
     "LogisticRegression": Cost(0.005, 0.002, by_class=True, trial=0.45),
@@ -86,7 +87,8 @@ def unit_seconds(unit: Unit, rounds: float | None = None) -> float:
     def fit(rows: float) -> float:
         return _fit_seconds(unit, min(rows, learner.most_rows or rows), rounds)
 
-    new_rows = sum(len(held) for _, held in unit.folds) + (0 if unit.test is None else len(unit.test)) * len(sizes)
+    tests = 0 if unit.test is None else len(unit.test) * (len(unit.variants.changes) + 2 if unit.variants else 1)
+    new_rows = sum(len(held) for _, held in unit.folds) + tests * len(sizes)
     hundreds = (rounds or expected_rounds(learner, sizes[0])) / 100
     seconds = new_rows / 1000 * cost.predict * hundreds + _encoding_seconds(unit, new_rows + sum(sizes))
     if unit.label == SHARED:
@@ -155,9 +157,14 @@ def _probe() -> float:
 
 def _fit_seconds(unit: Unit, rows: float, rounds: float | None) -> float:
     cost, width = cost_of(unit.learner), unit.rows.task.width
-    seconds = cost.fixed + cost.scale * (rows / 1000) ** cost.rows * (_columns(unit) / 10) ** cost.columns
-    models = width if cost.by_class and width > 2 else 1
+    seconds = cost.fixed + cost.scale * (rows / 1000) ** cost.rows * (_kept_columns(unit) / 10) ** cost.columns
+    models = len(unit.learner.by_quantile) or (width if cost.by_class and width > 2 else 1)
     return seconds * models * (rounds or expected_rounds(unit.learner, rows)) / 100
+
+
+def _kept_columns(unit: Unit) -> float:
+    visible = max(0.0, 1 - len(unit.learner.hidden) / unit.features.X.shape[1])
+    return min(visible * _columns(unit), unit.learner.screen or math.inf)
 
 
 def _columns(unit: Unit) -> float:

@@ -5,21 +5,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from stacklab.core.decisions import Threshold
 from stacklab.core.errors import StacklabError
 from stacklab.core.metrics import Metric
 from stacklab.core.names import STACK_PREFIX
 from stacklab.data.dataset import Dataset
 from stacklab.data.traps import warn_about_duplicates
-from stacklab.experiment.scorers import build_metrics
+from stacklab.experiment.outside import read_outside
+from stacklab.experiment.scorers import build_metrics, build_threshold
 from stacklab.experiment.settings import Settings
 from stacklab.experiment.splits import Split, make_splits
 from stacklab.learners.amounts import Amounts
 from stacklab.learners.catalog import look_up
 from stacklab.stacking.meta.base import MetaLearner
 from stacklab.stacking.meta.definition import build_meta, check_meta, default_meta
-from stacklab.stacking.meta.estimator import AnyEstimator
 from stacklab.stacking.spec import StackSpec, build_layers, check_folds, check_spec
 from stacklab.stacking.split_data import SplitData
+from stacklab.stacking.variants import Variants
 from stacklab.tuning.search import Tuning, parse_part
 
 
@@ -35,9 +39,13 @@ class Experiment:
     """All that are reported."""
     metas: dict[str, MetaLearner]
     """By name. The first is the headline."""
+    threshold: Threshold | None
+    given: dict[str, dict[str, np.ndarray]]
+    """By split and learner, the predictions that were made elsewhere."""
 
     @property
     def metric(self) -> Metric:
+        """As choices are made by it: at the threshold, if there is one."""
         return self.spec.metric
 
     @property
@@ -57,13 +65,17 @@ class Experiment:
     @property
     def targets(self) -> list[Any]:
         """Every class and function that the config names."""
-        metas = [meta.learner for meta in self.metas.values() if isinstance(meta, AnyEstimator)]
-        parts: list[Any] = [*self.spec.learners, *metas, *self.metrics, self.spec.tuning]
+        parts: list[Any] = [*self.spec.learners, *self.metas.values(), *self.metrics, self.spec.tuning]
         return [target for part in parts for target in part.targets]
 
     def split_data(self) -> Iterator[SplitData]:
         """What the learners get of each split."""
-        return (split.for_learners(self.settings.folds, self.settings.seed) for split in self.splits)
+        for split in self.splits:
+            data, variants = split.for_learners(self.settings.folds, self.settings.seed), None
+            if self.settings.importance:
+                columns = split.dataset.schema.features_by_column
+                variants = Variants.shuffled(data.features.take(split.test), columns, data.seed)
+            yield replace(data, variants=variants, given=self.given[split.name])
 
     def config(self) -> dict[str, Any]:
         """What was used: defaults settled, and no key or definition that had no effect."""
@@ -88,9 +100,14 @@ def prepare(settings: Settings, dataset: Dataset) -> Experiment:
     layers = build_layers([settings.learners, *settings.layers], settings.learner, task)
     splits = make_splits(dataset, settings.splits, settings.seed)
     options = (settings.test_predictions, settings.member_output, settings.passthrough, settings.meta_sees == "all")
+    threshold = build_threshold(settings, dataset.rows, metric, metrics)
+    metric = metric if threshold is None else threshold.applied_to(metric)
     spec = StackSpec(layers, _tuning(settings), metric, *options, sized_for=max(len(split.train) for split in splits))
-    spec = spec.with_free_text(dataset.schema.free_text).within(settings.amounts or {})
-    experiment = Experiment(settings, dataset, splits, spec, metrics, _build_metas(settings, dataset))
+    spec = spec.with_free_text(dataset.schema.free_text).with_columns(dataset.schema.features_by_column)
+    spec, metas = spec.within(settings.amounts or {}), _build_metas(settings, dataset)
+    experiment = Experiment(
+        settings, dataset, splits, spec, metrics, metas, threshold, read_outside(layers, splits, settings)
+    )
 
     check_spec(spec, dataset.rows)
     for data in experiment.split_data():

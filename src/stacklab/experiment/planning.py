@@ -72,8 +72,10 @@ def _stand_in(unit: Unit, key: str) -> UnitResult:
     """Noise seeded by the key, so that two jobs' extra layers get the same input only if the real one would be."""
     noise = np.random.default_rng(int(key, 16))
     held, width = sum(len(held) for _, held in unit.folds), unit.rows.task.width
+    tests = (0 if unit.test is None else len(unit.test), 1, width)
     return UnitResult(
         held=noise.random((held, 1, width)) if held else None,
-        test=None if unit.test is None else noise.random((len(unit.test), 1, width)),
+        test=None if unit.test is None else noise.random(tests),
+        varied=None if unit.variants is None else noise.random((len(unit.variants.changes) + 1, *tests)),
         params=[{}],
     )

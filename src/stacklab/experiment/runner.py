@@ -36,7 +36,9 @@ def run_experiment(experiment: Experiment, run_units: UnitRunner, notices: list[
             members = stage.predictions(split.test_rows)
             # 4. Combine them, and score every method.
             with undisturbed():
-                evaluation = evaluate(members, experiment.metas, experiment.metrics, by=experiment.metric)
+                evaluation = evaluate(
+                    members, experiment.metas, experiment.metrics, experiment.metric, experiment.threshold
+                )
             results[number] = split_result(split, stage, members, evaluation)
     # 5. Summarise and compare the methods over the splits.
     experiment = experiment.within(budget.amounts) if budget else experiment
@@ -67,6 +69,7 @@ def _manifest(experiment: Experiment, run_units: UnitRunner, notices: list[str],
         dataset=dataset.name,
         task=dataset.rows.task.name,
         classes=dataset.rows.task.label_texts,
+        positive=dataset.rows.task.positive_label,
         metric=experiment.metric.name,
         metrics={metric.name: metric for metric in experiment.metrics},
         headline=experiment.headline,

@@ -1,16 +1,21 @@
-"""The metrics of a run: its task's own, and any that the user defines under `scorer`."""
+"""The metrics of a run: its task's own, scikit-learn's, and the user's under `scorer`. And its threshold."""
 
 from typing import Any
 
 from pydantic import Field
 
-from stacklab.core.errors import StacklabError, describe
-from stacklab.core.metrics import Metric, Scorer, Takes
+from stacklab.core.counts import Costs, cost_metric
+from stacklab.core.decisions import Threshold
+from stacklab.core.errors import StacklabError
+from stacklab.core.metrics import Metric, Takes
 from stacklab.core.rows import Rows
+from stacklab.core.scorers import Scorer, metric_from, rehearsed
 from stacklab.core.validation import Section
 from stacklab.experiment.settings import Settings
 from stacklab.learners.catalog import look_up
 from stacklab.learners.factory import imported
+
+COST = "cost"
 
 
 class ScorerDefinition(Section):
@@ -24,16 +29,51 @@ class ScorerDefinition(Section):
 
 def build_metrics(settings: Settings, rows: Rows) -> tuple[Metric, list[Metric]]:
     """The one that tuning, selection and the verdict follow, and all that are reported."""
-    task, name = rows.task, settings.metric
-    if name is None or name not in settings.scorer:
-        return task.metric(name), list(task.metrics)
-    if any(metric.name == name for metric in task.metrics):
-        raise StacklabError(f"scorer.{name} has the name of a built-in metric. Choose another.")
+    reported = {metric.name: metric for metric in rows.task.metrics}
+    if settings.costs is not None:
+        reported[COST] = cost_metric(Costs(**settings.costs.model_dump()), _positive_label(rows, "costs"))
+    main, *extra = (_named(name, settings, rows, reported) for name in [settings.metric, *settings.extra_metrics])
+    if main.only_reported:
+        raise StacklabError(f"{main.name} is only reported: neither more nor less of it is better. Use another metric.")
+    return main, list((reported | {metric.name: metric for metric in (main, *extra)}).values())
+
+
+def build_threshold(settings: Settings, rows: Rows, metric: Metric, metrics: list[Metric]) -> Threshold | None:
+    """None where the likeliest class is the answer."""
+    if settings.threshold is None:
+        return None
+    _positive_label(rows, "threshold")
+    if settings.threshold != "tuned":
+        return Threshold(settings.threshold)
+    tuned_by = metric if metric.takes == "label" else next((each for each in metrics if each.name == COST), None)
+    if tuned_by is None:
+        raise StacklabError(
+            f"threshold=tuned needs something that a threshold changes, and {metric.name} takes probabilities. "
+            "Set a metric such as f1, or 'costs={false_positive:1,false_negative:5}'."
+        )
+    if settings.folds.kind == "in_sample":
+        raise StacklabError("threshold=tuned needs out-of-fold predictions, and folds=in_sample makes none.")
+    return Threshold(tuned_by=tuned_by)
+
+
+def _positive_label(rows: Rows, key: str) -> str:
+    if rows.task.positive_label is None:
+        raise StacklabError(f"{key} is for a target of two classes, and this is {rows.task}.")
+    return rows.task.positive_label
+
+
+def _named(name: str | None, settings: Settings, rows: Rows, built_in: dict[str, Metric]) -> Metric:
+    if name is not None and name in settings.scorer:
+        if name in built_in:
+            raise StacklabError(f"scorer.{name} has the name of a built-in metric. Choose another.")
+        return _defined(name, settings, rows)
+    if name == COST and name not in built_in:
+        raise StacklabError("The metric 'cost' needs costs, such as 'costs={false_positive:1,false_negative:5}'.")
+    return built_in.get(name or "") or metric_from(name, rows, tuple(settings.scorer))
+
+
+def _defined(name: str, settings: Settings, rows: Rows) -> Metric:
     keys = ScorerDefinition.parse(look_up(name, settings.scorer, "scorer"), f"scorer.{name}")
-    scorer = Scorer(imported(keys.target), keys.takes, keys.params)
-    metric = Metric(name, name, keys.takes, keys.higher_is_better, perfect=None, function=scorer)
-    try:
-        metric.score(rows, rows.targets)
-    except Exception as error:  # A user's function can raise anything.
-        raise StacklabError(f"scorer.{name} cannot score this target. {describe(error)}") from error
-    return metric, [*task.metrics, metric]
+    scorer = Scorer(name, imported(keys.target), keys.takes, keys.params)
+    meaning = f"{keys.target}({', '.join(f'{key}={value!r}' for key, value in sorted(keys.params.items()))})"
+    return rehearsed(Metric(name, name, keys.takes, keys.higher_is_better, None, meaning, function=scorer), rows)

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from stacklab.core.validation import Section
 from stacklab.data.settings import DataSettings
@@ -23,8 +23,8 @@ class Choice(Section):
 
 class SplitSettings(Choice):
     KEYS_BY_KIND: ClassVar = {
-        "random": ("n", "test_size"),
-        "kfold": ("n",),
+        "random": ("n", "test_size", "stratify"),
+        "kfold": ("n", "stratify"),
         "time": ("n", "test_size"),
         "fresh": ("n",),
         "solari": (),
@@ -34,6 +34,7 @@ class SplitSettings(Choice):
     n: PositiveInt = 10
     test_size: float = Field(default=0.3, gt=0, lt=1)
     path: str | None = None
+    stratify: bool = True
 
 
 class FoldSettings(Choice):
@@ -82,6 +83,11 @@ class TrackingSettings(Section):
     experiment: str = Field(min_length=1)
 
 
+class CostSettings(Section):
+    false_positive: NonNegativeFloat = 1.0
+    false_negative: NonNegativeFloat = 1.0
+
+
 class Settings(Section):
     """The whole config of one run."""
 
@@ -98,6 +104,10 @@ class Settings(Section):
     budget: PositiveFloat | None
     amounts: dict[str, Amounts | None] | None
     metric: str | None
+    extra_metrics: list[str]
+    threshold: float | Literal["tuned"] | None
+    costs: CostSettings | None
+    importance: bool
     seed: int
     splits: SplitSettings
     folds: FoldSettings
@@ -111,7 +121,7 @@ class Settings(Section):
     meta_learner: dict[str, Any]
     scorer: dict[str, Any]
 
-    @field_validator("learners", "meta", mode="before")
+    @field_validator("learners", "meta", "extra_metrics", mode="before")
     @classmethod
     def _one_or_many(cls, names: object) -> object:
         return [names] if isinstance(names, str) else names
@@ -122,6 +132,13 @@ class Settings(Section):
         if not isinstance(layers, list) or not all(isinstance(layer, list) and layer for layer in layers):
             raise ValueError("give a list of learner lists, such as [[ridge,xgboost]].")
         return layers
+
+    @field_validator("threshold", mode="before")
+    @classmethod
+    def _probability_or_tuned(cls, threshold: object) -> object:
+        if threshold not in (None, "tuned") and not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
+            raise ValueError("give a probability, such as 0.2, or `tuned`.")
+        return threshold
 
     @field_validator("n_jobs")
     @classmethod

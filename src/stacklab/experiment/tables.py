@@ -38,10 +38,10 @@ def split_result(split: Split, stage: FirstStage, members: MemberPredictions, ev
         test=_table(split, split.test, methods, np.hstack([np.asarray(method.test) for method in evaluation.methods])),
         cv=_table(split, predicted[validated], methods, np.hstack([each.cv[validated] for each in evaluation.methods])),
     )
-    records = {**evaluation.records, **stage.records(), "splits": [{"n_train": len(fold), "n_test": len(split.test)}]}
-    notices = [f"{method.name}: {notice}" for method in evaluation.methods for notice in method.notices]
+    records = stage.records() | {"splits": [{"n_train": len(fold), "n_test": len(split.test)}]}
+    records |= {table: records.get(table, []) + own for table, own in evaluation.records.items()}
     return SplitResult(
-        {table: [_row(split, each) for each in own] for table, own in records.items()}, predictions, notices
+        {table: [_row(split, each) for each in own] for table, own in records.items()}, predictions, evaluation.notices
     )
 
 

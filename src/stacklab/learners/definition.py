@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, create_model
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, create_model, field_validator
 
 from stacklab.core.errors import StacklabError, describe, unknown_name
 from stacklab.core.known_tasks import TASKS
@@ -17,6 +17,9 @@ from stacklab.learners.factory import TARGET, Call, check_arguments, imported, p
 from stacklab.learners.learner import Approximation, Learner
 from stacklab.learners.space import Dimension, Params
 
+_NO_ESTIMATOR = "sklearn.dummy.DummyRegressor"
+_ONE_LEVEL, _ALL_LEVELS = "QUANTILE", "QUANTILES"
+"""In a `quantile` block, these stand for `data.quantiles`: for one of them in each fit, or for their list."""
 _OUR_ESTIMATORS = "stacklab.learners.estimators."
 _SOLVER_PARAMS = {"epsilon", "tol", "cache_size", "max_iter", "shrinking", "verbose", "decision_function_shape"}
 """They say how an SVM is solved, and not which model it is."""
@@ -41,6 +44,14 @@ class Options(Section):
     fast_path: str | None = None
     adapter: str | None = None
     score_members: bool = False
+    columns: list[str] | None = Field(default=None, min_length=1)
+    drop: list[str] = Field(default_factory=list)
+    screen: PositiveInt | None = None
+
+    @field_validator("columns", "drop", mode="before")
+    @classmethod
+    def _one_or_many(cls, names: object) -> object:
+        return [names] if isinstance(names, str | int) else names
 
 
 _BLOCKS: dict[str, Any] = dict.fromkeys(TASKS, (dict[str, Any] | None, None))
@@ -59,8 +70,18 @@ class Definition(Options, ByTask):
     large: Large | None = None
 
 
+class FromFile(Section):
+    """The one key of a learner whose predictions were made elsewhere."""
+
+    file: str
+
+
 def build_learner(name: str, definition: dict[str, Any], task: Task) -> Learner:
     where = f"learner.{name}"
+    if "file" in definition:
+        if others := sorted(definition.keys() - {"file"}):
+            raise StacklabError(f"{where} has a file of predictions, so nothing is fitted and {others[0]} must go.")
+        return Learner(name, parse_calls({TARGET: _NO_ESTIMATOR}), file=FromFile.parse(definition, where).file)
     parsed = Definition.parse(definition, where)
     block = _block_for(parsed, task, where)
     common = {key: value for key, value in definition.items() if key in Options.model_fields}
@@ -68,6 +89,8 @@ def build_learner(name: str, definition: dict[str, Any], task: Task) -> Learner:
     options = Options.parse(merged(common, own), where)
     if options.fast_path is not None and options.fast_path not in FAST_PATHS:
         raise unknown_name(f"{where}.fast_path", options.fast_path, FAST_PATHS)
+    if options.screen and options.preprocess == "none":
+        raise StacklabError(f"{where}.screen ranks encoded features, so it needs another preprocess than none.")
     learner = _learner(name, block, options, task)
     if parsed.large is None:
         return learner
@@ -103,7 +126,7 @@ def _block_for(blocks: Section, task: Task, where: str) -> dict[str, Any]:
     block = getattr(blocks, task.name)
     if block is None:
         served = [other for other in TASKS if getattr(blocks, other) is not None]
-        cause = f"is for {served[0]} only" if served else f"has no `{task.name}: {{{TARGET}: ...}}` block"
+        cause = f"is for {' and '.join(served)} only" if served else f"has no `{task.name}: {{{TARGET}: ...}}` block"
         raise StacklabError(f"{where} {cause}, and this is {task.name}.")
     if TARGET not in block:
         raise StacklabError(f"{where}.{task.name} needs a {TARGET}, such as sklearn.linear_model.Ridge.")
@@ -111,7 +134,8 @@ def _block_for(blocks: Section, task: Task, where: str) -> dict[str, Any]:
 
 
 def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> Learner:
-    call = parse_calls(block | options.params)
+    block, by_quantile = _with_levels(block | options.params, task)
+    call = parse_calls(block)
     space = {key: values for key, values in options.space.items() if values is not None and key not in options.params}
     check_arguments(call, [*call.arguments, *space], f"learner.{name}")
     tried = [{key: value} for key, values in space.items() for value in values.extremes]
@@ -135,12 +159,28 @@ def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> 
         fast_path=options.fast_path,
         adapter_class=None if options.adapter is None else _adapter(options.adapter, name),
         score_members=options.score_members,
+        columns=options.columns,
+        drop=options.drop,
+        screen=options.screen,
+        by_quantile=by_quantile,
     )
     if options.early_stopping and not learner.adapter.stops_early:
         raise StacklabError(
             f"learner.{name}.early_stopping is for XGBoost, LightGBM, CatBoost or an adapter that stops early."
         )
     return learner
+
+
+def _with_levels(block: Params, task: Task) -> tuple[Params, list[Params]]:
+    """The block with the levels in place of what stands for them, and the parameters of each level's own fit."""
+    levels = [] if task.labels is None else task.labels.tolist()
+    block = {key: levels if value == _ALL_LEVELS else value for key, value in block.items()}
+    templates = {key: value for key, value in block.items() if isinstance(value, str) and value.endswith(_ONE_LEVEL)}
+    each = [
+        {key: level if text == _ONE_LEVEL else text.replace(_ONE_LEVEL, str(level)) for key, text in templates.items()}
+        for level in (levels if templates else [])
+    ]
+    return block | next(iter(each), {}), each
 
 
 def _adapter(path: str, name: str) -> type[Adapter]:

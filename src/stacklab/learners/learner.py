@@ -21,6 +21,7 @@ from stacklab.learners.encoding import Encoder, KernelColumns, Preprocess
 from stacklab.learners.factory import EstimatorFactory, parse_calls, targets_in
 from stacklab.learners.model import Model
 from stacklab.learners.native import NativeEncoder
+from stacklab.learners.selection import Selecting
 from stacklab.learners.space import Dimension, Params, Space
 from stacklab.learners.wide import WideEncoder
 
@@ -84,6 +85,16 @@ class Learner:
     score_members: bool = False
     """Whether each of its members is a method in the results."""
     large: "Approximation | None" = None
+    columns: list[str] | None = None
+    drop: list[str] = field(default_factory=list)
+    hidden: tuple[str, ...] = ()
+    """The features that `columns` and `drop` keep from it."""
+    screen: int | None = None
+    """How many of its encoded features each fit keeps."""
+    by_quantile: list[Params] = field(default_factory=list)
+    """Where its estimator fits one quantile at a time, the parameters that choose each."""
+    file: str | None = None
+    """Its predictions, if they were made elsewhere. Nothing is fitted then."""
 
     @cached_property
     def sample(self) -> Any:
@@ -110,7 +121,7 @@ class Learner:
         return self.is_users and input_tags(self.sample).pairwise
 
     @cached_property
-    def _names_positions(self) -> bool:
+    def names_positions(self) -> bool:
         """Whether a parameter, such as `monotone_constraints`, speaks of the features by their positions."""
         params = self.sample.get_params() if hasattr(self.sample, "get_params") else {}
         params |= {name: dimension.extremes[-1] for name, dimension in self.space.items()}
@@ -153,7 +164,9 @@ class Learner:
         """Itself, or its approximation if that many training rows call for it."""
         if self.large is None or self.large.learner is None or count <= self.large.above_rows:
             return self
-        return replace(self.large.learner, name=self.name, trials=self.trials, free_text=self.free_text)
+        return replace(
+            self.large.learner, name=self.name, trials=self.trials, free_text=self.free_text, hidden=self.hidden
+        )
 
     def prepare(self, rows: Rows) -> Prepared:
         """Learn the preprocessing and the target's coding from these rows."""
@@ -162,10 +175,12 @@ class Learner:
         encoder = (KernelColumns if self.takes_kernel else _ENCODERS.get(self.preprocess, Encoder))(
             self.preprocess,
             unit_free=self.unit_free,
-            in_place=self._names_positions,
+            in_place=self.names_positions,
             free_text=self.free_text,
             text_terms=self.text_terms,
         )
+        if self.hidden or self.screen:
+            encoder = Selecting(encoder, self.hidden, self.screen)
         scale = "plain" if self.unit_free and self.target_scale == "as_is" else self.target_scale
         encoded = rows.with_features(encoder.fit_transform(rows))
         weight = with_mean_one(rows.weight) if self.unit_free else rows.weight
@@ -173,6 +188,11 @@ class Learner:
 
     def fit(self, prepared: Prepared, configuration: Configuration, seed: int, stop_on: Rows | None = None) -> Model:
         """`stop_on` has encoded features. Without it, early stopping holds out some of the prepared rows."""
+        if self.by_quantile:
+            single = replace(self, by_quantile=[])
+            each = [Configuration(configuration.params | level) for level in self.by_quantile]
+            models = [single.fit(prepared, own, seed, stop_on) for own in each]
+            return replace(models[len(models) // 2], estimator=[model.estimator for model in models])
         rows, encoder, target = prepared.rows, prepared.encoder, prepared.target
         estimator = target.adapted(self.factory.build(configuration.params))
         model = Model(encoder, target, estimator, configuration.calibration, self.is_users)

@@ -28,7 +28,7 @@ def render(template: str, **values: object) -> str:
 
 def render_report(result: RunResult) -> str:
     """report.html. Its template asks for each table and figure where it shows it."""
-    from stacklab.report import canvas, diagnostic_figures, score_figures  # These load matplotlib.
+    from stacklab.report import canvas, diagnostic_figures, score_figures, task_figures  # These load matplotlib.
 
     with canvas.house_style():
         return render(
@@ -43,5 +43,11 @@ def render_report(result: RunResult) -> str:
             run_tables=run_tables,
             score_figures=score_figures,
             diagnostic_figures=diagnostic_figures,
+            task_figures=task_figures,
             to_svgs=lambda figures: [canvas.to_svg(figure) for figure in figures if figure],
         )
+
+
+def render_summary(result: RunResult) -> str:
+    """A piece of HTML for a notebook."""
+    return render("summary.html", result=result, verdict=verdict(result), run_tables=run_tables)

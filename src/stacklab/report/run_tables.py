@@ -46,9 +46,19 @@ def score_table(result: RunResult) -> TextTable:
         columns["95% interval"] = [interval(row.ci_low, row.ci_high, decimals) for row in test.itertuples()]
     if cv.notna().any():
         columns[f"cv {label}"] = _numbers(cv, decimals)
+    for metric in _asked_for(result):
+        means = _summary_of(result, f"test_{metric.name}")["mean"].reindex(test.index)
+        columns[f"test {metric.label}"] = _numbers(means, decimals_for(means))
     if (test["n_splits"] < len(result.splits)).any():
         columns["splits"] = [f"{covered} of {len(result.splits)}" for covered in test["n_splits"]]
     return _from_columns(columns)
+
+
+def _asked_for(result: RunResult) -> list[Metric]:
+    """Beside the run's own metric: those that the user added, and any that is only there to be read."""
+    others = [metric for metric in result.manifest.metrics.values() if metric.name != result.manifest.metric]
+    extra, usual = result.config.get("extra_metrics", []), [metric.name for metric in result.task.metrics]
+    return [metric for metric in others if metric.name in extra or metric.name not in usual or metric.only_reported]
 
 
 def every_metric_table(result: RunResult) -> TextTable:

@@ -10,7 +10,7 @@ from stacklab.core.names import SELECT_BEST
 from stacklab.report.canvas import BLUE, GREEN, GREY, ORANGE
 from stacklab.report.row_chart import ChartRow, RowGroup, row_chart
 from stacklab.report.run_tables import coverage, gain_side, ranked_summary, rivals
-from stacklab.stats.diagnostics import members_are_trials, seconds_by_learner
+from stacklab.stats.diagnostics import importance, members_are_trials, seconds_by_learner
 from stacklab.stats.numbers import decimals_for, decimals_for_differences, number, with_interval
 from stacklab.stats.paired import PairedDifference, contributions, headline_against
 from stacklab.stats.scores import Cell, cell_of, metric_of_run
@@ -95,6 +95,20 @@ def _weight_group(weights: pd.DataFrame, axis_title: str, title: str = "") -> Ro
     means = weights.mean().round(3).sort_values(ascending=False, kind="stable")
     rows = [ChartRow(name, weights[name], BLUE, number(mean, 3)) for name, mean in means.items()]
     return RowGroup(rows, axis_title, title)
+
+
+def importance_figure(result: RunResult) -> Figure:
+    """The columns that the headline relies on most, and the same ones for `select_best`."""
+    headline, groups = result.manifest.headline, []
+    axis_title = f"how much worse the test {metric_of_run(result).label} gets"
+    ranked = importance(result, headline)
+    decimals, shown = decimals_for([ranked.mean().abs().max()], digits=3), ranked.columns[:_MOST_MEMBERS]
+    scope = f": the first {len(shown)} of {ranked.shape[1]:,} columns" if len(shown) < ranked.shape[1] else ""
+    for method, colour in ((headline, BLUE), (SELECT_BEST, ORANGE)):
+        table = importance(result, method)[shown]
+        rows = [ChartRow(name, own, colour, number(own.mean(), decimals)) for name, own in table.items()]
+        groups.append(RowGroup(rows, axis_title, method + scope))
+    return row_chart(*groups)
 
 
 def time_figure(result: RunResult) -> Figure | None:

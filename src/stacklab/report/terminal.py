@@ -5,12 +5,15 @@ from rich.console import Console
 from stacklab.report.console import print_line, print_table
 from stacklab.report.run_tables import run_description, score_table
 from stacklab.stats.budget import budget_sentence
-from stacklab.stats.numbers import counted
+from stacklab.stats.decisions import threshold_in_use
+from stacklab.stats.diagnostics import importance
+from stacklab.stats.numbers import counted, number
 from stacklab.stats.tuning import edge_warnings, kept_starts
 from stacklab.stats.verdict import verdict
 from stacklab.stats.weights import mean_learner_weights
 from stacklab.storage.tables import RunResult
 
+_MOST_COLUMNS = 5
 _VERDICT_STYLES = {"better": "bold green", "worse": "bold red", "not shown": "bold"}
 
 
@@ -22,7 +25,9 @@ def print_result(result: RunResult, console: Console) -> None:
     print_table(console, score_table(result))
     console.print()
     _print_weights(result, console)
-    for line in filter(None, (budget_sentence(result), kept_starts(result))):
+    for line in filter(
+        None, (_relied_on(result), threshold_in_use(result), budget_sentence(result), kept_starts(result))
+    ):
         print_line(console, line)
     for warning in edge_warnings(result):
         print_line(console, warning, "yellow")
@@ -36,6 +41,12 @@ def _print_weights(result: RunResult, console: Console) -> None:
     if not weights.empty:
         listed = ", ".join(f"{learner} {weight:z.3f}" for learner, weight in weights.items())
         print_line(console, f"Mean weights in {result.manifest.headline}: {listed}")
+
+
+def _relied_on(result: RunResult) -> str:
+    means = importance(result, result.manifest.headline).mean().head(_MOST_COLUMNS)
+    listed = ", ".join(f"{column} {number(value)}" for column, value in means.items())
+    return listed and f"Shuffling a column worsens the score most for: {listed}"
 
 
 def _print_failures(result: RunResult, console: Console) -> None:

@@ -13,11 +13,12 @@ from stacklab.core.rows import Features, Rows, SharedFeatures
 from stacklab.core.seeds import derive_seed
 from stacklab.core.task import Task
 from stacklab.learners.encoding import side_by_side
-from stacklab.stacking.members import Done, Layer, assemble, failures, plan_units
+from stacklab.stacking.members import Done, Layer, all_members, assemble, failures, plan_units
 from stacklab.stacking.predictions import MemberPredictions
 from stacklab.stacking.spec import FEATURE, StackSpec
 from stacklab.stacking.split_data import SplitData
 from stacklab.stacking.units import Unit, UnitResult
+from stacklab.stacking.variants import Variants
 
 Finished = Generator[tuple[int, UnitResult], None, None]
 """Each unit's position and result, as they finish. Closing it cancels the rest."""
@@ -52,7 +53,6 @@ class FirstStage:
     def predictions(self, test_rows: Rows | None = None) -> MemberPredictions:
         """All that the second stage gets."""
         data, predicted = self.data, self.predicted
-        tests = [layer.test for layer in self.layers if layer.test is not None]
         features = self._passed_through if self.spec.passthrough is True else lambda _: None
         return MemberPredictions(
             layers=[layer.members for layer in self.layers],
@@ -62,7 +62,9 @@ class FirstStage:
             seed=derive_seed(data.seed, "meta"),
             every_layer=self.spec.every_layer,
             in_sample=is_in_sample(data.folds),
-            test=np.concatenate(tests, axis=1) if tests else None,
+            test=all_members(layer.test for layer in self.layers),
+            varied=all_members(layer.varied for layer in self.layers),
+            variants=data.variants,
             test_rows=None if test_rows is None else test_rows.with_features(features(data.test)),
         )
 
@@ -94,7 +96,15 @@ class FirstStage:
             test = np.arange(len(predicted), len(positions))
         features = SharedFeatures(layer_input(data.rows.task, below, self._passed_through(positions)))
         rows, folds = data.rows.take(predicted), restrict(data.folds, predicted)
-        return SplitData(features, np.arange(len(rows)), test, rows, folds, data.seed)
+        return SplitData(features, np.arange(len(rows)), test, rows, folds, data.seed, variants=self._top_variants())
+
+    def _top_variants(self) -> Variants | None:
+        data, varied = self.data, self.layers[-1].varied
+        if data.variants is None or varied is None:
+            return None
+        versions = zip(varied, data.variants.of(self._passed_through(data.test)), strict=True)
+        _, *changed = (layer_input(data.rows.task, below, X) for below, X in versions)
+        return Variants(dict(zip(data.variants.changes, changed, strict=True)))
 
 
 def fit_members(

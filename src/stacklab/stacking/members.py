@@ -1,7 +1,7 @@
 """Which work units a layer of learners needs, and the members that their results make."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -60,6 +60,8 @@ class Layer:
     oof: np.ndarray
     test: np.ndarray | None
     fitted: FittedLayer
+    varied: np.ndarray | None = None
+    """As `test`, for each variant of the test rows."""
 
 
 def plan_units(learners: Iterable[Learner], data: SplitData, spec: StackSpec) -> list[Unit]:
@@ -78,14 +80,20 @@ def assemble(done: Done, spec: StackSpec) -> Layer:
         first = failures(done)[0]
         cause = f"'{first['learner']}' in fold {first['fold']}: {first['message']}"
         raise EveryMemberFailedError(f"Every learner failed. The first was {cause}")
-    tests = [layer.test for layer in sound if layer.test is not None]
     return Layer(
         members=[member for layer in sound for member in layer.members],
         predicted=sound[0].predicted,
         oof=np.concatenate([layer.oof for layer in sound], axis=1),
-        test=np.concatenate(tests, axis=1) if tests else None,
+        test=all_members(layer.test for layer in sound),
+        varied=all_members(layer.varied for layer in sound),
         fitted=FittedLayer([fits for layer in sound for fits in layer.fitted.fits], spec.member_output),
     )
+
+
+def all_members(predictions: Iterable[np.ndarray | None]) -> np.ndarray | None:
+    """Arrays of shape (..., rows, members, width) side by side, if there are any."""
+    present = [each for each in predictions if each is not None]
+    return np.concatenate(present, axis=-2) if present else None
 
 
 def failures(done: Done) -> list[dict[str, Any]]:
@@ -103,21 +111,24 @@ def _units_of(learner: Learner, data: SplitData, spec: StackSpec) -> list[Unit]:
     features = (learner.is_users and data.raw) or data.features
     if learner.takes_kernel:  # The index tells each fit which columns are those of its rows.
         features = SharedFeatures(as_table(features.X).reset_index(drop=True))
+    # Only a search uses the metric, so another metric need not miss the cache.
+    metric = spec.metric if learner.space and spec.tuning.kind != "none" else data.rows.task.metric()
 
     def unit(label: str, folds: list[Fold], final: Literal["refit", "folds"] | None) -> Unit:
         seed = derive_seed(data.seed, SHARED if spec.tuning.kind == "shared" else label, learner.name)
-        test = data.test if final else None
-        return Unit(learner, label, features, data.train, test, data.rows, folds, final, spec.tuning, spec.metric, seed)
+        test, variants = (data.test, data.variants) if final else (None, None)
+        work = (learner, label, features, data.train, test, data.rows, folds, final, spec.tuning, metric, seed)
+        return Unit(*work, spec.keep_models, variants, data.given.get(learner.name))
 
+    if learner.file is not None:
+        return [unit("file", data.folds, "refit")]
     # In sample, the one fold's model is the refit.
     refits = spec.test_predictions == "refit" and not is_in_sample(data.folds)
     # With nothing to choose from all the folds together, each can go to a core of its own.
     if spec.tuning.kind == "shared" and (learner.space or learner.calibrate):
-        units = [unit(SHARED, data.folds, "refit" if refits else "folds")]
-    else:
-        units = [unit(str(number), [fold], None if refits else "folds") for number, fold in enumerate(data.folds)]
-        units += [unit(REFIT, [], "refit")] if refits else []
-    return [replace(unit, keep_models=True) for unit in units] if spec.keep_models else units
+        return [unit(SHARED, data.folds, "refit" if refits else "folds")]
+    units = [unit(str(number), [fold], None if refits else "folds") for number, fold in enumerate(data.folds)]
+    return [*units, unit(REFIT, [], "refit")] if refits else units
 
 
 def _one_learner(parts: Done, spec: StackSpec) -> Layer:
@@ -126,12 +137,17 @@ def _one_learner(parts: Done, spec: StackSpec) -> Layer:
     predicted, row, times_predicted = np.unique(positions, return_inverse=True, return_counts=True)
     oof = np.zeros((len(predicted), *held.shape[1:]))
     np.add.at(oof, row, held)
-    tests = [result.test for _, result in parts if result.test is not None]
+
+    def mean_of(name: str) -> np.ndarray | None:
+        present = [each for _, result in parts if (each := getattr(result, name)) is not None]
+        return _as_output(np.mean(present, axis=0), spec.member_output) if present else None
+
     return Layer(
         members=_members(parts, count=held.shape[1]),
         predicted=predicted,
         oof=_as_output(oof / times_predicted[:, None, None], spec.member_output),
-        test=_as_output(np.mean(tests, axis=0), spec.member_output) if tests else None,
+        test=mean_of("test"),
+        varied=mean_of("varied"),
         fitted=FittedLayer([[models for _, result in parts for models in result.models]], spec.member_output),
     )
 

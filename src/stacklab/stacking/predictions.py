@@ -9,6 +9,7 @@ from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
 from stacklab.stacking.members import Member
 from stacklab.stacking.meta.base import Matrix
+from stacklab.stacking.variants import Variants
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,9 @@ class MemberPredictions:
     test: np.ndarray | None = None
     test_rows: Rows | None = None
     every_layer: bool = False
+    variants: Variants | None = None
+    varied: np.ndarray | None = None
+    """As `test`, for each of those variants of the test rows, on a leading axis."""
 
     @property
     def members(self) -> list[Member]:
@@ -40,9 +44,8 @@ class MemberPredictions:
     def only(self, members: list[Member]) -> "MemberPredictions":
         names = {member.name for member in members}
         kept = [member.name in names for member in self.members]
-        return replace(
-            self, layers=[members], oof=self.oof[:, kept], test=None if self.test is None else self.test[:, kept]
-        )
+        test, varied = (None if each is None else each[..., kept, :] for each in (self.test, self.varied))
+        return replace(self, layers=[members], oof=self.oof[:, kept], test=test, varied=varied)
 
     def without_features(self) -> "MemberPredictions":
         return replace(self, rows=self.rows.with_features(None))

@@ -1,5 +1,6 @@
 """What a stack is made of, and the checks on it that come before any fit."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from stacklab.core.errors import StacklabError, warn
+from stacklab.core.errors import StacklabError, unknown_name, warn
 from stacklab.core.folds import Fold, is_in_sample, restrict
 from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
@@ -56,6 +57,14 @@ class StackSpec:
                 [replace(each, free_text=own) for each in layer] for layer, own in zip(self.layers, names, strict=False)
             ],
         )
+
+    def with_columns(self, features_by_column: Mapping[str, list[str]]) -> "StackSpec":
+        """Tell the learners which features their `columns` and `drop` hide. Members always reach an extra layer."""
+        layers = [
+            [replace(each, hidden=_hidden(each, features_by_column, FEATURE * bool(depth))) for each in layer]
+            for depth, layer in enumerate(self.layers)
+        ]
+        return replace(self, layers=layers)
 
     def within(self, amounts: Mapping[str, Amounts | None]) -> "StackSpec":
         """Doing as much as a budget settled on. A learner whose amounts are None is left out."""
@@ -120,6 +129,19 @@ def check_folds(spec: StackSpec, folds: list[Fold]) -> None:
             )
 
 
+def _hidden(learner: Learner, features_by_column: Mapping[str, list[str]], prefix: str) -> tuple[str, ...]:
+    if learner.columns is None and not learner.drop:
+        return ()
+    for key, names in (("columns", learner.columns or []), ("drop", learner.drop)):
+        if unknown := [name for name in names if name not in features_by_column]:
+            raise unknown_name(f"feature in learner.{learner.name}.{key}:", unknown[0], features_by_column)
+    if not (seen := set(learner.columns or features_by_column) - set(learner.drop)) and not prefix:
+        raise StacklabError(f"learner.{learner.name}.drop leaves it no column.")
+    return tuple(
+        prefix + each for name, features in features_by_column.items() if name not in seen for each in features
+    )
+
+
 def _check_names(learners: list[Learner], *, keeps_trials: bool) -> None:
     names = [learner.name for learner in learners]
     for learner in learners:
@@ -141,11 +163,17 @@ def _check_learner(learner: Learner, rows: Rows, count: int) -> None:
             if large.learner
             else f"'{learner.name}' stays exact {size}, which can be slow: its approximation lacks {lacks}."
         )
+    if (learner.hidden or learner.screen) and learner.names_positions:
+        raise StacklabError(
+            f"'{learner.name}' has a parameter that lists features by position, which columns, drop and screen would "
+            "shift. Give that parameter by the features' names."
+        )
     if rows.weight is not None and not used.takes_weights:
         warn(f"'{learner.name}' takes no sample weights, so it is fitted without them. Its scores still use them.")
     most_columns = getattr(used.sample, "MOST_COLUMNS", None)
-    if most_columns is not None and rows.X.shape[1] > most_columns:
+    columns = 0 if most_columns is None else min(rows.X.shape[1] - len(learner.hidden), learner.screen or math.inf)
+    if most_columns is not None and columns > most_columns:
         raise StacklabError(
-            f"'{learner.name}' can search at most {most_columns} features, and there are {rows.X.shape[1]}. "
+            f"'{learner.name}' can search at most {most_columns} features, and there are {columns}. "
             "Drop some, or use lasso."
         )

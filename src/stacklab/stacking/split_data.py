@@ -1,11 +1,12 @@
 """One split, as the learners get it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from stacklab.core.folds import Fold
 from stacklab.core.rows import Rows, SharedFeatures
+from stacklab.stacking.variants import Variants
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,9 @@ class SplitData:
     seed: int
     raw: SharedFeatures | None = None
     """For a user's own estimators, where X was passed in another form than `features`."""
+    variants: Variants | None = None
+    given: dict[str, np.ndarray] = field(default_factory=dict)
+    """By learner, predictions that were made elsewhere: of the training rows out of fold, then of the test rows."""
 
     @classmethod
     def of_all(cls, rows: Rows, folds: list[Fold], seed: int) -> "SplitData":

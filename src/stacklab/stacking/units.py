@@ -15,6 +15,7 @@ from stacklab.learners.evaluation import TuningProblem
 from stacklab.learners.learner import Configuration, Learner
 from stacklab.learners.model import Model
 from stacklab.learners.space import Params
+from stacklab.stacking.variants import Variants
 from stacklab.tuning.search import Tuning
 from stacklab.tuning.study import Study, require_finite
 
@@ -46,6 +47,10 @@ class Unit:
     metric: Metric
     seed: int
     keep_models: bool = False
+    variants: Variants | None = None
+    """Of the test rows."""
+    given: np.ndarray | None = None
+    """The predictions, if they were made elsewhere."""
 
     @property
     def targets(self) -> list[Any]:
@@ -67,6 +72,8 @@ class UnitResult:
     held: np.ndarray | None = None
     """For the held-out rows of the unit's folds, one fold after another."""
     test: np.ndarray | None = None
+    varied: np.ndarray | None = None
+    """As `test`, for each variant of the test rows, on a leading axis."""
     params: list[Params] = field(default_factory=list)
     """Of each configuration kept, as it was fitted."""
     trial_numbers: list[int] | None = None
@@ -81,6 +88,10 @@ class UnitResult:
 
 def compute(unit: Unit) -> UnitResult:
     """Never raises for a learner's fault: the result says what went wrong."""
+    if unit.given is not None:
+        held = np.concatenate([held for _, held in unit.folds])
+        given = unit.given[:, None]
+        return UnitResult(given[held], given[len(unit.rows) :], params=[{"file": unit.learner.file}])
     started = time.perf_counter()
     studies: list[Study] = []
     try:
@@ -119,6 +130,7 @@ def _single(unit: Unit, studies: list[Study]) -> UnitResult:
     return UnitResult(
         held=None if held is None else _predict(models, held.X),
         test=_predict(models, unit.features.take(unit.test)) if unit.test is not None else None,
+        varied=_varied(unit, [models]),
         params=[learner.fixed | configuration.params | (models[0].settled or {})],
         models=[models] if unit.keep_models and unit.final else [],
     )
@@ -150,11 +162,12 @@ def _shared(unit: Unit, studies: list[Study]) -> UnitResult:
         test = None if unit.test is None else _predict(models[0], test_features)
     elif asks_folds:
         test = require_finite(np.concatenate([np.mean(each.tests, axis=0) for each in predicted], axis=1))
-    if unit.final == "folds" and unit.keep_models:
+    if unit.final == "folds" and (unit.keep_models or unit.variants):
         models = [_fit(unit, rows.take(fit), configurations, rows.take(held)) for fit, held in unit.folds]
     return UnitResult(
         held=np.concatenate([each.held for each in predicted], axis=1),
         test=test,
+        varied=_varied(unit, models),
         params=[unit.learner.fixed | configuration.params for configuration in configurations],
         trial_numbers=[trial.number for trial in kept] if keep_all else None,
         models=models if unit.keep_models else [],
@@ -170,6 +183,13 @@ def _fit(unit: Unit, rows: Rows, configurations: list[Configuration], held: Rows
         key: unit.learner.fit(prepared, configuration, unit.seed, stop_on) for key, configuration in distinct.items()
     }
     return [models[id(configuration)] for configuration in configurations]
+
+
+def _varied(unit: Unit, fits: list[list[Model]]) -> np.ndarray | None:
+    if unit.variants is None or unit.test is None:
+        return None
+    versions = unit.variants.of(unit.features.take(unit.test))
+    return np.array([np.mean([_predict(models, X) for models in fits], axis=0) for X in versions])
 
 
 def _predict(models: list[Model], X: Features) -> np.ndarray:

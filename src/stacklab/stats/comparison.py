@@ -121,8 +121,14 @@ def _choose_metrics(results: Sequence[RunResult], datasets: dict[str, str], aske
         runs = [run for run in results if run.manifest.table_fingerprint == table]
         chosen = name if any(name in run.manifest.metrics for run in runs) else runs[0].manifest.metric
         versions = [run.manifest.metrics[chosen] for run in runs if chosen in run.manifest.metrics]
-        if len({(metric.takes, metric.higher_is_better) for metric in versions}) > 1:
-            raise StacklabError(f"The runs on {dataset} mean different things by '{chosen}'. Choose another --metric.")
+        if len({(metric.takes, metric.higher_is_better, metric.meaning) for metric in versions}) > 1:
+            how = "; ".join(dict.fromkeys(metric.meaning for metric in versions if metric.meaning))
+            what = f"'{chosen}' ({how})" if how else f"'{chosen}'"
+            raise StacklabError(f"The runs on {dataset} mean different things by {what}. Choose another --metric.")
+        if versions[0].only_reported:
+            raise StacklabError(
+                f"Neither more nor less {chosen} is better, so it ranks nothing. Choose another --metric."
+            )
         metrics[dataset] = versions[0]
     return metrics
 

@@ -19,13 +19,13 @@ def pooled_test_predictions(result: RunResult, method: str) -> tuple[np.ndarray,
     return result.task.perfect(pooled["y"]), pooled[columns].to_numpy(float)
 
 
-def calibration(targets: np.ndarray, proba: np.ndarray) -> pd.DataFrame:
+def calibration(targets: np.ndarray, proba: np.ndarray, positive: int = 1) -> pd.DataFrame:
     """Mean `predicted` probability and `observed` frequency, in bins of about equal count.
 
-    With two classes the probability is the second class's; with more, that of the class predicted.
+    With two classes the probability is the positive class's; with more, that of the class predicted.
     """
     rows = np.arange(len(proba))
-    chosen = np.ones_like(rows) if proba.shape[1] == 2 else proba.argmax(axis=1)
+    chosen = np.full_like(rows, positive) if proba.shape[1] == 2 else proba.argmax(axis=1)
     pairs = pd.DataFrame({"predicted": proba[rows, chosen], "observed": targets[rows, chosen]})
     count = np.clip(len(pairs) // _SMALLEST_BIN, 2, _MOST_BINS)
     # Equal probabilities share a bin; otherwise the order of the rows would decide the curve.
@@ -33,10 +33,31 @@ def calibration(targets: np.ndarray, proba: np.ndarray) -> pd.DataFrame:
     return pairs.groupby(bins.to_numpy()).mean()
 
 
-def confusion(targets: np.ndarray, proba: np.ndarray, classes: list[str]) -> pd.DataFrame:
-    """For each observed class, the share of its rows predicted as each class."""
-    counts = pd.DataFrame(targets.T @ np.eye(len(classes))[proba.argmax(axis=1)], index=classes, columns=classes)
-    return counts.div(counts.sum(axis="columns"), axis="index")
+def confusion(result: RunResult, method: str) -> pd.DataFrame:
+    """The test rows of all splits, counted by observed and predicted class, each split at its own threshold."""
+    task, cuts = result.task, result.thresholds.query("method == @method").set_index("split")["threshold"]
+    classes, columns = task.label_texts or [], task.columns(method)
+    counts = np.zeros((task.width, task.width))
+    for split, files in result.predictions.items():
+        if columns[0] in files.test:
+            test, deciding = files.test.dropna(subset=columns), task.with_cut(cuts[split]) if split in cuts else task
+            answers = pd.Series(deciding.scored_as(test[columns].to_numpy(float), "label"))
+            counts += task.perfect(test["y"]).T @ task.perfect(answers)
+    return pd.DataFrame(counts.astype(int), index=classes, columns=classes)
+
+
+def precision_and_recall(is_positive: np.ndarray, proba: np.ndarray) -> pd.DataFrame:
+    """At each threshold, from the highest down."""
+    _, level = np.unique(-proba, return_inverse=True)
+    found = np.bincount(level, is_positive).cumsum()
+    return pd.DataFrame({"recall": found / found[-1], "precision": found / np.bincount(level).cumsum()})
+
+
+def importance(result: RunResult, method: str) -> pd.DataFrame:
+    """A row per split and a column per feature, the most important first."""
+    own = result.importance[result.importance["method"] == method]
+    table = own.pivot(index="split", columns="feature", values="value").astype(float)
+    return table[table.mean().sort_values(ascending=False, kind="stable").index]
 
 
 def members_in_oof(result: RunResult, split: str) -> pd.DataFrame:

@@ -83,7 +83,7 @@ def compare_methods(scores: pd.DataFrame, splits: pd.DataFrame, manifest: Manife
     stacks = [method for method in kinds if kinds[method] == "stack"]
     rivals = [method for kind in ("baseline", "learner") for method in kinds if kinds[method] == kind]
     rows = []
-    for metric in manifest.metrics.values():
+    for metric in (metric for metric in manifest.metrics.values() if not metric.only_reported):
         table = scores_by_split(scores, f"test_{metric.name}").reindex(columns=list(kinds))
         for stack, rival in product(stacks, rivals if len(table) else []):
             difference = compare_scores(table[stack], table[rival], splits, manifest.independent_splits, metric)

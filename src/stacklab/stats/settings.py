@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from stacklab.core.known_tasks import TASKS
 from stacklab.storage.tables import RunResult
 
 FlatSettings = dict[str, str]
@@ -11,7 +12,18 @@ FlatSettings = dict[str, str]
 
 # These say where a run's inputs and outputs are, or how it was computed. None can change a result.
 _WITHOUT_EFFECT = (
-    *("name", "output", "tracking", "n_jobs", "cache", "executor", "experiment", "amounts"),
+    *(
+        "name",
+        "output",
+        "tracking",
+        "n_jobs",
+        "cache",
+        "executor",
+        "experiment",
+        "amounts",
+        "extra_metrics",
+        "importance",
+    ),
     *("data.name", "data.builtin", "data.path", "data.id"),
 )
 # These say how a dataset is scored, and each dataset may have its own.
@@ -68,7 +80,18 @@ def as_overrides(settings: FlatSettings) -> str:
 
 
 def _run(result: RunResult) -> _Run:
-    settings = {key: value for key, value in _flattened(result.config) if not _is_under(key, _WITHOUT_EFFECT)}
+    idle = [
+        *_WITHOUT_EFFECT,
+        *(f"scorer.{name}" for name in result.config.get("scorer", {}) if name != result.manifest.metric),
+    ]
+    for block in _DEFINITIONS:
+        idle += [
+            f"{block}.{name}.{task}"
+            for name in result.config.get(block, {})
+            for task in TASKS
+            if task != result.task.name
+        ]
+    settings = {key: value for key, value in _flattened(result.config) if not _is_under(key, idle)}
     return _Run(result.manifest.table_fingerprint, result.task.name, settings)
 
 

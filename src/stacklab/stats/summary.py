@@ -1,5 +1,7 @@
 """Each method's scores, summarised over the splits."""
 
+import math
+
 import pandas as pd
 
 from stacklab.stats.inference import estimate_mean
@@ -15,5 +17,6 @@ def summarise(scores: pd.DataFrame, splits: pd.DataFrame, manifest: Manifest) ->
         for method, rank in ranks(-table if metric.higher_is_better else table).mean().items():
             values = table[method].dropna()
             mean, sd, low, high, _ = estimate_mean(values, splits, manifest.independent_splits)
-            rows.append((method, kinds[method], name, mean, sd, low, high, rank, len(values)))
+            place = math.nan if metric.only_reported else rank
+            rows.append((method, kinds[method], name, mean, sd, low, high, place, len(values)))
     return pd.DataFrame(rows, columns=COLUMNS["summary"])

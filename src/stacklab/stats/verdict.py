@@ -1,26 +1,28 @@
 """The one comparison that a run exists for: has the stack earned its cost?"""
 
-from dataclasses import dataclass
-
 from stacklab.core.names import SELECT_BEST
 from stacklab.stats.numbers import counted, decimals_for_differences, interval, number
 from stacklab.stats.paired import Outcome, PairedDifference, headline_against
 from stacklab.storage.tables import RunResult
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """Whether the stack beat the best single model, in a word and in a sentence."""
+class Verdict(str):
+    """The sentence that says whether the stack beat the best single model. `outcome` says it in a word."""
 
     outcome: Outcome
-    sentence: str
     difference: PairedDifference
+
+    @property
+    def sentence(self) -> str:
+        return str(self)
 
 
 def verdict(result: RunResult) -> Verdict:
     """The headline stack against `select_best`, on the test rows and the run's metric, unadjusted."""
     difference = headline_against(result, SELECT_BEST)
-    return Verdict(difference.outcome, _sentence(result.manifest.headline, difference), difference)
+    found = Verdict(_sentence(result.manifest.headline, difference))
+    found.outcome, found.difference = difference.outcome, difference
+    return found
 
 
 def _sentence(stack: str, difference: PairedDifference) -> str:

@@ -7,6 +7,7 @@ that is added needs a default on its class, which is what models without it get.
 from typing import Any
 
 from stacklab.core.classification import Classification, ClassTarget
+from stacklab.core.quantiles import Quantiles, QuantileTarget
 from stacklab.core.regression import NumericTarget, Regression
 from stacklab.learners.calibration import Calibration
 from stacklab.learners.categories import Codes, Indicators, TargetMeans
@@ -15,6 +16,7 @@ from stacklab.learners.encoding import Encoder
 from stacklab.learners.model import Model
 from stacklab.learners.native import NativeEncoder
 from stacklab.learners.scaling import RobustScaling, Scaling
+from stacklab.learners.selection import Selecting
 from stacklab.learners.wide import WideEncoder
 from stacklab.learners.words import Terms, TextScores
 from stacklab.stacking.combining import Combiner
@@ -24,6 +26,7 @@ from stacklab.stacking.meta.base import WeightedSum
 from stacklab.stacking.meta.estimator import EstimatorBlend
 from stacklab.stacking.meta.logistic import LogisticBlend
 from stacklab.stacking.meta.per_class import ModelTrees, PerClassSums
+from stacklab.stacking.meta.per_quantile import PerQuantileSums
 from stacklab.stacking.meta.pool import WeightedProduct
 
 MODEL_FORMAT_VERSION = 2
@@ -32,15 +35,18 @@ _OF_ENCODERS = "kind unit_free in_place free_text text_terms columns is_text fil
 PARTS: dict[str, tuple[type, str]] = {
     "stack": (FittedStack, "layers combiner passthrough task every_layer"),
     "regression": (Regression, "labels"),
-    "classification": (Classification, "labels"),
+    "classification": (Classification, "labels positive cut"),
+    "quantile": (Quantiles, "labels"),
     "layer": (FittedLayer, "fits member_output"),
     "model": (Model, "encoder target estimator calibration takes_raw settled predict_options"),
     "numeric_target": (NumericTarget, "power centre spread highest"),
+    "quantile_target": (QuantileTarget, "power centre spread highest width"),
     "class_target": (ClassTarget, "classes present"),
     "calibration": (Calibration, "from_scores slope shift"),
     "encoder": (Encoder, _OF_ENCODERS),
     "native_encoder": (NativeEncoder, f"{_OF_ENCODERS} crossing"),
     "wide_encoder": (WideEncoder, f"{_OF_ENCODERS} knots"),
+    "selecting": (Selecting, "inner kind hidden screen kept"),
     "crossing": (Crossing, "levels crossed keys tables"),
     "terms": (Terms, "hashes weights"),
     "text_scores": (TextScores, "marked terms coefficients telling"),
@@ -52,6 +58,7 @@ PARTS: dict[str, tuple[type, str]] = {
     "combiner": (Combiner, "blend members encoder"),
     "weighted_sum": (WeightedSum, "coefficients intercept"),
     "weighted_product": (WeightedProduct, "coefficients"),
+    "per_quantile_sums": (PerQuantileSums, "labels coefficients"),
     "logistic": (LogisticBlend, "target coefficients"),
     "per_class_sums": (PerClassSums, "labels coefficients"),
     "model_trees": (ModelTrees, "root trees corrections"),

@@ -23,7 +23,7 @@ _MANIFEST = "manifest.json"
 _UNFIT_FOR_A_FOLDER = re.compile(r'[\x00-\x1f\x7f/\\%#:*?"<>|]|^\.|[. ]$')
 _TEXT_COLUMNS = {
     *("split", "method", "kind", "metric", "member", "learner", "baseline"),
-    *("class", "fold", "state", "params", "message", "edges"),
+    *("class", "fold", "state", "params", "message", "edges", "feature"),
 }
 _ESSENTIAL_TABLES = ("scores", "splits")
 """A folder without one of these has lost it."""

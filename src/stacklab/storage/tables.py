@@ -23,6 +23,8 @@ COLUMNS = {
     "trials": ["split", "learner", "fold", "trial", "state", "value", "params", "seconds", "chosen"],
     "studies": ["split", "learner", "fold", "kept_start", "edges"],
     "failures": ["split", "learner", "fold", "message"],
+    "thresholds": ["split", "method", "threshold"],
+    "importance": ["split", "method", "feature", "metric", "value"],
 }
 
 
@@ -61,6 +63,8 @@ class Manifest:
     """The parts of `code_fingerprint`: stacklab's, and that of each module of the user's."""
     column_fingerprints: dict[str, str] = field(default_factory=dict)
     """The parts of `data_fingerprint`, by the file's columns."""
+    positive: str | None = None
+    """Of two classes, the one of interest. None stands for the last."""
 
 
 @dataclass(frozen=True)
@@ -92,10 +96,12 @@ class RunResult:
     predictions: dict[str, SplitPredictions]
     """By split. Empty when the result was read without them."""
     run_id: str = ""
+    thresholds: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS["thresholds"]))
+    importance: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS["importance"]))
 
     @property
     def task(self) -> Task:
-        return task_named(self.manifest.task, self.manifest.classes)
+        return task_named(self.manifest.task, self.manifest.classes).with_positive(self.manifest.positive)
 
     def __repr__(self) -> str:
         return f"RunResult(name={self.manifest.name!r}, run_id={self.run_id!r}, tables={list(COLUMNS)})"

@@ -11,12 +11,14 @@ from typing import Any
 import pandas as pd
 from mlflow.entities import Metric, Param
 
+from stacklab.stats.diagnostics import importance
 from stacklab.stats.weights import learner_weights
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import without_credentials
 
 LONGEST_NAME = 250
 _LONGEST_VALUE = 6000
+_MOST_COLUMNS = 50
 # Dots and slashes separate the parts of a key, so a part may hold neither.
 _UNSAFE_IN_KEY = re.compile(r"[^\w\- ]")
 
@@ -63,6 +65,10 @@ def _means(result: RunResult, weights: pd.DataFrame) -> Iterator[_Entry]:
         yield (metric, method), mean, 0
     for learner, mean in weights.groupby("learner")["weight"].mean().items():
         yield ("weight", learner), mean, 0
+    for method, cuts in result.thresholds.groupby("method", sort=False)["threshold"]:
+        yield ("threshold", str(method)), cuts.mean(), 0
+    for column, mean in importance(result, result.manifest.headline).mean().head(_MOST_COLUMNS).items():
+        yield ("importance", str(column)), mean, 0
 
 
 def _series(result: RunResult, weights: pd.DataFrame) -> Iterator[_Entry]:

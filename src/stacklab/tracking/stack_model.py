@@ -35,7 +35,7 @@ class StackModel:
 
     @property
     def probability_columns(self) -> list[str]:
-        return [name for name in self.stack.task.columns("proba") if name != "proba"]
+        return self.stack.task.columns("proba") if self.stack.task.output_name == "proba" else []
 
     def predict(self, data: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         """What MLflow calls: raw columns in, and one row of answers for each row, under the same index."""
@@ -54,7 +54,8 @@ class StackModel:
 
     def _half_width(self, level: float) -> float:
         if not self.stack.task.has_residuals:
-            raise StacklabError("Intervals are for regression. This model classifies, and gives probabilities instead.")
+            instead = "classifies, and gives probabilities" if self.probability_columns else "gives quantiles"
+            raise StacklabError(f"Intervals are for regression. This model {instead} instead.")
         if self.residuals is None:
             raise StacklabError(
                 "Intervals need residuals on rows that the members had not seen, and this run used folds=in_sample. "

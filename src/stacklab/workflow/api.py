@@ -1,25 +1,37 @@
 """`stacklab.run`."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+import pandas as pd
 from rich.console import Console
 
+from stacklab.config.overrides import as_arguments
 from stacklab.core.errors import StacklabError
 from stacklab.storage.tables import RunResult
 from stacklab.workflow.arguments import add_job_arguments, add_store_argument
 from stacklab.workflow.jobs import Job, Request, prepare_jobs
+from stacklab.workflow.notebook import Result, with_frame
 from stacklab.workflow.progress import ProgressBar
 from stacklab.workflow.running import Resources, run_job, run_sweep
 
 
-def run(arguments: Sequence[str] = ()) -> RunResult | list[RunResult]:
+def run(
+    overrides: Sequence[str] | Mapping[str, Any] = (),
+    data: pd.DataFrame | None = None,
+    *,
+    arguments: Sequence[str] | None = None,
+) -> Result | list[Result]:
     """Do what `stacklab run` does with these arguments, and return the result; with `-m`, a list of results.
 
-    A result has `run_id` and a DataFrame for each result table, such as `scores` and `summary`. If jobs of a sweep
-    fail, the others are still run and logged, and then an error names the failed ones.
+    `overrides` may also be a dict, such as `{"data.target": "price"}`, and `arguments` is another name for it. `data`
+    takes the place of a file. A result has `verdict`, `run_id` and a DataFrame for each result table. If jobs of a
+    sweep fail, the others are still run and logged, and then an error names the failed ones.
     """
-    request = _request(arguments)
+    request = _request(overrides if arguments is None else arguments)
+    if data is not None:
+        request = with_frame(request, data)
     jobs = prepare_jobs(request)
     with Resources() as resources:
 
@@ -28,14 +40,16 @@ def run(arguments: Sequence[str] = ()) -> RunResult | list[RunResult]:
                 return run_job(job, resources, progress)
 
         if not request.sweep:
-            return run_one(jobs[0])
+            return Result(**vars(run_one(jobs[0])))
         results, failures = run_sweep(jobs, run_one)
     if failures:
         raise StacklabError(failures)
-    return results
+    return [Result(**vars(result)) for result in results]
 
 
-def _request(arguments: Sequence[str]) -> Request:
+def _request(arguments: Sequence[str] | Mapping[str, Any]) -> Request:
+    if isinstance(arguments, Mapping):
+        return Request(list(as_arguments(arguments)))
     if isinstance(arguments, str):
         raise StacklabError(f"run() takes a list of arguments, such as {arguments.split()}.")
     parser = argparse.ArgumentParser(add_help=False, exit_on_error=False)

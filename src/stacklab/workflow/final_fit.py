@@ -15,6 +15,7 @@ from stacklab.experiment.splits import stacking_folds
 from stacklab.stacking.combining import cross_validate
 from stacklab.stacking.fitted import fit_stack
 from stacklab.stacking.layers import RunUnits
+from stacklab.stacking.method import choose_cut
 from stacklab.stacking.split_data import SplitData
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.runs import feature_kinds
@@ -32,6 +33,12 @@ def fit_job(run: RunResult, store: Store, overrides: Sequence[str]) -> Job:
         raise StacklabError(
             f"'{refused[0]}' cannot be set here, because the model has to be the stack that the run scored. "
             f"Start a run with it, and fit that. These can be set: {', '.join(KEYS_THAT_KEEP_THE_STACK)}."
+        )
+    if outside := [name for name, definition in run.config["learner"].items() if "file" in definition]:
+        raise StacklabError(
+            f"This stack cannot be shipped: '{outside[0]}' is a file of predictions, and the model that made them is "
+            "not here to predict new rows. Run it again without that learner, or with the model as a learner's "
+            "_target_. Or apply the run's weights.csv where the model is."
         )
     job = rebuild_job(run, store.location, overrides)
     dataset = job.experiment.dataset
@@ -55,7 +62,7 @@ def final_rows(experiment: Experiment) -> Rows:
 
 
 def fit_model(experiment: Experiment, rows: Rows, run_units: RunUnits) -> StackModel:
-    """The headline stack on these rows, with its cross-validated residuals where the task has any."""
+    """The headline stack on these rows, with its threshold, or its cross-validated residuals."""
     spec, settings, meta = experiment.spec, experiment.settings, next(iter(experiment.metas.values()))
     seed = derive_seed(settings.seed, "all rows")
     data = SplitData.of_all(rows, stacking_folds(rows, settings.folds, seed), seed)
@@ -64,4 +71,8 @@ def fit_model(experiment: Experiment, rows: Rows, run_units: RunUnits) -> StackM
         members, residuals = stage.predictions().top, None
         if rows.task.has_residuals and not members.in_sample:
             residuals = members.rows.y - cross_validate(meta, members.matrix(spec.metric))[:, 0]
+        if (threshold := experiment.threshold) is not None:
+            cv = cross_validate(meta, members.matrix(spec.metric)) if threshold.tuned_by else None
+            cut = threshold.cut if cv is None else choose_cut(threshold, members.rows, cv)
+            stack = replace(stack, task=stack.task.with_cut(cut))
     return StackModel(stack, experiment.dataset.schema, residuals)

@@ -22,6 +22,8 @@ from stacklab.storage.results import foreign_files
 from stacklab.tracking.location import Location, locate, without_credentials
 
 _NOT_IN_NAMES = ("name", "output", "tracking", "n_jobs", "cache", "executor")
+Datasets = dict[str, tuple[Dataset, list[str]]]
+"""Those read so far, each with its warnings."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def prepare_jobs(request: Request) -> list[Job]:
     allow_imports_from(Path.cwd())
     forget_edited_modules()
     expanded = expand(request.overrides, sweep=request.sweep, user_folder=user_folder)
-    datasets: dict[str, tuple[Dataset, list[str]]] = {}
+    datasets = Datasets()
     jobs = []
     for number, overrides in enumerate(expanded):
         try:
@@ -79,13 +81,21 @@ def prepare_jobs(request: Request) -> list[Job]:
     return jobs
 
 
+def settings_and_data(request: Request) -> tuple[Settings, Dataset]:
+    """Of a single job, without building its learners."""
+    user_folder, datasets = config_folder(request.config_dir), Datasets()
+    [overrides] = expand(request.overrides, sweep=False, user_folder=user_folder)
+    settings = compose(overrides, user_folder, request.logged, lambda so_far: _dataset(so_far, datasets))
+    return settings, _dataset(settings, datasets)
+
+
 def allow_imports_from(folder: Path) -> None:
     """A console script leaves the working folder off the path. It goes last, so that no file there hides a library."""
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
 
 
-def _dataset(settings: Settings, loaded: dict[str, tuple[Dataset, list[str]]]) -> Dataset:
+def _dataset(settings: Settings, loaded: Datasets) -> Dataset:
     """Jobs that share their data share one copy of it, and each gets its warnings."""
     key = repr((settings.data, settings.data.simulation and settings.seed))
     if key not in loaded:

@@ -27,7 +27,10 @@ def rebuild_job(run: RunResult, location: Location, overrides: Sequence[str]) ->
         config["amounts"] = None
     for group in _GROUPS_WITH_A_FILE:
         if not {group, f"{group}.path"} & {override_key(text) for text in overrides}:
-            _find_file(config, group, started_in)
+            _find_file(config[group], f"{group}.path", started_in)
+    for name, definition in config["learner"].items():
+        if not {f"learner.{name}", f"learner.{name}.file"} & {override_key(text) for text in overrides}:
+            _find_file(definition, f"learner.{name}.file", started_in)
     [job] = prepare_jobs(Request(overrides, tracking_uri=location.uri, logged=config))
     return job
 
@@ -36,8 +39,8 @@ def override_key(override: str) -> str:
     return override.lstrip("+~").partition("=")[0]
 
 
-def _find_file(config: dict[str, Any], group: str, started_in: Path) -> None:
-    if (logged := config[group].get("path")) is None:
+def _find_file(block: dict[str, Any], key: str, started_in: Path) -> None:
+    if (logged := block.get(last := key.rpartition(".")[2])) is None:
         return
     path = Path(logged).expanduser()
     if path.is_file():
@@ -45,6 +48,6 @@ def _find_file(config: dict[str, Any], group: str, started_in: Path) -> None:
     if not (started_in / path).is_file():
         raise StacklabError(
             f"The run read '{logged}', which is neither here nor where the run was started. "
-            f"Add {group}.path=FILE to say where it is now."
+            f"Add {key}=FILE to say where it is now."
         )
-    config[group]["path"] = str(started_in / path)
+    block[last] = str(started_in / path)

@@ -50,6 +50,7 @@ class XGBoostAdapter(Adapter):
         covered = (
             learner.is_plain(xgboost.XGBRegressor, xgboost.XGBClassifier, but=_NATIVE_PARAMS)
             and not learner.early_stopping
+            and not learner.by_quantile
             and rounds is not None
             and rounds.is_interval
             and rounds.is_whole
@@ -70,8 +71,9 @@ class BoostingEvaluator(Evaluator):
         self._fewest, self._most = self.learner.space[ROUNDS].extremes
         rate = self.learner.space.get(RATE)
         self._rates = rate.extremes if rate is not None and rate.is_interval and not problem.exact else None
-        # Accuracy and ROC AUC move in jumps, which would stop boosting too soon.
-        self._metric = problem.rows.task.metric() if problem.metric.higher_is_better else problem.metric
+        # A metric that moves in jumps, as accuracy and ROC AUC do, would stop boosting too soon.
+        is_smooth = problem.metric in problem.rows.task.metrics and not problem.metric.higher_is_better
+        self._metric = problem.metric if is_smooth else problem.rows.task.metric()
 
     @property
     def space(self) -> Space:

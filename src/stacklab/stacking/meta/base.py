@@ -11,6 +11,7 @@ from stacklab.core.folds import Fold, inner_folds, restrict
 from stacklab.core.metrics import Metric
 from stacklab.core.names import INTERCEPT
 from stacklab.core.rows import Rows
+from stacklab.core.task import Task
 from stacklab.core.validation import Section
 from stacklab.learners.encoding import Preprocess
 
@@ -82,6 +83,15 @@ class MetaLearner(Section):
     quick: ClassVar[bool] = False
     """True if it can be refitted for every row of leave-one-out."""
 
+    @classmethod
+    def serves(cls, task: Task) -> bool:
+        return task.name in cls.tasks
+
+    @property
+    def targets(self) -> list[Any]:
+        """The classes that its definition names."""
+        return []
+
     @property
     def takes_sparse(self) -> bool:
         """Whether sparse features may pass through as they are."""
@@ -91,6 +101,10 @@ class MetaLearner(Section):
     def counts_weights(self) -> bool:
         """Whether a row's weight counts as so many copies of it. A mean below 1 is then scaled up to 1."""
         return True
+
+    def settled(self, matrix: Matrix) -> tuple["MetaLearner", list[dict[str, Any]]]:
+        """What is to be fitted on this matrix, and the trials of any search that chose it."""
+        return self, []
 
     def fit(self, matrix: Matrix) -> Blend:
         raise NotImplementedError

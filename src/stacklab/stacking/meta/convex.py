@@ -8,6 +8,7 @@ from pydantic import PositiveInt
 from scipy.optimize import minimize, nnls
 
 from stacklab.core.classification import SMALLEST_PROBABILITY, log_losses
+from stacklab.core.known_tasks import TASKS
 from stacklab.core.metrics import Score, squared_errors
 from stacklab.stacking.meta.base import Matrix, MetaLearner, WeightedSum
 
@@ -18,6 +19,7 @@ NextLosses = Callable[[np.ndarray], np.ndarray]
 class Convex(MetaLearner):
     """Its weights are shares of the members, so it has no use for features."""
 
+    tasks: ClassVar[tuple[str, ...]] = tuple(TASKS)
     passthrough: ClassVar = None
 
 

@@ -1,14 +1,19 @@
 """From a meta-learner's YAML definition to a MetaLearner for one task."""
 
+from functools import partial
 from typing import Any
+
+from pydantic import Field, PositiveInt
 
 from stacklab.core.errors import StacklabError, unknown_name, warn
 from stacklab.core.known_tasks import TASKS
 from stacklab.core.rows import Rows
 from stacklab.core.task import Task
+from stacklab.core.validation import Section
 from stacklab.learners.catalog import merged
 from stacklab.learners.definition import check_values
 from stacklab.learners.factory import TARGET, check_arguments, parse_calls
+from stacklab.learners.space import Dimension, Params
 from stacklab.stacking.meta.base import MetaLearner
 from stacklab.stacking.meta.convex import Average, ClassSimplex, Greedy, SelectBest, Simplex
 from stacklab.stacking.meta.estimator import AnyEstimator
@@ -16,13 +21,15 @@ from stacklab.stacking.meta.least_squares import NonNegativeLeastSquares, Ordina
 from stacklab.stacking.meta.logistic import Logistic
 from stacklab.stacking.meta.penalised import Penalised
 from stacklab.stacking.meta.per_class import ModelTree, MultiResponse
+from stacklab.stacking.meta.per_quantile import QuantileSimplex
 from stacklab.stacking.meta.pool import ClassPool, Pool
+from stacklab.stacking.meta.searched import Searched
 
 METHODS: dict[str, list[type[MetaLearner]]] = {
     "ols": [OrdinaryLeastSquares],
     "nnls": [NonNegativeLeastSquares],
     "super_learner": [SuperLearner],
-    "simplex": [Simplex, ClassSimplex],
+    "simplex": [Simplex, ClassSimplex, QuantileSimplex],
     "penalised": [Penalised],
     "greedy": [Greedy],
     "pool": [Pool, ClassPool],
@@ -35,16 +42,34 @@ METHODS: dict[str, list[type[MetaLearner]]] = {
 """Of a method's classes, the first that serves the task is used."""
 
 
+class Search(Section):
+    """The keys with which any definition asks for a search."""
+
+    space: dict[str, Dimension | None] = Field(default_factory=dict)
+    trials: PositiveInt = 20
+
+
 def default_meta(task: Task, passthrough: bool) -> str:
-    return (task.passthrough_meta_learners if passthrough else task.meta_learners)[0]
+    return ((passthrough and task.passthrough_meta_learners) or task.meta_learners)[0]
 
 
 def build_meta(name: str, definition: dict[str, Any], task: Task) -> MetaLearner:
-    """A definition names one of the `method`s above or a `_target_`, for both tasks or in a block for each."""
-    where = f"meta_learner.{name}"
+    """A definition names one of the `method`s above or a `_target_`, for every task or in a block for each."""
     common = {key: value for key, value in definition.items() if key not in TASKS}
     keys = merged(common, definition.get(task.name) or {})
     keys |= keys.pop("params", None) or {}
+    asked = Search.parse({key: keys.pop(key) for key in Search.model_fields if key in keys}, f"meta_learner.{name}")
+    build = partial(_built, name, keys, task)
+    if not (space := {key: values for key, values in asked.space.items() if values is not None}):
+        return build({})
+    for key, values in space.items():  # So that a misspelt one is refused before any fit.
+        build({key: values.extremes[-1]})
+    start = {key: keys[key] for key, values in space.items() if key in keys and keys[key] in values}
+    return Searched(build=build, space=space, trials=asked.trials, start=start)
+
+
+def _built(name: str, defined: Params, task: Task, params: Params) -> MetaLearner:
+    where, keys = f"meta_learner.{name}", defined | params
     if TARGET in keys:
         unit_free = bool(keys.pop("unit_free", False))
         call = parse_calls(keys)
@@ -54,13 +79,19 @@ def build_meta(name: str, definition: dict[str, Any], task: Task) -> MetaLearner
     method = keys.pop("method", None)
     if method is not None and method not in METHODS:
         raise unknown_name(f"{where}.method", method, METHODS)
-    if not (serving := [kind for kind in METHODS.get(method, []) if task.name in kind.tasks]):
-        raise StacklabError(f"The meta-learner '{name}' does not serve {task.name}. Try {_either(task.meta_learners)}.")
+    if not (serving := [kind for kind in METHODS.get(method, []) if kind.serves(task)]):
+        unserved = task.name if str(task) == task.name else f"{task.name} ({task})"
+        raise StacklabError(f"The meta-learner '{name}' does not serve {unserved}. Try {_either(task.meta_learners)}.")
     return serving[0].parse(keys, where)
 
 
 def check_meta(name: str, meta: MetaLearner, rows: Rows, passthrough: bool) -> None:
     """Refuse features that it has no use for, and say if it will ignore the weights."""
+    meta = meta.build({}) if isinstance(meta, Searched) else meta
+    if passthrough and not rows.task.passthrough_meta_learners:
+        raise StacklabError(
+            f"No meta-learner for {rows.task} takes features. For extra layers, use passthrough=layers."
+        )
     if passthrough and meta.passthrough is None:
         raise StacklabError(
             f"passthrough makes no sense with the meta-learner '{name}', whose weights are shares of the members' "

@@ -38,11 +38,21 @@ class EstimatorBlend:
         return self.model.encoder.transform(side_by_side(self.task.as_features(Z), features))
 
     def weights(self, members: list[str], features: list[str]) -> list[Weight]:
-        """Those of a linear model that has one coefficient per member."""
-        estimator, names = self.model.estimator, [*members, *features, INTERCEPT]
-        values = np.r_[np.ravel(getattr(estimator, "coef_", [])), np.ravel(getattr(estimator, "intercept_", 0.0))]
-        is_linear = getattr(estimator, "coef_", None) is not None and len(values) == len(names)
-        return [Weight(*pair) for pair in zip(names, values.tolist(), strict=True)] if is_linear else []
+        """Those of a linear model: one for each member, or with more than two classes, a set for each class."""
+        estimator, target = self.model.estimator, self.model.target
+        if getattr(estimator, "coef_", None) is None:
+            return []
+        table = np.atleast_2d(estimator.coef_.toarray() if sparse.issparse(estimator.coef_) else estimator.coef_)
+        labels: list[Any] = [None]
+        if isinstance(target, ClassTarget) and self.task.width > 2:
+            members = [column for member in members for column in self.task.columns(member)]
+            labels = [str(label) for label in target.classes[target.present[-len(table) :]]]
+        names = [*members, *features, INTERCEPT]
+        if table.shape != (len(labels), len(names) - 1):
+            return []
+        table = np.column_stack([table, np.broadcast_to(np.ravel(getattr(estimator, "intercept_", 0.0)), len(table))])
+        rows = zip(labels, table.tolist(), strict=True)
+        return [Weight(name, value, label) for label, row in rows for name, value in zip(names, row, strict=True)]
 
 
 class AnyEstimator(MetaLearner):
@@ -57,6 +67,10 @@ class AnyEstimator(MetaLearner):
     def learner(self) -> Learner:
         options: dict[str, Any] = {"unit_free": True, "preprocess": "ordinal"} if self.unit_free else {}
         return Learner("the meta-learner", self.factory, is_users=isinstance(self.factory, Copy), **options)
+
+    @property
+    def targets(self) -> list[Any]:
+        return self.learner.targets
 
     @property
     def takes_sparse(self) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from stacklab.core.errors import warn
+from stacklab.core.task import Task
 from stacklab.stacking.meta.base import NO_WEIGHT, Matrix, MetaLearner, WeightedSum
 
 
@@ -33,14 +34,20 @@ class NonNegativeLeastSquares(OrdinaryLeastSquares):
 
 
 class SuperLearner(MetaLearner):
-    """Non-negative least squares, rescaled to sum to 1."""
+    """Non-negative least squares, rescaled to sum to 1. Of two classes, on the positive one's probabilities."""
 
     tasks: ClassVar = ("regression",)
     passthrough: ClassVar = None
     quick: ClassVar = True
 
+    @classmethod
+    def serves(cls, task: Task) -> bool:
+        return super().serves(task) or task.positive_column is not None
+
     def fit(self, matrix: Matrix) -> WeightedSum:
-        weights = NonNegativeLeastSquares().fit(matrix).coefficients
+        column = matrix.rows.task.positive_column or 0
+        Z, y = matrix.Z[:, :, column], matrix.rows.targets[:, column]
+        weights = solve_non_negative(Z, y, matrix.weight, Z.shape[1])
         if not weights.any():
             warn(f"{NO_WEIGHT} They get equal shares instead.")
             weights = np.ones(len(weights))

@@ -14,4 +14,7 @@ def upgrade_config(config: dict[str, Any]) -> dict[str, Any]:
     """Name the settings that it had no key for, so that a later default cannot take their place."""
     if config.get("tuning", {}).get("kind") in ("nested", "shared"):
         config = config | {"tuning": config["tuning"] | {"select": "margin", "pruner": None, "sampler": None}}
+    if config.get("splits", {}).get("kind") in ("random", "kfold"):
+        config = config | {"splits": config["splits"] | {"stratify": True}}
+    config = config | {"extra_metrics": [], "threshold": None, "costs": None, "importance": False}
     return config | {"meta_sees": "top", "budget": None, "data": config.get("data", {}) | {"text": []}}
