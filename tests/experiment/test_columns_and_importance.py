@@ -16,7 +16,7 @@ def test_a_learner_sees_only_its_columns():
     for name, columns in {"only": ["a"], "rest": ["tag", "b"]}.items():
         expected = LinearRegression().fit(train[columns], train["y"]).predict(test[columns])
         np.testing.assert_allclose(files.test[name], expected)
-    with pytest.raises(StacklabError, match="'tags'.*tag"):
+    with pytest.raises(StacklabError, match=r"'tags'.*tag"):
         evaluate(*QUICK, "learner.ridge.columns=[tags]")
 
 
@@ -48,7 +48,7 @@ def test_importance_ranks_the_terms_of_a_known_function(options):
     save(frame.assign(y=3 * frame["strong"] + 4 * (frame["kind"] == "p") + frame["weak"] + rng.normal(size=1500)))
     result = evaluate(*QUICK, "learners=[linear,tree]", "metric=mse", "importance=true", *options)
     for method in ("stack_nnls", "select_best"):
-        found = result.importance.query("method == @method").groupby("feature")["value"].mean()
+        found = result.importance[result.importance["method"] == method].groupby("feature")["value"].mean()
         # Shuffling a term adds twice its variance to the squared error.
         assert found[["strong", "kind", "weak"]].tolist() == pytest.approx([18, 8, 2], rel=0.2)
         assert found[["noise", "day"]].abs().max() < 0.03

@@ -49,10 +49,12 @@ COMMANDS = {
     "ui": "open the MLflow UI on the store",
     "report": "rebuild a run's report",
     "compare": "compare runs, and write tables and figures for a paper",
-    "rerun": "run a logged config again, and say whether the scores match",
+    "rerun": "run a logged config or an exported folder again, and say whether the scores match",
+    "export": "write runs to a folder that a reviewer can read and run",
     "reproduce": "run the published experiments",
     "fit": "fit a run's stack on all rows, and log it as an MLflow model",
     "predict": "predict new rows with a run's model",
+    "crossfit": "predict every row with a stack that never saw it, for causal estimates",
     "folds": "write a run's folds, for a model that is trained elsewhere",
     "cache": "show or clear the member cache",
 }

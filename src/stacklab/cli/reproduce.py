@@ -37,7 +37,7 @@ def main(args: argparse.Namespace) -> int:
     with Resources() as resources:
         for name, reproduction in reproductions.items():
             results = {label: _run(job, resources) for label, job in jobs[name].items()}
-            own_figures = [check.judge(results) for check in reproduction.figures]
+            own_figures = [check.judge(results) for check in (*reproduction.figures, *reproduction.effects)]
             own_directions = [check.judge(results) for check in reproduction.directions]
             _print_findings(name, reproduction, own_figures + own_directions)
             figures += own_figures

@@ -21,6 +21,9 @@ BUILTIN_TARGETS = {
     "glass": "Type",
     "vehicle": "Class",
     "titanic": "survived",
+    "boston_above_22": "above_22",
+    "california": "medhousevalue",
+    "pension": "net_tfa",
 }
 
 
@@ -49,6 +52,10 @@ def open_source(settings: DataSettings, seed: int) -> SourceTable:
     raise StacklabError("No dataset is named. Give data=boston, or data=file with data.path and data.target.")
 
 
+def builtin_file(name: str) -> Path:
+    return next(file for suffix in ("csv", "parquet") if (file := BUILTIN / f"{name}.{suffix}").exists())
+
+
 def _file(path: str, settings: DataSettings) -> SourceTable:
     file = existing_file(path, "data.path")
     if settings.target is None:
@@ -61,7 +68,7 @@ def _file(path: str, settings: DataSettings) -> SourceTable:
 def _builtin(name: str, settings: DataSettings) -> SourceTable:
     if name not in BUILTIN_TARGETS:
         raise unknown_name("data.builtin", name, BUILTIN_TARGETS)
-    table = read_table(BUILTIN / f"{name}.csv", Landmarks([BUILTIN_TARGETS[name]]), settings)
+    table = read_table(builtin_file(name), Landmarks([BUILTIN_TARGETS[name]]), settings)
     return SourceTable(table, name, f"builtin:{name}", settings.target or BUILTIN_TARGETS[name])
 
 

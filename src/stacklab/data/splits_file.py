@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stacklab.core.errors import StacklabError
+from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.paths import existing_file
 from stacklab.data.files import read_table
 from stacklab.data.grid import Landmarks
@@ -13,11 +13,17 @@ from stacklab.data.sources import BUILTIN
 from stacklab.data.table import UNNAMED, Column
 
 SOLARI_SPLITS: Path = BUILTIN / "solari.splits.csv"
+BUILTIN_PREFIX = "builtin:"
 _SIDES = ("train", "test")
 
 
 def read_splits(path: str | Path, total_rows: int) -> dict[str, np.ndarray]:
     """For each split's name, which of all the data rows are its test rows."""
+    if str(path).startswith(BUILTIN_PREFIX):
+        shipped = {file.name.partition(".")[0]: file for file in sorted(BUILTIN.glob("*.splits.csv"))}
+        if (name := str(path).removeprefix(BUILTIN_PREFIX)) not in shipped:
+            raise unknown_name("built-in splits file", name, shipped)
+        path = shipped[name]
     table = read_table(existing_file(path, "splits.path"), Landmarks(_SIDES, below_header=True), DataSettings())
     if len(table) != total_rows:
         raise StacklabError(

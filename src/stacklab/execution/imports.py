@@ -107,7 +107,7 @@ def _library_versions(name: str, file: Path) -> dict[str, str]:
     entry = f"\n{file.relative_to(root).as_posix()},"
     for distribution in metadata.distributions(path=[str(root)]):
         if entry in f"\n{distribution.read_text('RECORD')}":
-            return _with_requirements(distribution)
+            return with_requirements(distribution)
     if not {"site-packages", "dist-packages"} & set(root.parts):
         return {}
     # Installed with no record of its files, so its source has to stand for its version.
@@ -116,7 +116,8 @@ def _library_versions(name: str, file: Path) -> dict[str, str]:
     return {top: hashlib.sha256(b"\0".join(sources)).hexdigest()[:16]}
 
 
-def _with_requirements(library: metadata.Distribution) -> dict[str, str]:
+def with_requirements(library: metadata.Distribution) -> dict[str, str]:
+    """Its version, and that of all that it needs."""
     found, pending = {}, [library]
     asked: set[str] = set()
     while pending:

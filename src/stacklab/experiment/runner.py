@@ -2,11 +2,15 @@
 
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import closing
+from datetime import datetime, timedelta
 from importlib import metadata
 from pathlib import Path
 
 from stacklab.core.errors import warn
+from stacklab.core.rows import Rows
+from stacklab.core.seeds import derive_seed
 from stacklab.data.changes import column_fingerprints
 from stacklab.execution.budget import Budget
 from stacklab.execution.code import code_digests, result_digest, target_versions, versions
@@ -15,15 +19,23 @@ from stacklab.execution.worker import undisturbed
 from stacklab.experiment.experiment import Experiment
 from stacklab.experiment.tables import SplitResult, gather, gather_notices, split_result
 from stacklab.stacking.layers import fit_members
-from stacklab.stacking.second_stage import evaluate
+from stacklab.stacking.second_stage import Evaluation, evaluate
+from stacklab.stats.by_rows import RowTests
 from stacklab.stats.paired import compare_methods
 from stacklab.stats.summary import summarise
 from stacklab.storage.tables import Manifest, RunResult
 
+_RESAMPLES, _RESAMPLES_FOR_OTHER_METRICS = 400, 100
 
-def run_experiment(experiment: Experiment, run_units: UnitRunner, notices: list[str]) -> RunResult:
+
+def run_experiment(
+    experiment: Experiment,
+    run_units: UnitRunner,
+    notices: list[str],
+    on_split: Callable[[int, SplitResult], None] = lambda number, result: None,
+) -> RunResult:
     """`notices` are the warnings that preparing the experiment gave; the result keeps them."""
-    started, results = time.perf_counter(), {}
+    started, results, by_rows = time.perf_counter(), {}, None
     # 1. Split the rows, and fold each split's training rows.
     splits = list(experiment.split_data())
     # 2. Tune and fit every learner on every fold.
@@ -40,23 +52,37 @@ def run_experiment(experiment: Experiment, run_units: UnitRunner, notices: list[
                     members, experiment.metas, experiment.metrics, experiment.metric, experiment.threshold
                 )
             results[number] = split_result(split, stage, members, evaluation)
-    # 5. Summarise and compare the methods over the splits.
+            on_split(number, results[number])
+    # 5. Summarise and compare the methods: over the splits, or over the test rows of the only one.
+    if len(splits) == 1:
+        by_rows = _row_tests(experiment, split.test_rows, evaluation)
     experiment = experiment.within(budget.amounts) if budget else experiment
     ordered = [results[number] for number in sorted(results)]
     for notice in (found := gather_notices(ordered)):
         warn(notice)
-    return _aggregate(
-        experiment, _manifest(experiment, run_units, notices + found, time.perf_counter() - started), ordered
-    )
+    manifest = _manifest(experiment, run_units, notices + found, time.perf_counter() - started)
+    with undisturbed():
+        return _aggregate(experiment, manifest, ordered, by_rows)
 
 
-def _aggregate(experiment: Experiment, manifest: Manifest, results: list[SplitResult]) -> RunResult:
+def _row_tests(experiment: Experiment, rows: Rows, evaluation: Evaluation) -> dict[str, RowTests]:
+    seed, tests = derive_seed(experiment.settings.seed, "bootstrap"), {}
+    for metric in experiment.metrics:
+        resamples = _RESAMPLES if metric.name == experiment.metric.name else _RESAMPLES_FOR_OTHER_METRICS
+        predictions = {method.name: method.on_test(metric, rows) for method in evaluation.methods}
+        tests[metric.name] = RowTests(rows, predictions, metric, seed, resamples)
+    return tests
+
+
+def _aggregate(
+    experiment: Experiment, manifest: Manifest, results: list[SplitResult], by_rows: dict[str, RowTests] | None
+) -> RunResult:
     tables = gather(results)
     return RunResult(
         config=experiment.config(),
         manifest=manifest,
         summary=summarise(tables["scores"], tables["splits"], manifest),
-        comparisons=compare_methods(tables["scores"], tables["splits"], manifest),
+        comparisons=compare_methods(tables["scores"], tables["splits"], manifest, by_rows),
         predictions={split.name: result.predictions for split, result in zip(experiment.splits, results, strict=True)},
         **tables,
     )
@@ -83,6 +109,7 @@ def _manifest(experiment: Experiment, run_units: UnitRunner, notices: list[str],
         member_fits=run_units.computed,
         cache_hits=run_units.cache_hits,
         seconds=seconds,
+        started=(datetime.now().astimezone() - timedelta(seconds=seconds)).isoformat(timespec="seconds"),
         warnings=notices,
         working_folder=str(Path.cwd()),
         code_digests=code_digests(experiment.targets),

@@ -51,6 +51,12 @@ def shortened(name: str, longest: int = 96) -> str:
     return name if len(name) <= longest else f"{name[: longest // 3]}…{name[longest // 3 + 1 - longest :]}"
 
 
+def fitted(name: str, room: float) -> str:
+    """Shortened to about that many pixels."""
+    name = one_line(name)
+    return shortened(name, max(4, int(len(name) * room / max(widest([name]), 1))))
+
+
 def widest(texts: Iterable[str]) -> float:
     """Measured in a wide font, because the font is the viewer's to choose."""
     font = FontProperties(family="DejaVu Sans", size=12)

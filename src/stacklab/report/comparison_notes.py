@@ -28,13 +28,13 @@ def notes(comparison: Comparison) -> Iterator[str]:
         yield f"Of repeated runs only the newest is used, which leaves out {counted(replaced, 'older run')}."
     for kind in (_namesakes, _unpaired, _untested, _missing_cells, _unranked, _hidden_differences):
         yield from kind(comparison)
-    if len(comparison.configurations) > 1:
+    if len(comparison.contenders) > 1:
         yield "Picking the winner by its test score flatters it. Confirm it on data that played no part in the choice."
 
 
 def ranking_sentences(ranking: Ranking) -> list[str]:
     """What Friedman's test found, and what Wilcoxon's tests could not find."""
-    count, tests = len(ranking.datasets), len(ranking.wilcoxon)
+    count, tests = len(ranking.datasets), ranking.fewest_tests
     sentences = []
     if not math.isnan(ranking.friedman_p):
         finding = "the ranks differ" if ranking.friedman_p < ALPHA else "no difference in ranks is shown"
@@ -87,16 +87,20 @@ def _untested(comparison: Comparison) -> Iterator[str]:
     if comparison.baseline is None:
         return
     tested = {(pair.method, pair.dataset) for pair in comparison.pairs}
-    for column in (each for each in comparison.columns if not each.baseline_of and each.name != comparison.baseline):
+    for column in (each for each in comparison.contenders if each.name != comparison.baseline):
         if lacking := [dataset for dataset in column.cells if (column.name, dataset) not in tested]:
             yield f"On {', '.join(lacking)}, {column.name} has no score of {comparison.baseline} to be paired with."
 
 
 def _missing_cells(comparison: Comparison) -> Iterator[str]:
-    for configuration, column in zip(comparison.configurations, comparison.columns, strict=False):
+    for configuration in comparison.configurations:
         if not_run := [dataset for dataset in comparison.metrics if dataset not in configuration.runs]:
-            yield f"{column.name} has no run on {', '.join(not_run)}."
-        if unscored := [dataset for dataset in configuration.runs if dataset not in column.cells]:
+            yield f"{configuration.name} has no run on {', '.join(not_run)}."
+    for column in comparison.contenders:
+        run_on = (
+            name for each in comparison.configurations if each.name in column.configurations for name in each.runs
+        )
+        if unscored := [dataset for dataset in dict.fromkeys(run_on) if dataset not in column.cells]:
             yield f"{column.name} has no score for this method and metric on {', '.join(unscored)}."
 
 
@@ -106,7 +110,8 @@ def _unranked(comparison: Comparison) -> Iterator[str]:
             yield "There are no ranks, because no two datasets have two columns in common."
         return
     left_out = [dataset for dataset in comparison.metrics if dataset not in comparison.ranking.datasets]
-    left_out += [column.name for column in comparison.columns if column.name not in comparison.ranking.mean_ranks.index]
+    ranked = comparison.contenders if len(comparison.contenders) > 1 else comparison.columns
+    left_out += [column.name for column in ranked if column.name not in comparison.ranking.mean_ranks.index]
     if left_out:
         yield f"Ranks need a table with no missing cell, so they leave out {', '.join(left_out)}."
 

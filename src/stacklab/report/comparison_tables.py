@@ -14,11 +14,11 @@ _WIDEST_TABLE = 130
 """In characters."""
 
 
-def main_table(comparison: Comparison) -> TextTable:
+def main_table(comparison: Comparison, digits: int | None = None) -> TextTable:
     """Datasets by configurations: mean ± sd, the best of a row in bold, and a last row of ranks."""
     means, rows = comparison.means, []
     for dataset, metric in comparison.metrics.items():
-        cells, decimals = comparison.cells_on(dataset), decimals_for(means.loc[dataset])
+        cells, decimals = comparison.cells_on(dataset), decimals_for(means.loc[dataset]) if digits is None else digits
         texts = [mean_and_sd(cells[name], decimals) if name in cells else MISSING for name in means.columns]
         rows.append([dataset, metric.label, *best_in_bold(texts, means.loc[dataset], metric)])
     footer = None
@@ -43,10 +43,26 @@ def table_for_a_page(main: TextTable) -> TextTable:
     return main if table_width(main) <= _WIDEST_TABLE else min(main, table_by_configuration(main), key=table_width)
 
 
-def wilcoxon_table(ranking: Ranking) -> TextTable:
+def gains_table(gains: pd.DataFrame, names: list[str]) -> TextTable:
+    """In percent, with the datasets in the order of their size."""
+    table = gains.pivot(index="dataset", columns="name", values="gain").reindex(gains["dataset"].unique())
+    table, sizes = table[[name for name in names if name in table]], gains.groupby("dataset")["rows"].max()
+    rows = [[name, f"{sizes[name]:,}", *map(_percent, row)] for name, row in table.iterrows()]
+    return TextTable(["dataset", "training rows", *table], rows, footer=["median", "", *map(_percent, table.median())])
+
+
+def _percent(value: float) -> str:
+    return MISSING if math.isnan(value) else f"{value:+z.1f}%"
+
+
+def wilcoxon_table(ranking: Ranking, digits: int | None = None) -> TextTable:
     tests = ranking.wilcoxon.sort_values("p_value", kind="stable")
     names = {name: list(tests[name]) for name in ("method", "baseline")}
-    return tested_table(names | {"loss ratio": [number(ratio, 3) for ratio in tests["loss_ratio"]]}, tests, 2)
+    return tested_table(
+        names | {"loss ratio": [number(ratio, 3 if digits is None else digits) for ratio in tests["loss_ratio"]]},
+        tests,
+        2,
+    )
 
 
 def cell_numbers(comparison: Comparison) -> pd.DataFrame:

@@ -21,7 +21,10 @@ def correlation_panels(result: RunResult) -> Panels | None:
         table = diagnostics.leading_residual_correlation(result, split, MOST_CELLS_A_SIDE)
         count = len(diagnostics.members_in_oof(result, split))
         scope = f"on split {split}, for {len(table)} of its {count} members, chosen by weight and then by score"
-    caption = f"Correlation of out-of-fold residuals, {scope}. A stack gains most from good members with pale cells."
+    caption = (
+        f"A residual is the observed value minus its out-of-fold prediction. These are their correlations, {scope}. "
+        "Near 1, two members make the same errors. A stack gains most from good members with pale cells."
+    )
     return Panels([heatmap(table, "residual correlations", contrast=3)], caption) if len(table) > 1 else None
 
 

@@ -19,12 +19,13 @@ _LIGATURE = re.compile(r"([-',])(?=\1)")
 
 
 def to_markdown(table: TextTable) -> str:
-    header, *rows = ([_markdown_cell(cell) for cell in row] for row in table.all_rows)
+    header, *rows = ([markdown_text(cell) for cell in row] for row in table.all_rows)
     rule = [":--" if position < table.text_columns else "--:" for position in range(len(header))]
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *rows])
 
 
-def _markdown_cell(cell: str) -> str:
+def markdown_text(cell: str) -> str:
+    """On one line, with nothing in it that Markdown would act on."""
     text = _MARKDOWN_SPECIAL.sub(r"\\\g<0>", one_line(cell)).translate(_MARKDOWN_ENTITIES)
     return f"**{text}**" if isinstance(cell, Bold) else text
 

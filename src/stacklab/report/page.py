@@ -1,24 +1,29 @@
-"""Offline HTML pages. Everything in them is escaped except the SVG, which escapes its own text."""
+"""Offline pages. Everything in HTML is escaped except the SVG, which escapes its own text."""
+
+from pathlib import Path
 
 import jinja2
 import yaml
 
 from stacklab.report import run_tables
+from stacklab.report.markup import markdown_text, to_markdown
 from stacklab.report.table import Bold
 from stacklab.stats.budget import budget_sentence
 from stacklab.stats.tuning import edge_warnings, kept_starts
 from stacklab.stats.verdict import verdict
 from stacklab.stats.weights import has_weights_per_class
+from stacklab.storage.exports import ExportedRun
 from stacklab.storage.tables import RunResult
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("stacklab.report"),
-    autoescape=True,
+    autoescape=jinja2.select_autoescape(["html"]),
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
 _TEMPLATES.tests["bold"] = lambda cell: isinstance(cell, Bold)
+_TEMPLATES.filters |= {"text": markdown_text, "table": to_markdown}
 
 
 def render(template: str, **values: object) -> str:
@@ -51,3 +56,10 @@ def render_report(result: RunResult) -> str:
 def render_summary(result: RunResult) -> str:
     """A piece of HTML for a notebook."""
     return render("summary.html", result=result, verdict=verdict(result), run_tables=run_tables)
+
+
+def render_export_page(runs: list[RunResult], entries: list[ExportedRun], folder: Path) -> str:
+    """The README of an exported folder."""
+    pairs = list(zip(runs, entries, strict=True))
+    lacks_data = any(run.config["data"].get("path") and "data.path" not in entry.files for run, entry in pairs)
+    return render("export.md", runs=pairs, folder=folder, lacks_data=lacks_data, verdict=verdict, run_tables=run_tables)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from stacklab.report.canvas import BLUE, GREY, INK, ORANGE, add_axes, new_figure, shortened, widest
+from stacklab.report.canvas import BLUE, GREY, INK, ORANGE, add_axes, fitted, new_figure, shortened, widest
 from stacklab.report.table import one_line
 from stacklab.stats.numbers import number
 
@@ -27,8 +27,7 @@ class Panels:
 def panel(name: str, x_title: str, y_title: str, width: int, height: int) -> tuple[Figure, Axes]:
     figure = new_figure(width + 80, height + 72, f"Plot of {y_title} against {x_title}, for {name}.")
     axes = add_axes(figure, 70, 26, width, height)
-    characters_that_fit = int(len(name) * width / max(widest([one_line(name)]), 1))
-    axes.set(title=shortened(name, characters_that_fit), xlabel=x_title, ylabel=shortened(y_title, height // 5))
+    axes.set(title=fitted(name, width), xlabel=x_title, ylabel=shortened(y_title, height // 5))
     axes.locator_params(nbins=width // 40, steps=[1, 2, 5, 10])
     return figure, axes
 

@@ -1,7 +1,7 @@
 """A named row per method or learner: a dot for each split, the mean, and its interval."""
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.markers import CARETLEFT, CARETRIGHT
 
-from stacklab.report.canvas import INK, STRIPE, add_axes, new_figure, shortened, widest
+from stacklab.report.canvas import INK, STRIPE, add_axes, fitted, new_figure, shortened, widest
 from stacklab.report.table import one_line
 from stacklab.stats.numbers import number
 
@@ -29,6 +29,8 @@ class ChartRow:
     colour: str
     text: str
     interval: tuple[float, float] = (np.nan, np.nan)
+    lines: list[str] | None = None
+    """The name as it is printed, where room is short."""
 
 
 @dataclass(frozen=True)
@@ -43,15 +45,18 @@ class RowGroup:
     """Keeps one diverged model from squeezing all the others onto a point."""
 
 
-def row_chart(*groups: RowGroup, bold: str = "") -> Figure:
-    """The groups one below another. `bold` names a row that stands out."""
+def row_chart(*groups: RowGroup, bold: str = "", width: float | None = None) -> Figure:
+    """The groups one below another. `bold` names a row that stands out. A `width` is kept to exactly."""
+    description = " ".join(map(_description, groups))
+    groups = groups if width is None else _squeezed(groups, width)
     rows = [row for group in groups for row in group.rows]
-    left = widest(line for row in rows for line in _lines(row.name)) + 20
+    left = widest(line for row in rows for line in row.lines or _lines(row.name)) + 20
     right = widest(row.text for row in rows) + 16
     titles = widest(shortened(title) for group in groups for title in (group.title, group.axis_title))
     plot = max(_WIDTH - left - right, _NARROWEST_PLOT, titles - 2 * min(left, right))
+    plot = plot if width is None else width - left - right
     heights = [_TITLE_HEIGHT * bool(group.title) + _ROW_HEIGHT * len(group.rows) + _AXIS_HEIGHT for group in groups]
-    figure = new_figure(left + plot + right, sum(heights), " ".join(map(_description, groups)))
+    figure = new_figure(left + plot + right, sum(heights), description)
     for group, bottom in zip(groups, np.cumsum(heights) - _AXIS_HEIGHT, strict=True):
         axes = add_axes(figure, left, bottom - _ROW_HEIGHT * len(group.rows), plot, _ROW_HEIGHT * len(group.rows))
         _draw_frame(axes, group, -left / plot, 1 + right / plot, bold)
@@ -59,10 +64,30 @@ def row_chart(*groups: RowGroup, bold: str = "") -> Figure:
     return figure
 
 
-def _lines(name: str) -> list[str]:
+def _squeezed(groups: tuple[RowGroup, ...], width: float) -> tuple[RowGroup, ...]:
+    """Text keeps its size. Names get at most two fifths of the width, and numbers go where they leave no room."""
+    rows, room = [row for group in groups for row in group.rows], 0.4 * width
+    has_numbers = min(widest(row.name for row in rows), room) + widest(row.text for row in rows) < 0.6 * width
+
+    def squeezed(row: ChartRow) -> ChartRow:
+        lines = _lines(row.name, len(fitted(row.name, room)))
+        return replace(row, lines=[fitted(line, room) for line in lines], text=row.text * has_numbers)
+
+    return tuple(
+        replace(
+            group,
+            rows=list(map(squeezed, group.rows)),
+            title=fitted(group.title, 0.9 * width),
+            axis_title=fitted(group.axis_title, width),
+        )
+        for group in groups
+    )
+
+
+def _lines(name: str, longest: int = _LONGEST_LINE) -> list[str]:
     """A long name takes two, to leave room for the plot."""
     name = shortened(name).strip()
-    first = next(iter(textwrap.wrap(name, _LONGEST_LINE)), "")
+    first = next(iter(textwrap.wrap(name, longest)), "")
     return [first] if first == name else [first, name.removeprefix(first).strip()]
 
 
@@ -75,8 +100,10 @@ def _draw_frame(axes: Axes, group: RowGroup, start: float, end: float, bold: str
     """`start` and `end` are the figure's edges, where the plot reaches from 0 to 1."""
     across, count = axes.get_yaxis_transform(), len(group.rows)
     axes.set(ylim=(count - 0.5, -0.5), xlabel=shortened(group.axis_title))
+    if widest([shortened(group.axis_title)]) > axes.bbox.width * (1 + 2 * min(-start, end - 1)):
+        axes.xaxis.label.set_x((start + end) / 2)
     axes.set_title(shortened(group.title), loc="left", x=start + 0.01)
-    axes.locator_params(axis="x", nbins=8, steps=[1, 2, 5, 10])
+    axes.locator_params(axis="x", nbins=min(8, max(2, axes.bbox.width // 50)), steps=[1, 2, 5, 10])
     axes.yaxis.set_visible(False)
     axes.spines["left"].set_visible(False)
     stripes = range(0, count, 2)
@@ -88,7 +115,7 @@ def _draw_frame(axes: Axes, group: RowGroup, start: float, end: float, bold: str
             "va": "center",
             "weight": "bold" if row.name == bold else None,
         }
-        axes.text(-0.02, y, "\n".join(_lines(row.name)), linespacing=1.15, **look)
+        axes.text(-0.02, y, "\n".join(row.lines or _lines(row.name)), linespacing=1.15, **look)
         axes.text(end - 0.01, y, row.text.replace("-", "−"), **look)
 
 

@@ -7,7 +7,13 @@ from stacklab.core.names import SELECT_BEST
 from stacklab.report.table import Bold, TextTable
 from stacklab.stats.numbers import MISSING, counted, decimals_for, decimals_for_differences, interval, number, p_value
 from stacklab.stats.scores import Cell, cell_of, metric_of_run, scores_by_split, tied
+from stacklab.stats.settings import as_overrides, every_setting
 from stacklab.storage.tables import RunResult
+
+_MAIN_KEYS = (
+    *("experiment", "learners", "layers", "meta", "metric", "threshold", "splits", "folds", "folds.k"),
+    *("tuning", "tuning.trials", "budget", "data.groups", "data.time", "data.weight", "seed"),
+)
 
 
 def gain_side(metric: Metric) -> str:
@@ -20,6 +26,26 @@ def run_description(result: RunResult) -> str:
     splits = result.splits
     sizes = f"{_size_range(splits['n_train'])} training and {_size_range(splits['n_test'])} test rows"
     return f"{result.manifest.dataset} ({result.task}), {counted(len(splits), 'split')} of {sizes}"
+
+
+def subject(result: RunResult) -> dict[str, str]:
+    """What the run was about, and when. What an older result does not hold is left out."""
+    data, manifest = result.config.get("data", {}), result.manifest
+    target = data.get("target") or ""
+    facts = {
+        "target": f"log1p of {target}" if data.get("target_transform") else target,
+        "data": data.get("path") or manifest.dataset,
+        "date": manifest.started[:16].replace("T", " "),
+        "settings": _main_settings(result),
+        "command": manifest.command,
+        "to repeat it": result.run_id and f"stacklab rerun {result.run_id[:8]}",
+    }
+    return {name: value for name, value in facts.items() if value}
+
+
+def _main_settings(result: RunResult) -> str:
+    settings = every_setting(result)
+    return as_overrides({key: settings[key] for key in _MAIN_KEYS if settings.get(key) not in (None, "null", "[]")})
 
 
 def _size_range(sizes: pd.Series) -> str:
@@ -111,7 +137,7 @@ def paired_table(result: RunResult) -> TextTable:
     return difference_table(ordered, ["method", "baseline"])
 
 
-def difference_table(differences: pd.DataFrame, names: list[str]) -> TextTable:
+def difference_table(differences: pd.DataFrame, names: list[str], digits: int | None = None) -> TextTable:
     """Rows shaped like those of comparisons.csv, labelled by the columns `names`."""
     columns = {name: list(differences[name]) for name in names}
     same_units = "dataset" if "dataset" in differences.columns else "metric"
@@ -119,7 +145,7 @@ def difference_table(differences: pd.DataFrame, names: list[str]) -> TextTable:
         units: decimals_for_differences(alike[["mean_diff", "ci_low", "ci_high"]].to_numpy())
         for units, alike in differences.groupby(same_units)
     }
-    rows = [(row, decimals[getattr(row, same_units)]) for row in differences.itertuples()]
+    rows = [(row, decimals[getattr(row, same_units)] if digits is None else digits) for row in differences.itertuples()]
     columns["difference"] = [number(row.mean_diff, places, signed=True) for row, places in rows]
     if differences["p_value"].notna().any():
         columns["95% interval"] = [interval(row.ci_low, row.ci_high, places, signed=True) for row, places in rows]

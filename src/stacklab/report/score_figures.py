@@ -28,9 +28,11 @@ def scores_figure(result: RunResult) -> Figure:
     return row_chart(score_group(cells, kinds.map(KIND_COLOURS).to_dict(), metric), bold=result.manifest.headline)
 
 
-def score_group(cells: dict[str, Cell], colours: dict[str, str], metric: Metric, title: str = "") -> RowGroup:
+def score_group(
+    cells: dict[str, Cell], colours: dict[str, str], metric: Metric, title: str = "", digits: int | None = None
+) -> RowGroup:
     """A row of test scores for each name."""
-    decimals = decimals_for(cell.scores.mean() for cell in cells.values())
+    decimals = decimals_for(cell.scores.mean() for cell in cells.values()) if digits is None else digits
     rows = []
     for name, cell in cells.items():
         mean, _, low, high, _ = cell.estimate
@@ -54,9 +56,12 @@ def contributions_figure(result: RunResult) -> Figure | None:
     return row_chart(replace(difference_group(changes, title), crop_wild_values=False)) if changes else None
 
 
-def difference_group(compared: dict[str, PairedDifference], axis_title: str, title: str = "") -> RowGroup:
+def difference_group(
+    compared: dict[str, PairedDifference], axis_title: str, title: str = "", digits: int | None = None
+) -> RowGroup:
     """A row of paired differences for each name, coloured by what they show."""
     decimals = decimals_for_differences((test.mean_diff, test.ci_low, test.ci_high) for test in compared.values())
+    decimals = decimals if digits is None else digits
     rows = []
     for name, test in compared.items():
         text = with_interval(test.mean_diff, test.ci_low, test.ci_high, decimals, signed=True)

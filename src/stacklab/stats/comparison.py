@@ -11,10 +11,12 @@ from stacklab.core.metrics import Metric
 from stacklab.core.names import AVERAGE, SELECT_BEST
 from stacklab.stats import grid
 from stacklab.stats.grid import ConfigurationRuns, GridColumn
-from stacklab.stats.paired import PairedDifference, adjusted_tests, compare_scores
+from stacklab.stats.paired import PairedDifference, adjusted_tests, compare_scores, difference_within
 from stacklab.stats.ranking import Ranking, rank_methods
-from stacklab.stats.scores import Cell, as_loss, cell_of
+from stacklab.stats.scores import Cell, as_loss, cell_of, method_kinds
 from stacklab.storage.tables import COLUMNS, RunResult
+
+EVERY_METHOD = "all"
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,11 @@ class Comparison:
         return [run for configuration in self.configurations for run in configuration.runs.values()]
 
     @property
+    def contenders(self) -> list[GridColumn]:
+        """The columns that the user asked to compare."""
+        return [column for column in self.columns if not column.is_baseline]
+
+    @property
     def paired(self) -> list[Pair]:
         """The pairs that have a split in common."""
         return [pair for pair in self.pairs if pair.difference.n_splits]
@@ -69,9 +76,21 @@ class Comparison:
     @cached_property
     def ranking(self) -> Ranking | None:
         """None unless two datasets have two columns in common."""
-        losses = pd.DataFrame({name: as_loss(self.means.loc[name], metric) for name, metric in self.metrics.items()})
+        return self.ranked(self.baseline)
+
+    def ranked(self, baseline: str | None) -> Ranking | None:
+        """The contenders among themselves, since a baseline far behind would make level ones seem to differ."""
+        losses = pd.DataFrame({name: as_loss(self.means.loc[name], metric) for name, metric in self.metrics.items()}).T
         without_zero = [name for name, metric in self.metrics.items() if metric.perfect is None]
-        return rank_methods(losses.T, self.baseline, without_zero)
+        if len(self.contenders) < 2:
+            return rank_methods(losses, baseline, without_zero)
+        against = [(each.name, rival.name) for each in self.contenders for rival in self.baselines_of(each)]
+        against = [pair for pair in against if pair[1] == baseline] or against
+        return rank_methods(losses, baseline, without_zero, [each.name for each in self.contenders], against)
+
+    def baselines_of(self, column: GridColumn) -> list[GridColumn]:
+        """Those from its own runs."""
+        return [each for each in self.columns if each.is_baseline and {*each.configurations} & {*column.configurations}]
 
     def cells_on(self, dataset: str) -> dict[str, Cell]:
         """By column, without those that have no score there."""
@@ -79,26 +98,35 @@ class Comparison:
 
 
 def build_comparison(
-    results: Sequence[RunResult], metric: str | None = None, method: str | None = None, baseline: str | None = None
+    results: Sequence[RunResult],
+    metric: str | None = None,
+    method: str | Sequence[str] | None = None,
+    baseline: str | None = None,
 ) -> Comparison:
-    """Compare runs, given oldest first, by `method` or else by each one's headline.
+    """Compare runs, given oldest first, by one or several methods, or else by each one's headline.
 
     `baseline` is what the others are tested against: a configuration, a run's name or id, or a method of the runs.
     """
     if not results:
         raise StacklabError("There are no runs to compare.")
-    if method is not None and method not in _methods(results):
-        raise unknown_name("method", method, _methods(results))
+    methods = _chosen_methods([method] if isinstance(method, str) else list(method or []), results)
+    only = methods[0] if len(methods) == 1 else None
     datasets = grid.name_datasets(results)
     metrics = _choose_metrics(results, datasets, metric)
-    configurations = grid.find_configurations(results, datasets, method)
-    contenders = [GridColumn(each.name, grid.cells_of(each, method, metrics)) for each in configurations]
+    configurations = grid.find_configurations(results, datasets, only)
+    if len(methods) > 1:
+        by_method = (grid.method_columns(configurations, name, metrics, is_baseline=False) for name in methods)
+        contenders = [column for columns in by_method for column in columns]
+    else:
+        contenders = [
+            GridColumn(each.name, grid.cells_of(each, only, metrics), (each.name,)) for each in configurations
+        ]
     reference, rival = _resolve_baseline(baseline, configurations, contenders)
     baselines = [
         column
         for name in dict.fromkeys([SELECT_BEST, AVERAGE, rival])
-        if name is not None and name != method
-        for column in grid.baseline_columns(configurations, name, metrics)
+        if name is not None and name not in methods
+        for column in grid.method_columns(configurations, name, metrics, is_baseline=True)
         if all(column.name != contender.name for contender in contenders)
     ]
     pairs: list[Pair] = []
@@ -107,6 +135,16 @@ def build_comparison(
         pairs += _pairs(dataset, chosen, cells, reference if baseline else next(iter(cells), None), rival)
     named_baseline = (reference or rival) if baseline else None
     return Comparison(results, metrics, configurations, contenders + baselines, pairs, named_baseline)
+
+
+def _chosen_methods(asked: list[str], results: Sequence[RunResult]) -> list[str]:
+    known = _methods(results)
+    if unknown := [name for name in asked if name not in (*known, EVERY_METHOD)]:
+        raise unknown_name("method", unknown[0], [*known, EVERY_METHOD])
+    if EVERY_METHOD not in asked:
+        return list(dict.fromkeys(asked))
+    kinds = {name: kind for result in results for name, kind in method_kinds(result.scores).items()}
+    return [name for kind in ("stack", "learner") for name in known if kinds[name] == kind]
 
 
 def _methods(results: Sequence[RunResult]) -> list[str]:
@@ -150,7 +188,7 @@ def _resolve_baseline(
     """The configuration that the others are paired with, or the method of its own run that each is paired with."""
     if not baseline:
         return None, SELECT_BEST
-    names = [each.name for each in configurations]
+    names = [each.name for each in contenders]
     if baseline in names:
         return baseline, None
     methods = _methods([run for each in configurations for run in each.runs.values()])
@@ -159,7 +197,9 @@ def _resolve_baseline(
         if not meant:
             return None, baseline
     else:
-        meant = [each.name for each in configurations if any(_answers_to(run, baseline) for run in each.runs.values())]
+        meant = [
+            each.name for each in contenders if any(_answers_to(cell.run, baseline) for cell in each.cells.values())
+        ]
     if not meant:
         raise unknown_name("baseline", baseline, [*names, *methods])
     if len(meant) > 1:
@@ -176,13 +216,15 @@ def _pairs(
 ) -> Iterator[Pair]:
     for name, cell in cells.items():
         if rival is not None and rival != cell.method and (own := cell_of(cell.run, rival, metric)).scores.size:
-            yield _pair(dataset, metric, name, cell, rival, own)
+            yield pair_of(dataset, metric, name, cell, rival, own)
     for name, cell in cells.items():
-        if reference in cells and name != reference:
-            yield _pair(dataset, metric, name, cell, reference, cells[reference])
+        if reference in cells and name != reference and rival not in (name, reference):
+            yield pair_of(dataset, metric, name, cell, reference, cells[reference])
 
 
-def _pair(dataset: str, metric: Metric, name: str, cell: Cell, other_name: str, other: Cell) -> Pair:
+def pair_of(dataset: str, metric: Metric, name: str, cell: Cell, other_name: str, other: Cell) -> Pair:
+    if cell.run is other.run:
+        return Pair(dataset, name, other_name, difference_within(cell.run, cell.method, other.method, metric), True)
     ours, theirs = cell.run.manifest, other.run.manifest
     independent = ours.independent_splits and theirs.independent_splits
     shared = grid.scores_on_splits_of(cell, other)

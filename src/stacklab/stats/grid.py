@@ -51,8 +51,9 @@ class GridColumn:
     name: str
     cells: dict[str, Cell]
     """By dataset. A missing cell has no entry."""
-    baseline_of: tuple[str, ...] = ()
-    """For a baseline, the configurations whose runs it comes from."""
+    configurations: tuple[str, ...]
+    """Those whose runs it comes from."""
+    is_baseline: bool = False
 
 
 def name_datasets(results: Sequence[RunResult]) -> dict[str, str]:
@@ -93,10 +94,10 @@ def cells_of(configuration: ConfigurationRuns, method: str | None, metrics: dict
     }
 
 
-def baseline_columns(
-    configurations: list[ConfigurationRuns], method: str, metrics: dict[str, Metric]
+def method_columns(
+    configurations: list[ConfigurationRuns], method: str, metrics: dict[str, Metric], *, is_baseline: bool
 ) -> list[GridColumn]:
-    """One column for all the configurations that agree on this baseline, as those of a meta-learner sweep do."""
+    """One column for all the configurations that agree on this method, as those of a meta-learner sweep do."""
     groups: list[tuple[list[ConfigurationRuns], dict[str, Cell]]] = []
     for configuration in configurations:
         cells = cells_of(configuration, method, metrics)
@@ -106,8 +107,9 @@ def baseline_columns(
         elif cells:
             groups.append(([configuration], cells))
     names = [_group_name(sharers, [others for others, _ in groups]) for sharers, _ in groups]
+    names = [method] if len(groups) == 1 else [f"{method} ({name})" for name in names]
     return [
-        GridColumn(method if len(groups) == 1 else f"{method} ({name})", cells, tuple(each.name for each in sharers))
+        GridColumn(name, cells, tuple(each.name for each in sharers), is_baseline)
         for name, (sharers, cells) in zip(names, groups, strict=True)
     ]
 

@@ -24,14 +24,31 @@ def estimate_mean(by_split: pd.Series, splits: pd.DataFrame, independent: bool) 
     values, count = by_split.to_numpy(), len(by_split)
     if count < 2:
         return Estimate(float(by_split.mean()))
-    used = by_split.index.get_indexer(splits["split"]) >= 0
-    overlap = 0 if independent else splits["n_test"].to_numpy()[used].sum() / splits["n_train"].to_numpy()[used].sum()
+    overlap = _overlap(by_split, splits, independent)
+    with np.errstate(invalid="ignore", over="ignore"):
+        mean, sd = float(values.mean()), float(values.std(ddof=1))
+    return student(mean, sd * np.sqrt(1 / count + overlap), count - 1)._replace(sd=sd)
+
+
+def student(mean: float, error: float, freedom: int) -> Estimate:
+    """From a standard error and its degrees of freedom."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        mean, sd = values.mean(), values.std(ddof=1)
-        error = sd * np.sqrt(1 / count + overlap)
-        margin = special.stdtrit(count - 1, 1 - ALPHA / 2) * error
-        p_value = 2 * special.stdtr(count - 1, -abs(mean / error)) if values.any() else 1.0
-        return Estimate(float(mean), float(sd), float(mean - margin), float(mean + margin), float(p_value))
+        margin = special.stdtrit(freedom, 1 - ALPHA / 2) * error
+        p_value = 2 * special.stdtr(freedom, -abs(np.float64(mean) / error)) if mean or error else 1.0
+        return Estimate(mean, np.nan, float(mean - margin), float(mean + margin), float(p_value))
+
+
+def splits_to_settle(by_split: pd.Series, splits: pd.DataFrame, independent: bool, most: int) -> int | None:
+    """How many splits would show a mean of this size and spread. None if not even `most` would."""
+    counts = np.arange(len(by_split) + 1, most + 1)
+    errors = by_split.std() * np.sqrt(1 / counts + _overlap(by_split, splits, independent))
+    enough = counts[special.stdtrit(counts - 1, 1 - ALPHA / 2) * errors < abs(by_split.mean())]
+    return int(enough[0]) if len(enough) else None
+
+
+def _overlap(by_split: pd.Series, splits: pd.DataFrame, independent: bool) -> float:
+    used = by_split.index.get_indexer(splits["split"]) >= 0
+    return 0 if independent else splits["n_test"].to_numpy()[used].sum() / splits["n_train"].to_numpy()[used].sum()
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Two methods compared split by split."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Literal
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stacklab.core.metrics import Metric
+from stacklab.stats.by_rows import RowTests
 from stacklab.stats.inference import ALPHA, estimate_mean, holm
 from stacklab.stats.scores import cell_of, method_kinds, metric_of_run, scores_by_split, tied
 from stacklab.storage.tables import COLUMNS, Manifest, RunResult
@@ -28,6 +30,9 @@ class PairedDifference:
     ties: int
     losses: int
     by_split: pd.Series = field(compare=False, repr=False)
+    baseline_mean: float = np.nan
+    basis: Literal["splits", "rows"] = "splits"
+    """What the interval and the p-value come from."""
 
     @property
     def n_splits(self) -> int:
@@ -55,14 +60,30 @@ def compare_scores(
     mean, _, low, high, p_value = estimate_mean(differences, splits, independent)
     gains = differences.to_numpy() if metric.higher_is_better else -differences.to_numpy()
     wins, ties, losses = int((gains > 0).sum()), int((gains == 0).sum()), int((gains < 0).sum())
-    return PairedDifference(metric, mean, low, high, p_value, wins, ties, losses, differences)
+    baseline_mean = baseline[differences.index].mean()
+    return PairedDifference(metric, mean, low, high, p_value, wins, ties, losses, differences, float(baseline_mean))
 
 
 def headline_against(result: RunResult, rival: str) -> PairedDifference:
     """The headline stack minus another method, on the run's metric."""
-    metric = metric_of_run(result)
-    ours, theirs = (cell_of(result, method, metric).scores for method in (result.manifest.headline, rival))
-    return compare_scores(ours, theirs, result.splits, result.manifest.independent_splits, metric)
+    return difference_within(result, result.manifest.headline, rival, metric_of_run(result))
+
+
+def difference_within(result: RunResult, method: str, rival: str, metric: Metric) -> PairedDifference:
+    """Of two methods of one run. A test on the rows of one split is the one that the run stored."""
+    ours, theirs = (cell_of(result, name, metric).scores for name in (method, rival))
+    difference = compare_scores(ours, theirs, result.splits, result.manifest.independent_splits, metric)
+    for test in result.comparisons.itertuples() if len(result.splits) == 1 else []:
+        if test.basis == "rows" and test.metric == f"test_{metric.name}":
+            if (test.method, test.baseline) == (method, rival):
+                return _on_rows(difference, test.ci_low, test.ci_high, test.p_value)
+            if (test.method, test.baseline) == (rival, method):
+                return _on_rows(difference, -test.ci_high, -test.ci_low, test.p_value)
+    return difference
+
+
+def _on_rows(difference: PairedDifference, low: float, high: float, p_value: float) -> PairedDifference:
+    return replace(difference, ci_low=low, ci_high=high, p_value=p_value, basis="rows")
 
 
 def contributions(result: RunResult) -> dict[str, PairedDifference]:
@@ -77,8 +98,13 @@ def contributions(result: RunResult) -> dict[str, PairedDifference]:
     return dict(sorted(changes.items(), key=lambda pair: -pair[1].gain))
 
 
-def compare_methods(scores: pd.DataFrame, splits: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
-    """The table of comparisons.csv: every stack against each baseline and learner, on every test metric."""
+def compare_methods(
+    scores: pd.DataFrame, splits: pd.DataFrame, manifest: Manifest, by_rows: Mapping[str, RowTests] | None = None
+) -> pd.DataFrame:
+    """The table of comparisons.csv: every stack against each baseline and learner, on every test metric.
+
+    A run of one split has tests `by_rows`, for each metric.
+    """
     kinds = method_kinds(scores)
     stacks = [method for method in kinds if kinds[method] == "stack"]
     rivals = [method for kind in ("baseline", "learner") for method in kinds if kinds[method] == kind]
@@ -87,6 +113,8 @@ def compare_methods(scores: pd.DataFrame, splits: pd.DataFrame, manifest: Manife
         table = scores_by_split(scores, f"test_{metric.name}").reindex(columns=list(kinds))
         for stack, rival in product(stacks, rivals if len(table) else []):
             difference = compare_scores(table[stack], table[rival], splits, manifest.independent_splits, metric)
+            if by_rows and difference.n_splits:
+                difference = _on_rows(difference, *by_rows[metric.name].difference(stack, rival)[2:])
             rows.append({"method": stack, "baseline": rival, **vars(difference)})
     return adjusted_tests(rows, COLUMNS["comparisons"], family="metric")
 

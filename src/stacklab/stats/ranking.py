@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +32,8 @@ class Ranking:
     """`method, baseline, loss_ratio, p_value, p_holm, wins, ties, losses`, with the ratios' geometric mean."""
     has_ratios: bool
     """If not, the tests can only count wins and losses."""
+    fewest_tests: int
+    """The size of the smaller family that `p_holm` adjusts over."""
 
     @property
     def smallest_possible_p(self) -> float:
@@ -52,13 +54,18 @@ class Ranking:
 
 
 def rank_methods(
-    losses: pd.DataFrame, baseline: str | None = None, without_zero: Collection[str] = ()
+    losses: pd.DataFrame,
+    baseline: str | None = None,
+    without_zero: Collection[str] = (),
+    contenders: list[str] | None = None,
+    against: Sequence[tuple[str, str]] = (),
 ) -> Ranking | None:
     """Rank the columns of `losses`, which has a row per dataset. None unless two datasets share two methods.
 
     `without_zero` names the datasets on which a loss of 0 does not stand for a perfect score, so ratios mean nothing.
+    With `contenders`, only those are ranked. The pairs in `against` are a second family of tests.
     """
-    complete = _largest_complete_block(losses)
+    complete = _largest_complete_block(losses[contenders or losses.columns])
     n_datasets, n_methods = complete.shape
     if n_datasets < 2 or n_methods < 2:
         return None
@@ -66,16 +73,26 @@ def rank_methods(
     mean_ranks = ranked.mean().sort_values(kind="stable")
     if baseline in complete.columns:
         pairs = [(method, baseline) for method in mean_ranks.index if method != baseline]
+    elif baseline in {rival for _, rival in against} and len(losses[baseline][complete.index].dropna()) == n_datasets:
+        pairs = []
     else:
         pairs = list(itertools.combinations(mean_ranks.index, 2))
     has_ratios = set(without_zero).isdisjoint(complete.index)
-    wilcoxon = pd.DataFrame(
-        {"method": method, "baseline": other, **_wilcoxon(complete[method], complete[other], has_ratios)}
+    used = losses.loc[complete.index]
+    against = [pair for pair in against if used[list(pair)].notna().all(axis=None)]
+    families = [_tests(used, family, has_ratios) for family in (pairs, against) if family]
+    friedman, critical_difference = _friedman(ranked), _nemenyi(n_methods, n_datasets)
+    tests, fewest = pd.concat(families, ignore_index=True), min(map(len, families))
+    return Ranking(list(complete.index), mean_ranks, *friedman, critical_difference, tests, has_ratios, fewest)
+
+
+def _tests(losses: pd.DataFrame, pairs: Sequence[tuple[str, str]], has_ratios: bool) -> pd.DataFrame:
+    tests = pd.DataFrame(
+        {"method": method, "baseline": other, **_wilcoxon(losses[method], losses[other], has_ratios)}
         for method, other in pairs
     )
-    wilcoxon.insert(4, "p_holm", holm(wilcoxon["p_value"].to_numpy()))
-    critical_difference = _nemenyi(n_methods, n_datasets)
-    return Ranking(list(complete.index), mean_ranks, *_friedman(ranked), critical_difference, wilcoxon, has_ratios)
+    tests.insert(4, "p_holm", holm(tests["p_value"].to_numpy()))
+    return tests
 
 
 def _largest_complete_block(losses: pd.DataFrame) -> pd.DataFrame:

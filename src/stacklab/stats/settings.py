@@ -74,6 +74,11 @@ def unnamed_differences(results: Sequence[RunResult], named: Iterable[FlatSettin
     return sorted(key for key in keys if not _is_under(key, ["data", "metric", *_DEFINITIONS]))
 
 
+def every_setting(result: RunResult) -> FlatSettings:
+    """With `data` for the dataset's name, as it would be typed."""
+    return dict(_flattened(result.config)) | {"data": result.manifest.dataset}
+
+
 def as_overrides(settings: FlatSettings) -> str:
     """As they would be typed."""
     return " ".join(f"{key}={value}" for key, value in settings.items())

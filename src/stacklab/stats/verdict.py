@@ -1,13 +1,21 @@
 """The one comparison that a run exists for: has the stack earned its cost?"""
 
+import math
+
+import pandas as pd
+
 from stacklab.core.names import SELECT_BEST
-from stacklab.stats.numbers import counted, decimals_for_differences, interval, number
+from stacklab.stats.change import Change
+from stacklab.stats.inference import splits_to_settle
+from stacklab.stats.numbers import counted
 from stacklab.stats.paired import Outcome, PairedDifference, headline_against
 from stacklab.storage.tables import RunResult
 
+_MOST_SPLITS_ADVISED = 100
+
 
 class Verdict(str):
-    """The sentence that says whether the stack beat the best single model. `outcome` says it in a word."""
+    """One or two sentences that say whether the stack beat the best single model. `outcome` says it in a word."""
 
     outcome: Outcome
     difference: PairedDifference
@@ -20,23 +28,67 @@ class Verdict(str):
 def verdict(result: RunResult) -> Verdict:
     """The headline stack against `select_best`, on the test rows and the run's metric, unadjusted."""
     difference = headline_against(result, SELECT_BEST)
-    found = Verdict(_sentence(result.manifest.headline, difference))
+    found = Verdict(f"{_finding(result, difference)} {_reach(result, difference)}".strip())
     found.outcome, found.difference = difference.outcome, difference
     return found
 
 
-def _sentence(stack: str, difference: PairedDifference) -> str:
-    metric = f"test {difference.metric.label}"
-    not_shown = f"A difference between {stack} and {SELECT_BEST} is not shown"
+def _finding(result: RunResult, difference: PairedDifference) -> str:
+    stack, metric, picked = result.manifest.headline, f"test {difference.metric.label}", _picked(result)
+    rival = f"{SELECT_BEST}, the best single model{_usual(picked)}"
     if difference.n_splits == 0:
-        return f"{not_shown}: no split gives both a {metric}."
-    decimals = decimals_for_differences([(difference.mean_diff, difference.ci_low, difference.ci_high)])
-    change = f"{metric} differs by {number(difference.mean_diff, decimals, signed=True)}"
-    if difference.n_splits == 1:
-        return f"{not_shown}: {change}, but one split gives no interval."
-    bounds = interval(difference.ci_low, difference.ci_high, decimals, signed=True)
-    ties = f" with {counted(difference.ties, 'tie')}" if difference.ties else ""
-    evidence = f"{change} (95% interval {bounds}), winning {difference.wins} of {difference.n_splits} splits{ties}"
-    if difference.outcome == "not shown":
-        return f"{not_shown} by these splits: {evidence}."
-    return f"{stack} is {difference.outcome} than {SELECT_BEST}: {evidence}."
+        return f"A gain of {stack} over {SELECT_BEST} is not shown: no split gives both a {metric}."
+    evidence = f"its {metric} is {Change(difference)}{_cost(result, picked)}"
+    if difference.outcome != "not shown":
+        return f"{stack} is {difference.outcome} than {rival}: {evidence}."
+    where = " by these splits" if difference.n_splits > 1 else ""
+    return f"A gain of {stack} over {rival}, is not shown{where}: {evidence}."
+
+
+def _reach(result: RunResult, difference: PairedDifference) -> str:
+    """What the evidence leaves open."""
+    if difference.n_splits == 0:
+        return ""
+    if math.isnan(difference.ci_low):
+        return "This one split gives no interval; more splits would."
+    largest_gain = difference.ci_high if difference.metric.higher_is_better else -difference.ci_low
+    ruled_out = f"A gain above {Change(difference).size(largest_gain)} is ruled out"
+    is_level = not (difference.ci_low or difference.ci_high)
+    if difference.basis == "rows":
+        rows = counted(int(result.splits["n_test"].sum()), "test row")
+        scope = f"the {rows} of one split judge these two fitted models, not the methods"
+        if difference.outcome != "not shown" or is_level:
+            return f"But {scope}."
+        return f"{ruled_out}, though {scope}; more splits or more rows could settle it."
+    if difference.outcome != "not shown":
+        return ""
+    if is_level:
+        return "The two tie on every split, so any gain here is ruled out."
+    needed = None
+    if result.config.get("splits", {}).get("kind") not in ("kfold", "time"):  # There, more splits test the same rows.
+        independent = result.manifest.independent_splits
+        needed = splits_to_settle(difference.by_split, result.splits, independent, _MOST_SPLITS_ADVISED)
+    remedy = f"about {needed} splits could settle it" if needed else "only more rows could settle it, not more splits"
+    return f"{ruled_out}, and {remedy}."
+
+
+def _picked(result: RunResult) -> pd.DataFrame:
+    """`split, learner`: whose member `select_best` was."""
+    chosen = result.weights[(result.weights["method"] == SELECT_BEST) & (result.weights["weight"] > 0)]
+    return chosen.merge(result.members, on=["split", "member"])[["split", "learner"]].drop_duplicates("split")
+
+
+def _usual(picked: pd.DataFrame) -> str:
+    if picked.empty:
+        return ""
+    counts = picked["learner"].value_counts()
+    return f" ({counts.index[0]}{f' on {counts.iloc[0]} of {len(picked)} splits' if len(picked) > 1 else ''})"
+
+
+def _cost(result: RunResult, picked: pd.DataFrame) -> str:
+    """Empty where the time of a model is not known, as for predictions from a file."""
+    if picked.empty or any("file" in learner for learner in result.config.get("learner", {}).values()):
+        return ""
+    alone = result.members.merge(picked, on=["split", "learner"])["seconds"].sum()
+    times = result.members["seconds"].sum() / alone if alone else math.nan
+    return "" if math.isnan(times) else f", for {times:,.{int(times < 10)}f} times that model's fitting time"

@@ -23,7 +23,7 @@ _MANIFEST = "manifest.json"
 _UNFIT_FOR_A_FOLDER = re.compile(r'[\x00-\x1f\x7f/\\%#:*?"<>|]|^\.|[. ]$')
 _TEXT_COLUMNS = {
     *("split", "method", "kind", "metric", "member", "learner", "baseline"),
-    *("class", "fold", "state", "params", "message", "edges", "feature"),
+    *("class", "fold", "state", "params", "message", "edges", "feature", "basis"),
 }
 _ESSENTIAL_TABLES = ("scores", "splits")
 """A folder without one of these has lost it."""
@@ -59,6 +59,7 @@ def _read_result(folder: Path, run_id: str, with_predictions: bool) -> RunResult
     manifest = upgrade_manifest(manifest) if version == 1 else manifest
     manifest["metrics"] = {description["name"]: Metric(**description) for description in manifest["metrics"]}
     tables = {name: _read_table(folder, name) for name in COLUMNS}
+    tables["comparisons"]["basis"] = tables["comparisons"]["basis"].astype("str").fillna("splits")
     config = yaml.safe_load((folder / _CONFIG).read_text("utf-8"))
     splits = _stored_split_folders(folder, list(tables["splits"]["split"])) if with_predictions else {}
     return RunResult(

@@ -15,7 +15,7 @@ COLUMNS = {
     "summary": ["method", "kind", "metric", "mean", "sd", "ci_low", "ci_high", "mean_rank", "n_splits"],
     "comparisons": [
         *("method", "baseline", "metric", "mean_diff", "ci_low", "ci_high"),
-        *("p_value", "p_holm", "wins", "ties", "losses"),
+        *("p_value", "p_holm", "wins", "ties", "losses", "basis"),
     ],
     "splits": ["split", "n_train", "n_test"],
     "members": ["split", "member", "learner", "params", "seconds"],
@@ -65,6 +65,10 @@ class Manifest:
     """The parts of `data_fingerprint`, by the file's columns."""
     positive: str | None = None
     """Of two classes, the one of interest. None stands for the last."""
+    started: str = ""
+    """The time, in ISO 8601 with its zone."""
+    command: str = ""
+    """One that makes this run by itself, from its working folder. Empty for a rerun."""
 
 
 @dataclass(frozen=True)

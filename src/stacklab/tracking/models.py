@@ -45,6 +45,14 @@ def load_model(store: Store, run_id: str) -> StackModel:
         return read_model(_local_folder(store, model))
 
 
+def download_model(store: Store, run_id: str, folder: Path) -> bool:
+    """Copy the run's newest model, and return whether it has one."""
+    with explained(store.location):
+        if model := _newest_model(store, store.client.get_run(run_id)):
+            shutil.copytree(_local_folder(store, model), folder, ignore=shutil.ignore_patterns("__pycache__"))
+        return model is not None
+
+
 def _upload(store: Store, run: Run, folder: Path) -> LoggedModel:
     model = store.client.create_logged_model(run.info.experiment_id, MODEL_NAME, source_run_id=run.info.run_id)
     try:

@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -74,12 +74,21 @@ def load_result(store: Store, run_id: str, with_predictions: bool = True) -> Run
         _check_finished(run)
         try:
             with _result_folder(store, run, with_predictions) as folder:
-                return read_result(folder, run_id, with_predictions=with_predictions)
+                result = read_result(folder, run_id, with_predictions=with_predictions)
         except FileNotFoundError as error:
             raise StacklabError(
                 f"The run {label(run)} has lost a result file: {error.filename or error}. "
                 "Move or copy a store as a whole folder, with its artifacts."
             ) from error
+    started = result.manifest.started or _started(run).isoformat(timespec="seconds")
+    return replace(result, manifest=replace(result.manifest, started=started))
+
+
+def download_result(store: Store, run_id: str, folder: Path) -> None:
+    """Copy all of a finished run's files."""
+    with explained(store.location):
+        folder.mkdir(parents=True, exist_ok=True)
+        store.files(store.client.get_run(run_id).info.artifact_uri).download_artifacts("", str(folder))
 
 
 def feature_kinds(store: Store, run_id: str) -> dict[str, str]:
@@ -112,11 +121,15 @@ def _describe(run: Run, experiment: str) -> RunInfo:
         name=run.info.run_name,
         experiment=experiment,
         status=run.info.status,
-        started=datetime.fromtimestamp(run.info.start_time / 1000).astimezone(),
+        started=_started(run),
         dataset=run.data.tags.get(DATASET_TAG, ""),
         metric=metric,
         score=run.data.metrics.get(metric),
     )
+
+
+def _started(run: Run) -> datetime:
+    return datetime.fromtimestamp(run.info.start_time / 1000).astimezone()
 
 
 def _newest(store: Store, condition: str) -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from stacklab.core.errors import StacklabError, warn
+from stacklab.core.errors import warn
 from stacklab.core.rows import Rows
 from stacklab.core.seeds import derive_seed
 from stacklab.data.changes import changed_features, changed_values, column_fingerprints
@@ -22,25 +22,12 @@ from stacklab.tracking.runs import feature_kinds
 from stacklab.tracking.stack_model import StackModel
 from stacklab.tracking.store import Store
 from stacklab.workflow.jobs import Job
-from stacklab.workflow.logged import override_key, rebuild_job
-
-KEYS_THAT_KEEP_THE_STACK = ("data.path", "splits", "splits.path", "n_jobs", "executor", "executor.address")
+from stacklab.workflow.logged import same_stack_job
 
 
 def fit_job(run: RunResult, store: Store, overrides: Sequence[str]) -> Job:
-    """The run's job, with only such overrides as leave its stack the same."""
-    if refused := [key for key in map(override_key, overrides) if key not in KEYS_THAT_KEEP_THE_STACK]:
-        raise StacklabError(
-            f"'{refused[0]}' cannot be set here, because the model has to be the stack that the run scored. "
-            f"Start a run with it, and fit that. These can be set: {', '.join(KEYS_THAT_KEEP_THE_STACK)}."
-        )
-    if outside := [name for name, definition in run.config["learner"].items() if "file" in definition]:
-        raise StacklabError(
-            f"This stack cannot be shipped: '{outside[0]}' is a file of predictions, and the model that made them is "
-            "not here to predict new rows. Run it again without that learner, or with the model as a learner's "
-            "_target_. Or apply the run's weights.csv where the model is."
-        )
-    job = rebuild_job(run, store.location, overrides)
+    """The run's job, on the data as it is now."""
+    job = same_stack_job(run, store.location, overrides, ("data.path", "splits", "splits.path"))
     dataset = job.experiment.dataset
     if dataset.rows.fingerprint != run.manifest.data_fingerprint:
         changes = changed_features(feature_kinds(store, run.run_id) or dataset.schema.inputs, dataset.schema.inputs)

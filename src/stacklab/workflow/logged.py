@@ -1,16 +1,17 @@
 """Rebuilding the job of a run that is in the store."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from stacklab.core.errors import StacklabError
+from stacklab.data.splits_file import BUILTIN_PREFIX
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import Location
 from stacklab.workflow.jobs import Job, Request, allow_imports_from, prepare_jobs
 
-_GROUPS_WITH_A_FILE = ("data", "splits")
+_WHERE_WORK_IS_DONE = ("n_jobs", "executor", "executor.address")
 
 
 def rebuild_job(run: RunResult, location: Location, overrides: Sequence[str]) -> Job:
@@ -21,33 +22,63 @@ def rebuild_job(run: RunResult, location: Location, overrides: Sequence[str]) ->
     started_in = Path(run.manifest.working_folder).absolute()
     allow_imports_from(Path.cwd())
     allow_imports_from(started_in)
-    config: dict[str, Any] = copy.deepcopy(run.config) | {"cache": False, "output": None}
+    typed = set(map(override_key, overrides))
+    files = {key: file for key, file in input_files(run.config).items() if not {key, key.rpartition(".")[0]} & typed}
+    config = with_files(run.config, {key: _found(file, key, started_in) for key, file in files.items()})
+    config |= {"cache": False, "output": None} | ({"amounts": None} if "budget" in typed else {})
     config["tracking"]["uri"] = None
-    if "budget" in map(override_key, overrides):
-        config["amounts"] = None
-    for group in _GROUPS_WITH_A_FILE:
-        if not {group, f"{group}.path"} & {override_key(text) for text in overrides}:
-            _find_file(config[group], f"{group}.path", started_in)
-    for name, definition in config["learner"].items():
-        if not {f"learner.{name}", f"learner.{name}.file"} & {override_key(text) for text in overrides}:
-            _find_file(definition, f"learner.{name}.file", started_in)
     [job] = prepare_jobs(Request(overrides, tracking_uri=location.uri, logged=config))
     return job
+
+
+def same_stack_job(run: RunResult, location: Location, overrides: Sequence[str], keys: Sequence[str]) -> Job:
+    """For predicting other rows with the stack that the run scored. Only `keys`, and where to work, may be set."""
+    allowed = [*keys, *_WHERE_WORK_IS_DONE]
+    if refused := [key for key in map(override_key, overrides) if key not in allowed]:
+        raise StacklabError(
+            f"'{refused[0]}' cannot be set here, because the model has to be the stack that the run scored. "
+            f"Start a run with it, and fit that. These can be set: {', '.join(allowed)}."
+        )
+    if outside := [name for name, definition in run.config["learner"].items() if "file" in definition]:
+        raise StacklabError(
+            f"This stack cannot predict new rows: '{outside[0]}' is a file of predictions, and the model that made "
+            "them is not here. Run it again without that learner, or with the model as a learner's _target_. "
+            "Or apply the run's weights.csv where the model is."
+        )
+    return rebuild_job(run, location, overrides)
 
 
 def override_key(override: str) -> str:
     return override.lstrip("+~").partition("=")[0]
 
 
-def _find_file(block: dict[str, Any], key: str, started_in: Path) -> None:
-    if (logged := block.get(last := key.rpartition(".")[2])) is None:
-        return
+def input_files(config: dict[str, Any]) -> dict[str, str]:
+    """By key, the user's files that a run reads."""
+    paths = {key: block.get(last) for key, (block, last) in _places_of_files(config).items()}
+    return {key: path for key, path in paths.items() if path is not None and not path.startswith(BUILTIN_PREFIX)}
+
+
+def with_files(config: dict[str, Any], files: Mapping[str, str]) -> dict[str, Any]:
+    """A copy, with these in place of its `input_files`."""
+    config = copy.deepcopy(config)
+    for key, (block, last) in _places_of_files(config).items():
+        if key in files:
+            block[last] = files[key]
+    return config
+
+
+def _places_of_files(config: dict[str, Any]) -> dict[str, tuple[dict[str, Any], str]]:
+    places = {f"{group}.path": (config[group], "path") for group in ("data", "splits")}
+    return places | {f"learner.{name}.file": (definition, "file") for name, definition in config["learner"].items()}
+
+
+def _found(logged: str, key: str, started_in: Path) -> str:
     path = Path(logged).expanduser()
     if path.is_file():
-        return
+        return logged
     if not (started_in / path).is_file():
         raise StacklabError(
             f"The run read '{logged}', which is neither here nor where the run was started. "
             f"Add {key}=FILE to say where it is now."
         )
-    block[last] = str(started_in / path)
+    return str(started_in / path)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ from pydantic import Field, model_validator
 
 from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.validation import Section
+from stacklab.data.load import load_dataset
+from stacklab.data.settings import DataSettings
 from stacklab.learners.catalog import config_files, read_yaml
 from stacklab.stats.numbers import number
 from stacklab.stats.scores import as_loss, method_kinds, method_scores
@@ -17,6 +19,8 @@ from stacklab.storage.tables import RunResult
 
 BEST_LEARNER = "best_learner"
 """Stands for the learner with the best mean test score of a run: a choice that only hindsight can make."""
+
+_ROUNDING = 1e-4
 
 Results = Mapping[str, RunResult]
 
@@ -51,28 +55,47 @@ class PublishedFigure(Check):
     expected: float
     within: float | None = None
     at_most: float | None = None
+    at_least: float | None = None
+    scale: float = 1
+    """What ours is multiplied by, where the source defines the metric otherwise."""
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:
-        if (self.metric is None) == (self.weight_of is None) or (self.within is None) == (self.at_most is None):
-            raise ValueError("give one of metric and weight_of, and one of within and at_most.")
+        limits = [self.within, self.at_most, self.at_least]
+        if (self.metric is None) == (self.weight_of is None) or limits.count(None) != 2:
+            raise ValueError("give one of metric and weight_of, and one of within, at_most and at_least.")
         return self
 
     def judge(self, results: Results) -> Finding:
-        value = float(np.mean([self._values(result).mean() for result in self.chosen(results)]))
+        value = self.scale * float(np.mean([self._values(result).mean() for result in self.chosen(results)]))
         if self.at_most is not None:
             expected = f"{self.expected} (at most {self.at_most})"
             return Finding(self.what, expected, number(value, 3), value <= self.at_most)
+        if self.at_least is not None:
+            expected = f"{self.expected} (at least {self.at_least})"
+            return Finding(self.what, expected, number(value, 3), value >= self.at_least)
         assert self.within is not None
-        decimals = round(-np.log10(self.within))
-        agrees = abs(value - self.expected) <= self.within
-        return Finding(self.what, number(self.expected, decimals), number(value, decimals), agrees)
+        return _near(self.what, value, self.expected, self.within)
 
     def _values(self, result: RunResult) -> pd.Series:
         if self.metric is not None:
             return method_scores(result.scores, self.method, self.metric)
         weights = result.weights
         return weights.loc[(weights["method"] == self.method) & (weights["member"] == self.weight_of), "weight"]
+
+
+class Effect(Check):
+    """A figure of the partially linear model. Its two runs predict the outcome and the treatment, on the same splits."""
+
+    runs: list[str] = Field(min_length=2, max_length=2)
+    figure: Literal["effect", "standard_error", "plain_regression"]
+    expected: float
+    within: float
+
+    def judge(self, results: Results) -> Finding:
+        residuals = _least_squares_residuals if self.figure == "plain_regression" else _crossfitted_residuals
+        effect, error = partially_linear(*map(residuals, self.chosen(results)))
+        return _near(self.what, error if self.figure == "standard_error" else effect, self.expected, self.within)
 
 
 class Ratio(Check):
@@ -119,6 +142,7 @@ class Reproduction(Section):
     sweep: dict[str, list[str]] = Field(min_length=1)
     """For each run's label, its overrides of the experiment that has this file's name."""
     figures: list[PublishedFigure] = Field(default_factory=list)
+    effects: list[Effect] = Field(default_factory=list)
     ratios: list[Ratio] = Field(default_factory=list)
     winners: list[Winners] = Field(default_factory=list)
 
@@ -137,6 +161,33 @@ def read_reproduction(name: str) -> Reproduction:
     if name not in files:
         raise unknown_name("reproduction", name, files)
     return Reproduction.parse(read_yaml(files[name]), f"reproduce.{name}")
+
+
+def partially_linear(outcome: np.ndarray, treatment: np.ndarray) -> tuple[float, float]:
+    """The treatment's effect and its standard error, from the two residuals of each row."""
+    spread = treatment @ treatment
+    effect = outcome @ treatment / spread
+    return effect, np.sqrt(treatment**2 @ (outcome - effect * treatment) ** 2) / spread
+
+
+def _near(what: str, value: float, expected: float, within: float) -> Finding:
+    decimals = max(0, round(-np.log10(within)))
+    if within > _ROUNDING * abs(expected):  # More than rounding is allowed for, so the reader should see how much.
+        decimals += within < 1
+        return Finding(what, f"{expected:g} ± {within:g}", number(value, decimals), abs(value - expected) <= within)
+    return Finding(what, number(expected, decimals), number(value, decimals), abs(value - expected) <= within)
+
+
+def _crossfitted_residuals(result: RunResult) -> np.ndarray:
+    rows = pd.concat(files.test for files in result.predictions.values()).sort_values("row")
+    return (rows["y"] - rows[result.manifest.headline]).to_numpy()
+
+
+def _least_squares_residuals(result: RunResult) -> np.ndarray:
+    """On all rows at once, which gives the treatment's coefficient in one regression on every column."""
+    rows = load_dataset(DataSettings.parse(result.config["data"]), result.config["seed"]).rows
+    X = np.c_[np.ones(len(rows)), rows.X]
+    return rows.y - X @ np.linalg.lstsq(X, rows.y)[0]
 
 
 def _losses(result: RunResult, method: str, metric: str) -> pd.Series:

@@ -42,6 +42,11 @@ def rerun_job(run: RunResult, location: Location, overrides: Sequence[str]) -> J
     return job
 
 
+def is_rerun(name: str) -> bool:
+    """Whether it is the name of one that changed nothing."""
+    return name.endswith(" (rerun)")
+
+
 def agreement(old: RunResult, new: RunResult) -> Agreement:
     pairs = old.scores.merge(new.scores, on=_SCORE_KEYS, suffixes=("_old", "_new"))
     is_same = np.isclose(
