@@ -33,4 +33,4 @@ name: null # made from the overrides
 output: null
 tracking:
   uri: null # MLFLOW_TRACKING_URI, or else mlruns in the working folder
-  experiment: stacklab
+  experiment: null # MLFLOW_EXPERIMENT_NAME, or else stacklab

@@ -31,6 +31,7 @@ def own_folder(tmp_path, monkeypatch):
     """Each test works in an empty folder, and leaves no module of a user's behind for the next."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    monkeypatch.delenv("MLFLOW_EXPERIMENT_NAME", raising=False)
     monkeypatch.setattr(sys, "path", list(sys.path))
     earlier = set(sys.modules)
     yield
@@ -46,9 +47,10 @@ def shortcuts(tmp_path_factory):
     Yields what is replaced, as the arguments that put it back.
     """
     from stacklab.config import compose
+    from stacklab.config.hydra_files import SHIPPED_ONLY
     from stacklab.tracking import database
 
-    create, composed = database.create, compose._composed_by_hydra
+    create, composed = database.create, compose.composed_by_hydra
 
     @cache
     def template():
@@ -61,15 +63,15 @@ def shortcuts(tmp_path_factory):
         file.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(template(), file)
 
-    shipped = cache(lambda choices: composed(dict(choices), None))
+    shipped = cache(lambda choices: composed(dict(choices), SHIPPED_ONLY))
 
-    def compose_once(choices, user_folder):
-        return composed(choices, user_folder) if user_folder else copy.deepcopy(shipped(tuple(choices.items())))
+    def compose_once(choices, files):
+        return composed(choices, files) if files.folder else copy.deepcopy(shipped(tuple(choices.items())))
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(database, "create", copy_template)
-        patch.setattr(compose, "_composed_by_hydra", compose_once)
-        yield [(database, "create", create), (compose, "_composed_by_hydra", composed)]
+        patch.setattr(compose, "composed_by_hydra", compose_once)
+        yield [(database, "create", create), (compose, "composed_by_hydra", composed)]
 
 
 @pytest.fixture(autouse=True)

@@ -21,6 +21,7 @@ from stacklab.core.rows import Features, Rows
 from stacklab.core.task import Task
 from stacklab.data.schema import Schema
 
+_DEFAULT_FOLDS = 5
 _NAMED_FOLDS = ("loo", "in_sample", "holdout", "time")
 
 
@@ -63,6 +64,7 @@ def seed_from(random_state: Any) -> int:
 
 def folds_from(cv: Any, rows: Rows, seed: int, repeats: int = 1) -> list[Fold]:
     """A number or a name makes folds in which groups and time order hold. Anything else is used as given."""
+    cv = _DEFAULT_FOLDS if cv is None else cv
     is_number = isinstance(cv, Integral)
     if repeats > 1 and (not is_number or rows.time is not None):
         raise StacklabError("repeats is for shuffled folds: it needs a number as cv, and no time.")

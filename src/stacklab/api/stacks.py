@@ -17,6 +17,7 @@ from stacklab.api.fitted_members import fitted_member
 from stacklab.api.inputs import folds_from, new_features, seed_from, through_schema, training_rows, with_schema
 from stacklab.api.members import DROP, by_name, is_definition, is_dropped, parameters, with_parameter
 from stacklab.api.parallel import compute_in_parallel
+from stacklab.core.autolog import without_autolog
 from stacklab.core.classification import gives_scores
 from stacklab.core.errors import StacklabError
 from stacklab.core.names import INTERCEPT
@@ -38,6 +39,7 @@ class _Stack(TransformerMixin, MetaEstimatorMixin, BaseEstimator):
     _schema: Schema | None = None
     """None where X needs no reading, and in the pickles of release 1."""
 
+    @without_autolog()
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
         """`sample_weight`, `groups` and `time` have one value per row. Of `time`, only the order matters."""
         arguments = Arguments.parse(self.get_params(deep=False))

@@ -13,6 +13,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from stacklab.api.inputs import folds_from, new_features, seed_from, training_rows
+from stacklab.core.autolog import without_autolog
 from stacklab.core.classification import gives_scores
 from stacklab.core.errors import StacklabError, unknown_name, warn
 from stacklab.core.folds import Fold, is_in_sample
@@ -83,6 +84,7 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         self.metric = metric
         self.random_state = random_state
 
+    @without_autolog()
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
         """`sample_weight`, `groups` and `time` have one value per row. Of `time`, only the order matters."""
         learner = unwrap(self, type(self.estimator).__name__)

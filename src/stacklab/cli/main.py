@@ -25,6 +25,9 @@ overrides (KEY=VALUE, default first):
   data.quantiles=[0.1,0.5,0.9]                           predict quantiles
   importance=true            which columns the stack relies on
   seed=0, n_jobs, cache=true, executor=local|dask, name, output=DIR, tracking.experiment
+
+Hydra's flags and keys: --cfg job [--resolve] [--package KEY], --info, --config-name NAME,
+  hydra.mode, hydra.sweeper.params, hydra/launcher=joblib|submitit_local|submitit_slurm
 """
 
 import argparse
@@ -58,7 +61,10 @@ COMMANDS = {
     "folds": "write a run's folds, for a model that is trained elsewhere",
     "cache": "show or clear the member cache",
 }
-_OPTIONS_WITH_A_VALUE = ("--tracking-uri", "--config-dir", "-cd")
+_OPTIONS_WITH_A_VALUE = (
+    *("--tracking-uri", "--config-dir", "-cd", "--config-name", "-cn", "--config-path", "-cp"),
+    *("--cfg", "-c", "--package", "-p", "--info", "-i"),
+)
 _INTERRUPTED = 130
 
 

@@ -29,7 +29,7 @@ def main(args: argparse.Namespace) -> int:
     from stacklab.workflow.jobs import Request, prepare_jobs
     from stacklab.workflow.progress import LONG_RUN, SHORTCUTS
 
-    jobs = prepare_jobs(Request(args.overrides, args.multirun, args.config_dir, args.tracking_uri))
+    jobs = prepare_jobs(request := Request.of(args))
     for description in dict.fromkeys(job.experiment.dataset.description for job in jobs):
         out.print(description)
     sources = [source for source in _TITLES if source != "earlier" or len(jobs) > 1]
@@ -39,7 +39,9 @@ def main(args: argparse.Namespace) -> int:
         plans.append(plan := planner.plan(job.experiment, job.cache))
         total = sum(plan.counts.values(), total)
         out.print()
-        print_line(out, f"Job {number} of {len(jobs)}: {job.name}" if args.multirun else job.name, "bold")
+        print_line(
+            out, f"Job {number} of {len(jobs)}: {job.name}" if request.expanded.is_multirun else job.name, "bold"
+        )
         print_line(out, _settings(job))
         _print_counts(plan, sources)
     parts = ", ".join(f"{total[source]:,} {_TITLES[source]}" for source in sources)

@@ -14,24 +14,37 @@ from stacklab.workflow.arguments import add_job_arguments
 
 if TYPE_CHECKING:
     from stacklab.storage.tables import RunResult
-    from stacklab.workflow.jobs import Job
+    from stacklab.workflow.jobs import Job, Request
     from stacklab.workflow.running import Resources
+
+
+_INFO_TOPICS = ("plugins", "searchpath", "defaults-tree", "defaults", "config")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_job_arguments(parser)
+    parser.add_argument("--cfg", "-c", choices=("job", "hydra", "all"), help="print the config, and run nothing")
+    parser.add_argument("--resolve", action="store_true", help="with --cfg: fill in every ${...}")
+    parser.add_argument("--package", "-p", metavar="KEY", help="with --cfg: only this part, such as learner.svm")
+    parser.add_argument("--info", "-i", nargs="?", const="all", choices=("all", *_INFO_TOPICS), help="Hydra's details")
 
 
 def main(args: argparse.Namespace) -> int:
     from stacklab.workflow.jobs import Request, prepare_jobs
     from stacklab.workflow.running import Resources
 
-    jobs = prepare_jobs(Request(args.overrides, args.multirun, args.config_dir, args.tracking_uri))
+    request = Request.of(args)
+    if args.cfg or args.info:
+        _show_config(request, args)
+        return 0
+    if args.resolve or args.package:
+        raise StacklabError("--resolve and --package go with --cfg job.")
+    jobs = prepare_jobs(request)
     for description in dict.fromkeys(job.experiment.dataset.description for job in jobs):
         out.print(description)
     with Resources() as resources:
-        if args.multirun:
-            status = _sweep(jobs, resources)
+        if request.expanded.is_multirun:
+            status = _sweep(jobs, request, resources)
         else:
             run_and_print(jobs[0], resources)
             status = 0
@@ -40,13 +53,18 @@ def main(args: argparse.Namespace) -> int:
 
 
 def run_and_print(job: "Job", resources: "Resources") -> "RunResult":
-    from stacklab.report.terminal import print_result
-    from stacklab.stats.numbers import counted
     from stacklab.workflow.progress import ProgressBar
     from stacklab.workflow.running import run_job
 
     with ProgressBar(err, job.experiment.budget) as progress:
         result = run_job(job, resources, progress)
+    return _printed(result)
+
+
+def _printed(result: "RunResult") -> "RunResult":
+    from stacklab.report.terminal import print_result
+    from stacklab.stats.numbers import counted
+
     out.print()
     print_result(result, out)
     fitted = counted(result.manifest.member_fits, "work unit")
@@ -54,17 +72,30 @@ def run_and_print(job: "Job", resources: "Resources") -> "RunResult":
     return result
 
 
-def _sweep(jobs: "list[Job]", resources: "Resources") -> int:
+def _show_config(request: "Request", args: argparse.Namespace) -> None:
+    from stacklab.config.hydra_files import print_info
+    from stacklab.config.hydra_keys import split_arguments
+    from stacklab.config.showing import config_text, one_job
+
+    ours, hydras = split_arguments(request.overrides)
+    for topic in (topic for topic in _INFO_TOPICS[:-1] if args.info in (topic, "all")):
+        print_info(topic, request.files.choices(one_job(ours, request.files)), request.files, hydras)
+    if args.cfg or args.info in ("config", "all"):
+        print(config_text(request.overrides, request.files, args.cfg or "job", args.package, args.resolve), end="")
+
+
+def _sweep(jobs: "list[Job]", request: "Request", resources: "Resources") -> int:
     from stacklab.report.comparison_terminal import print_comparison
     from stacklab.stats.comparison import build_comparison
+    from stacklab.workflow.launching import launched
     from stacklab.workflow.running import run_sweep
 
-    numbers = itertools.count(1)
+    numbers, fetch = itertools.count(1), launched(jobs, request, resources)
 
     def run_one(job: "Job") -> "RunResult":
         err.print(f"\nJob {next(numbers)} of {len(jobs)}: {job.name}")
         try:
-            return run_and_print(job, resources)
+            return _printed(fetch(job)) if fetch else run_and_print(job, resources)
         except Exception as error:
             print_error(describe(error))
             raise

@@ -28,5 +28,5 @@ def main(args: argparse.Namespace) -> int:
         out.print(f"http://{HOST}:{listener.getsockname()[1]}{page}", soft_wrap=True)
 
     with listen(args.port) as listener, suppress(KeyboardInterrupt):
-        serve(location, listener, announce)
+        serve(store, listener, announce)
     return 0

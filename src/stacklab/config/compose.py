@@ -1,20 +1,17 @@
 """Composing one job's config. Commands, `run()`, plans and reruns all come through here."""
 
 import copy
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import hydra
-from hydra.core.config_store import ConfigStore
-from hydra.core.global_hydra import GlobalHydra
-from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
-from yaml import YAMLError
 
 from stacklab.config.definitions import CATALOGS, block_at, change_definition, nested, read_definitions
+from stacklab.config.hydra_files import Config, UserFiles, composed_by_hydra
+from stacklab.config.hydra_keys import hydra_facts, with_facts
 from stacklab.config.overrides import GROUPS, Override, escape
 from stacklab.config.shapes import changes_for
 from stacklab.core.errors import StacklabError, suggestion, unknown_name
@@ -24,33 +21,43 @@ from stacklab.data.dataset import Dataset
 from stacklab.experiment.settings import Settings
 from stacklab.learners.catalog import Catalog, config_files, merged, read_yaml
 
-Config = dict[str, Any]
 Load = Callable[[Settings], Dataset]
 
-_PRIMARY = "stacklab_primary"
 _CHOOSERS = {"learner": "learners", "meta_learner": "meta", "scorer": "metric"}
 
 
 def compose(
-    overrides: list[Override], user_folder: Path | None = None, logged: Config | None = None, load: Load | None = None
+    overrides: list[Override],
+    files: UserFiles | None = None,
+    logged: Config | None = None,
+    load: Load | None = None,
+    number: int = 0,
 ) -> Settings:
     """Files first, or else a run's `logged` config; then the overrides; then the options that those imply.
 
     `load` reads the table, for an experiment that has keys `by_shape`. The overrides win over those too.
+    `number` is the job's place in its sweep.
     """
-    choices = _choices(overrides, user_folder)
-    config = _with_values(_from_files(choices, user_folder, logged), overrides)
-    if implied := _implied_choices(config, choices, logged):
-        config = _with_values(_from_files(choices := choices | implied, user_folder, logged), overrides)
+    files = files or UserFiles()
+    config, choices = unchecked(overrides, files, logged)
     rules = config.pop("by_shape")
-    settings = _with_learners_for_the_task(Settings.parse(_resolved(config)), overrides)
+    settings = _with_learners_for_the_task(Settings.parse(resolved(config, overrides, number)), overrides)
     if not (changes := changes_for(rules, load(settings) if load and rules else None)):
         return settings
-    config = _with_values(
-        _reshaped(_from_files(choices, user_folder, logged), changes, choices, user_folder), overrides
-    )
+    config = _with_values(_reshaped(_from_files(choices, files, logged), changes, choices, files), overrides, files)
     del config["by_shape"]
-    return Settings.parse(_resolved(config))
+    return Settings.parse(resolved(config, overrides, number))
+
+
+def unchecked(
+    overrides: list[Override], files: UserFiles, logged: Config | None = None
+) -> tuple[Config, dict[str, str]]:
+    """The config before it is resolved or meets the table, and the options that were chosen or implied."""
+    choices = files.choices(overrides)
+    config = _with_values(_from_files(choices, files, logged), overrides, files)
+    if implied := _implied_choices(config, choices, logged):
+        config = _with_values(_from_files(choices := choices | implied, files, logged), overrides, files)
+    return config, choices
 
 
 def _with_learners_for_the_task(settings: Settings, overrides: list[Override]) -> Settings:
@@ -66,30 +73,18 @@ def _with_learners_for_the_task(settings: Settings, overrides: list[Override]) -
     return settings.model_copy(update={"learners": list(task.learners)})
 
 
-def _reshaped(config: Config, changes: list[Config], choices: dict[str, str], user_folder: Path | None) -> Config:
-    """An option that was chosen stays, and so do the keys of an experiment that builds on the one with the rules."""
-    own = read_yaml(config_files("experiment", user_folder)[choices["experiment"]]) if "experiment" in choices else {}
-    kept = {key: own[key] for change in changes for key in change if key in own and "by_shape" not in own}
+def _reshaped(config: Config, changes: list[Config], choices: dict[str, str], files: UserFiles) -> Config:
+    """An option that was chosen stays, and so do the keys of a file that builds on the one with the rules."""
+    experiment = config_files("experiment", files.folder).get(config["experiment"])
+    owners = [read_yaml(experiment) if experiment else {}, {} if "experiment" in choices else files.own_keys()]
+    own = functools.reduce(merged, [keys for keys in owners if "by_shape" not in keys], Config())
+    kept = {key: own[key] for change in changes for key in change if key in own}
     for key, value in (pair for change in (*changes, kept) for pair in change.items() if pair[0] not in choices):
         if key in CATALOGS:
             _change_definitions(config[key], key, value)
         else:
             config[key] = merged(config.get(key), value)
     return config
-
-
-def _choices(overrides: list[Override], user_folder: Path | None) -> dict[str, str]:
-    choices = {}
-    for override in (override for override in overrides if override.key in GROUPS):
-        if override.key == "experiment" and override.value is None:
-            continue
-        options = config_files(override.key, user_folder)
-        if str(override.value) not in options:
-            if override.key == "data" and Path(str(override.value)).suffix:
-                raise StacklabError(f"To read a file, write data=file data.path={override.value} data.target=COLUMN.")
-            raise unknown_name(f"{override.key} option", override.value, options)
-        choices[override.key] = str(override.value)
-    return choices
 
 
 def _implied_choices(config: Config, choices: dict[str, str], logged: Config | None) -> dict[str, str]:
@@ -110,20 +105,20 @@ def _implied_choices(config: Config, choices: dict[str, str], logged: Config | N
     return {group: option for group, option in implied.items() if group not in choices}
 
 
-def _from_files(choices: dict[str, str], user_folder: Path | None, logged: Config | None) -> Config:
+def _from_files(choices: dict[str, str], files: UserFiles, logged: Config | None) -> Config:
     if logged is not None and "experiment" in choices:
         raise StacklabError("A logged config cannot take another experiment. Start a new run with it instead.")
-    config = _composed_by_hydra(choices, user_folder) | {"experiment": choices.get("experiment")}
+    config = composed_by_hydra(choices, files)
     _check_groups(config)
-    _give_way_to_choices(config, choices, user_folder)
-    definitions = {group: read_definitions(group, user_folder) for group in CATALOGS}
+    _give_way_to_choices(config, choices, files.folder)
+    definitions = {group: read_definitions(group, files.folder) for group in CATALOGS}
     if logged is None:
         for group, catalog in definitions.items():
             _change_definitions(catalog, group, config.get(group) or {})
         return config | definitions
     kept = escape(copy.deepcopy(logged))
     definitions = {group: catalog | kept.get(group, {}) for group, catalog in definitions.items()}
-    return config | kept | definitions | {group: config[group] for group in choices}
+    return config | kept | definitions | {group: config[group] for group in choices if group in GROUPS}
 
 
 def _check_groups(config: Config) -> None:
@@ -141,38 +136,14 @@ def _give_way_to_choices(config: Config, choices: dict[str, str], user_folder: P
         config["tuning"].pop("keep", None)
     if choices.get("data", "file") != "file":
         chosen = read_yaml(config_files("data", user_folder)[choices["data"]])
-        if "defaults" not in chosen and config["data"].get("path") != chosen.get("path"):
-            config["data"] = chosen
+        own = chosen.get("data", chosen)  # With `@package _global_`, a dataset's file can set its splits too.
+        if "defaults" not in chosen and config["data"].get("path") != own.get("path"):
+            config["data"] = own
 
 
-def _composed_by_hydra(choices: dict[str, str], user_folder: Path | None) -> Config:
-    primary = read_yaml(CONF / "config.yaml") | {"hydra": {"searchpath": [f"file://{escape(str(CONF))}"]}}
-    ConfigStore.instance().store(name=_PRIMARY, node=primary)
-    # An experiment's keys are the run's own, whether or not its file says `@package _global_`.
-    overrides = [f"{group}{'@_global_' * (group == 'experiment')}='{option}'" for group, option in choices.items()]
-    try:
-        with _own_hydra(), hydra.initialize_config_dir(str(user_folder or CONF), version_base="1.3"):
-            config: Any = OmegaConf.to_container(hydra.compose(_PRIMARY, overrides))
-    except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as error:
-        cause = str(error.__cause__ or error).strip().split("\n\n")[0]
-        raise StacklabError(f"The config files do not compose: {cause}") from None
-    return config
-
-
-@contextmanager
-def _own_hydra() -> Iterator[None]:
-    """`run()` may be called from the user's own Hydra app, whose state has to survive it."""
-    theirs = GlobalHydra.instance().hydra
-    GlobalHydra.instance().clear()
-    try:
-        yield
-    finally:
-        GlobalHydra.instance().hydra = theirs
-
-
-def _with_values(config: Config, overrides: list[Override]) -> Config:
+def _with_values(config: Config, overrides: list[Override], files: UserFiles) -> Config:
     """No key needs Hydra's leading `+`: the settings' own validation catches a mistyped one, and says more."""
-    for override in (override for override in overrides if override.key not in GROUPS):
+    for override in (override for override in overrides if not files.is_group(override.key)):
         group, *path = override.key.split(".")
         _check_definition_exists(config, override)
         if override.deletes:
@@ -207,13 +178,16 @@ def _check_definition_exists(config: Config, override: Override) -> None:
         raise unknown_name(CATALOGS[group], name, config[group])
 
 
-def _resolved(config: Config) -> Any:
+def resolved(config: Config, overrides: list[Override], number: int) -> Any:
+    """Without Hydra's own keys, and with every `${...}` filled in."""
+    facts = hydra_facts(config["hydra"], overrides, number)
+    config = {key: value for key, value in config.items() if key != "hydra"}
     for group in GROUPS[1:]:
         if key := next((key for key, value in config[group].items() if value == "???"), None):
             raise StacklabError(f"{group}.{key} needs a value: add {group}.{key}=... to the command.")
     if "${" not in repr(config):  # OmegaConf is slow on a config of this size.
         return config
     try:
-        return OmegaConf.to_container(OmegaConf.create(config), resolve=True, throw_on_missing=True)
+        return OmegaConf.to_container(OmegaConf.create(with_facts(config, facts)), resolve=True, throw_on_missing=True)
     except (OmegaConfBaseException, MissingMandatoryValue) as error:
         raise StacklabError(f"{error.full_key}: {str(error).splitlines()[0]}") from None

@@ -82,15 +82,24 @@ def escape(value: Any) -> Any:
 def _options(text: str, sweep: bool, user_folder: Path | None) -> list[Override]:
     key, equals, raw = text.lstrip("+").partition("=")
     if equals and (read := _reader_of_text(key)):
-        return [Override(key, escape(read(item)), f"{key}={item}") for item in (_items(raw) if sweep else [raw])]
+        items = _items(re.sub(r"(?s)^choice\((.*)\)$", r"\1", raw)) if sweep else [raw]
+        return [Override(key, _literal(read(item)), f"{key}={item}") for item in items]
     parsed = _parse(text)
     if parsed.is_delete():
         return [Override(parsed.key_or_group, None, text, deletes=True)]
     if not parsed.is_sweep_override():
+        group, _, subfolder = parsed.key_or_group.partition("/")
+        if subfolder and group in GROUPS:
+            return [Override(group, f"{subfolder}/{parsed.value()}", text.lstrip("+"))]
         return [Override(parsed.key_or_group, parsed.value(), text.lstrip("+"))]
     if not sweep:
         raise StacklabError(f"'{text}' has several values. Add -m to sweep over them, or write a list: {key}=[{raw}].")
     return [option for value in _swept(parsed, user_folder) for option in _options(f"{key}={value}", False, None)]
+
+
+def _literal(value: Any) -> Any:
+    """Text is taken as typed, but for `${hydra:...}`, which no path or name holds by chance."""
+    return escape(value).replace("\\${hydra:", "${hydra:") if isinstance(value, str) else escape(value)
 
 
 def _reader_of_text(key: str) -> Callable[[str], Any] | None:

@@ -44,5 +44,5 @@ def _column(name: str, stored: pd.Series, lines: np.ndarray, categorical: bool) 
     has_fractions = cells.dtype == object and any(map(is_fraction, cells))
     is_dictionary = isinstance(dtype, pd.ArrowDtype) and pa.types.is_dictionary(dtype.pyarrow_dtype)
     return Column(
-        tidy_name(name), cells, lines, "row", has_fractions, categorical or is_dictionary or dtype == "category"
+        tidy_name(name), cells, lines, "row", has_fractions, categorical or is_dictionary or dtype == "category", name
     )

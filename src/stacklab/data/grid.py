@@ -86,7 +86,7 @@ def columns_below(rows: Sequence[Row], origin: str, line_word: str) -> list[Colu
 def named_columns(names: list[str], by_column: list[pd.Series], lines: np.ndarray, line_word: str) -> list[Column]:
     """The columns that have a name or a cell."""
     return [
-        Column(tidy_name(name) or f"{UNNAMED}{position}", cells, lines, line_word)
+        Column(tidy_name(name) or f"{UNNAMED}{position}", cells, lines, line_word, header=name)
         for position, (name, cells) in enumerate(zip(names, by_column, strict=True))
         if name or (cells.str.strip().str.len() > 0).any()
     ]

@@ -19,6 +19,7 @@ from stacklab.data.settings import DataSettings, DateOrder
 from stacklab.data.table import Table, tidy_name
 
 _MOST_NAMES_LISTED = 20
+_PLAIN_NUMBER = r" *[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)? *|NA|N/A|n/a|NaN|nan|NULL|null|None|"
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Schema:
     """The text columns that are read as language, and have no categories."""
     positions: list[int] = field(default_factory=list)
     """Where each input lay in an estimator's X, whose columns need have no names."""
+    headers: dict[str, str] = field(default_factory=dict)
+    """The names as they were written, where those differ."""
+    plain_numbers: list[str] = field(default_factory=list)
+    """The columns that any program reads as numbers: they had no unit, comma or unusual word for a gap."""
 
     @classmethod
     def learn(
@@ -66,6 +71,8 @@ class Schema:
             marks={name: marks for name, r in numbers.items() if (marks := _marks(r))},
             largest={name: float(max(np.nanmax(r.values), -np.nanmin(r.values))) for name, r in numbers.items()},
             complete=[name for name, reading in items if not reading.gaps.any()],
+            headers={name: r.column.header for name, r in items if r.column.header not in ("", name)},
+            plain_numbers=[name for name, reading in numbers.items() if _is_plain(reading)],
         )
 
     @classmethod
@@ -150,6 +157,13 @@ class Schema:
             )
             for name, kind in self.inputs.items()
         }
+
+
+def _is_plain(reading: Reading) -> bool:
+    column = reading.column
+    if column.typed:
+        return column.cells.dtype.kind in "iuf"
+    return reading.decimal == "." and bool(column.written.str.fullmatch(_PLAIN_NUMBER, na=True).all())
 
 
 def _marks(reading: Reading) -> str:

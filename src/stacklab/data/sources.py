@@ -1,9 +1,10 @@
 """Fetches the table that the settings name: a built-in one, a simulation, a file or one from OpenML."""
 
+import warnings
 from pathlib import Path
 from typing import NamedTuple
 
-from stacklab.core.errors import StacklabError, describe, unknown_name
+from stacklab.core.errors import StacklabError, describe, unknown_name, warn
 from stacklab.core.paths import existing_file
 from stacklab.data.files import read_table
 from stacklab.data.frames import table_from_frame
@@ -79,9 +80,13 @@ def _openml(identifier: str, settings: DataSettings) -> SourceTable:
     which = {"data_id": int(identifier)} if identifier.isdecimal() else {"name": identifier}
     try:
         # With pandas 3.1, the default parser crashes on categories that are numbers.
-        fetched = fetch_openml(**which, as_frame=True, parser="liac-arff")
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            fetched = fetch_openml(**which, as_frame=True, parser="liac-arff")
     except (OSError, ValueError) as error:
         raise StacklabError(f"data.id: {origin} could not be fetched ({describe(error)}).") from None
+    for each in caught:  # That the dataset was withdrawn, say, or that several have its name.
+        if each.category is UserWarning:
+            warn(f"{origin}: {' '.join(str(each.message).split())}")
     check_width(origin, fetched.frame.shape[1], settings)
     if settings.target is None and len(fetched.target_names) != 1:
         raise StacklabError(f"{origin} has no single target of its own. Name one with data.target.")

@@ -31,6 +31,8 @@ class Column:
     """Real numbers lie among its texts, and those have a decimal point whatever the habits of the file's author."""
     declared_categorical: bool = False
     """Its type says that it holds categories."""
+    header: str = ""
+    """The name as it was written, before it was tidied."""
 
     @cached_property
     def typed(self) -> Typed | None:

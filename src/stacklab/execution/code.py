@@ -46,6 +46,14 @@ def fitting_digest() -> str:
     return _digest([*_sources(_FITTING_CODE), repr(versions()).encode()])
 
 
+@cache
+def portable_identity() -> dict[str, str]:
+    """What a Dask worker must share with its driver. A laptop has other builds of the same versions than a cluster."""
+    libraries = {name.removesuffix("-cpu"): version for name, version in versions().items()}
+    code = _digest(source.replace(b"\r\n", b"\n") for source in _sources(_FITTING_CODE))
+    return libraries | {"python": libraries["python"].rpartition(".")[0], "stacklab's code": code}
+
+
 def code_digests(targets: Iterable[Any]) -> dict[str, str]:
     """Of all the code that a run's scores depend on: stacklab's, and each module of the user's."""
     own = {name: _digest([file.read_bytes()]) for name, file in _reached(targets).files.items()}

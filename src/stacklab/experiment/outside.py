@@ -91,7 +91,7 @@ def _read(file: Path, expected: pd.DataFrame, split: Split) -> np.ndarray:
             f"this run has that row in another fold. {_REMEDY}": folds != expected["fold"].to_numpy()[place],
             "a prediction is missing, infinite or no number.": ~np.isfinite(values).all(axis=1),
             f"{flaw}.": flawed,
-            "predictions are on the target's own scale, so they lie above -1.": ((values <= -1) & is_log).any(axis=1),
+            "predictions are on the target's own scale, so they lie above -1.": (values.min(axis=1) <= -1) & is_log,
         },
         [columns[name] for name in needed],
     )

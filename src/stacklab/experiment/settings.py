@@ -80,7 +80,7 @@ class ExecutorSettings(Choice):
 
 class TrackingSettings(Section):
     uri: str | None = None
-    experiment: str = Field(min_length=1)
+    experiment: str | None = Field(min_length=1)
 
 
 class CostSettings(Section):

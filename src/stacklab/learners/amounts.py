@@ -32,7 +32,7 @@ def limited(learner: Learner, amounts: Amounts) -> Learner:
     fixed |= {name: value for name, value in limits.items() if name and value is not None}
     return replace(
         learner,
-        factory=Call(learner.factory.target, learner.factory.arguments | parse_calls(fixed)),
+        factory=replace(learner.factory, arguments=learner.factory.arguments | parse_calls(fixed)),
         fixed=learner.fixed | fixed,
         space={name: values for name, values in learner.space.items() if name not in fixed and amounts.trials != 0},
         trials=amounts.trials or learner.trials,

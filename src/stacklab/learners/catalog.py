@@ -10,20 +10,34 @@ import yaml
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from stacklab.core.errors import StacklabError, unknown_name
+from stacklab.core.errors import StacklabError, unknown_name, warn
 from stacklab.core.paths import CONF
 
 Catalog = dict[str, dict[str, Any]]
 
 
 def read_catalog(group: str, user_folder: Path | None = None) -> Catalog:
-    return {name: read_yaml(file) for name, file in config_files(group, user_folder).items()}
+    catalog = {}
+    for name, file in config_files(group, user_folder).items():
+        try:
+            catalog[name] = read_yaml(file)
+        except StacklabError as error:
+            if "/" not in name:
+                raise
+            warn(f"The {group} '{name}' is left out: {error}")  # A subfolder may hold files for another purpose.
+    return catalog
 
 
 def config_files(group: str, user_folder: Path | None = None) -> dict[str, Path]:
-    """The files of a config group. A user's file replaces a shipped one of the same name."""
+    """The files of a config group, named as `paper/main` in a subfolder. A user's file replaces a shipped one."""
     folders = [CONF] if user_folder is None else [CONF, user_folder]
-    return {file.stem: file for folder in folders for file in sorted((folder / group).glob("*.yaml"))}
+    return {
+        name: file
+        for folder in folders
+        for file in sorted((folder / group).rglob("*.yaml"))
+        if "/." not in (name := file.relative_to(folder / group).with_suffix("").as_posix())
+        and not (name.startswith(".") and "/" in name)
+    }
 
 
 def read_yaml(file: Path) -> dict[str, Any]:

@@ -4,8 +4,8 @@ import difflib
 import inspect
 import pkgutil
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any, Protocol
 
 from sklearn.base import clone
@@ -14,6 +14,8 @@ from stacklab.core.errors import StacklabError, describe, suggestion
 from stacklab.learners.space import Params
 
 TARGET = "_target_"
+_HYDRAS_KEYS = (TARGET, "_args_", "_partial_", "_convert_", "_recursive_")
+"""Arguments here are always plain values, so `_convert_` has nothing left to do."""
 
 
 class EstimatorFactory(Protocol):
@@ -52,12 +54,17 @@ class Call:
 
     target: Any
     arguments: Params
+    positional: tuple[Any, ...] = ()
+    is_partial: bool = False
+    """It gives a function with these arguments bound."""
 
     def build(self, params: Params) -> Any:
         arguments = {name: _built(value) for name, value in (self.arguments | parse_calls(params)).items()}
         nested = {name: arguments.pop(name) for name in list(arguments) if "__" in name}
         arguments |= {name: tuple(value) for name, value in arguments.items() if _wants_tuple(self.target, name, value)}
-        estimator = self.target(**arguments)
+        if self.is_partial:
+            return partial(self.target, *map(_built, self.positional), **arguments)
+        estimator = self.target(*map(_built, self.positional), **arguments)
         return estimator.set_params(**nested) if nested else estimator
 
 
@@ -67,15 +74,20 @@ def parse_calls(value: Any) -> Any:
         return [parse_calls(item) for item in value]
     if not isinstance(value, dict):
         return value
-    arguments = {name: parse_calls(item) for name, item in value.items() if name != TARGET}
-    return Call(imported(value[TARGET]), arguments) if TARGET in value else arguments
+    if TARGET not in value:
+        return {name: parse_calls(item) for name, item in value.items()}
+    if not isinstance(positional := value.get("_args_", []), list):
+        raise StacklabError(f"The _args_ of {value[TARGET]} must be a list.")
+    parsed = parse_calls if value.get("_recursive_", True) else lambda item: item
+    arguments = {name: parsed(item) for name, item in value.items() if name not in _HYDRAS_KEYS}
+    return Call(imported(value[TARGET]), arguments, tuple(map(parsed, positional)), bool(value.get("_partial_")))
 
 
 def targets_in(value: Any) -> Iterator[Any]:
     """Every class or function that a parsed value calls."""
     if isinstance(value, Call):
         yield value.target
-        value = value.arguments
+        value = [*value.positional, value.arguments]
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from targets_in(item)
@@ -112,7 +124,7 @@ def _parameters_of_parts(call: Call, where: str) -> list[str]:
     """Such as `model__alpha` of a Pipeline. Only a built estimator knows them."""
     own = {name: value for name, value in call.arguments.items() if "__" not in name}
     try:
-        return [name for name in Call(call.target, own).build({}).get_params() if "__" in name]
+        return [name for name in replace(call, arguments=own).build({}).get_params() if "__" in name]
     except Exception as error:  # A user's constructor can raise anything.
         raise StacklabError(f"{where}: {describe(error)}") from error
 

@@ -1,5 +1,6 @@
 """Two methods compared on the test rows of one split. That judges two fitted models, not the methods behind them."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import cached_property
 
@@ -67,7 +68,7 @@ class RowTests:
 
         def error(way: int) -> tuple[float, int]:
             by_unit = np.bincount(self._units[way], deviations)
-            return scale * np.sqrt(by_unit @ by_unit * len(by_unit) / (len(by_unit) - 1)), len(by_unit) - 1
+            return scale * math.sqrt(by_unit @ by_unit * len(by_unit) / (len(by_unit) - 1)), len(by_unit) - 1
 
         return error
 

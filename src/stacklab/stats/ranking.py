@@ -71,7 +71,7 @@ def rank_methods(
         return None
     ranked = ranks(complete)
     mean_ranks = ranked.mean().sort_values(kind="stable")
-    if baseline in complete.columns:
+    if baseline and baseline in complete.columns:
         pairs = [(method, baseline) for method in mean_ranks.index if method != baseline]
     elif baseline in {rival for _, rival in against} and len(losses[baseline][complete.index].dropna()) == n_datasets:
         pairs = []

@@ -31,7 +31,7 @@ def runs_where(results: Sequence[RunResult], conditions: Sequence[str]) -> list[
 
 def renamed(comparison: Comparison, renames: Sequence[str]) -> Comparison:
     """Each `OLD=NEW` renames a dataset or a column, or else a setting or a method inside the columns' names."""
-    columns = [each.name for each in (*comparison.columns, *comparison.configurations)]
+    columns = [each.name for each in comparison.columns] + [each.name for each in comparison.configurations]
     words = [word for name in columns for word in _words(name)]
     new_names = dict(_old_and_new(text, [*columns, *comparison.metrics, *words]) for text in renames)
 

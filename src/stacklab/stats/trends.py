@@ -13,7 +13,7 @@ ROWS = "rows"
 
 
 def gains(comparison: Comparison) -> tuple[str, pd.DataFrame]:
-    """A baseline's name, and each contender's gain over it as a percentage of its score: `dataset, rows, name, gain`."""
+    """A baseline's name, and each contender's gain in percent of its score: `dataset, rows, name, gain`."""
     rival = next((each for each in comparison.columns if each.name == comparison.baseline), None)
     records = []
     for column in (each for each in comparison.contenders if each is not rival):

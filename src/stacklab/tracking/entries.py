@@ -5,12 +5,13 @@ import json
 import math
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 from mlflow.entities import Metric, Param
 
+from stacklab.core.names import SELECT_BEST
 from stacklab.stats.diagnostics import importance
 from stacklab.stats.weights import learner_weights
 from stacklab.storage.tables import RunResult
@@ -31,9 +32,19 @@ def config_params(config: dict[str, Any]) -> list[Param]:
 
 
 def result_metrics(result: RunResult) -> list[Metric]:
-    now = int(time.time() * 1000)
     weights = learner_weights(result)
-    points = [*_means(result, weights), *_series(result, weights)]
+    return _metrics([*_means(result, weights), *_series(result, weights)])
+
+
+def split_metrics(step: int, scores: Iterable[Mapping[str, Any]], headline: str) -> list[Metric]:
+    """One split's points of the series, from its rows of `scores`."""
+    return _metrics(
+        entry for row in scores for entry in _score(row["method"], row["metric"], row["value"], step, headline)
+    )
+
+
+def _metrics(points: Iterable[_Entry]) -> list[Metric]:
+    now = int(time.time() * 1000)
     # MLflow stores infinity as the largest float, which would pass for a score.
     return [Metric(_key(path, "/"), float(value), now, step) for path, value, step in points if math.isfinite(value)]
 
@@ -58,7 +69,11 @@ def _param_value(value: Any) -> str:
 
 def _means(result: RunResult, weights: pd.DataFrame) -> Iterator[_Entry]:
     means = result.summary[["method", "metric", "mean"]]
-    # The headline's come first, because the UI's compare view plots the first metric of a run.
+    # The UI's Compare lists keys by the alphabet, and shows a series' last step. These sort before `by_split`.
+    for method, metric, mean in means[means["metric"] == f"test_{result.manifest.metric}"].itertuples(index=False):
+        if method in (result.manifest.headline, SELECT_BEST):
+            yield ("all_splits", metric, *([method] if method == SELECT_BEST else [])), mean, 0
+    # The headline's come next, because the UI's compare view plots the first metric of a run.
     for _, metric, mean in means[means["method"] == result.manifest.headline].itertuples(index=False):
         yield (metric,), mean, 0
     for method, metric, mean in means.itertuples(index=False):
@@ -74,10 +89,16 @@ def _means(result: RunResult, weights: pd.DataFrame) -> Iterator[_Entry]:
 def _series(result: RunResult, weights: pd.DataFrame) -> Iterator[_Entry]:
     step = {split: index for index, split in enumerate(result.splits["split"])}
     for split, method, metric, value in result.scores[["split", "method", "metric", "value"]].itertuples(index=False):
-        if metric.startswith("test_"):
-            yield ("by_split", metric, method), value, step[split]
+        yield from _score(method, metric, value, step[split], result.manifest.headline)
     for split, learner, weight in weights[["split", "learner", "weight"]].itertuples(index=False):
         yield ("by_split", "weight", learner), weight, step[split]
+
+
+def _score(method: str, metric: str, value: float, step: int, headline: str) -> Iterator[_Entry]:
+    if metric.startswith("test_"):
+        yield ("by_split", metric, method), value, step
+        if method == headline:  # Without its name, so that the stacks of several runs share a chart.
+            yield ("by_split", metric), value, step
 
 
 def _key(parts: tuple[str, ...], separator: str) -> str:

@@ -16,16 +16,15 @@ import mlflow.pyfunc
 import numpy as np
 import pandas as pd
 import skops.io
-from mlflow import types
-from mlflow.models import Model, ModelSignature, infer_signature
-from mlflow.types.schema import AnyType
+from mlflow.models import Model
 
 from stacklab.core.errors import StacklabError, describe, warn
 from stacklab.data.schema import Schema
 from stacklab.storage.models import MODEL_FORMAT_VERSION, from_written, to_written
 from stacklab.storage.release_1.models import upgrade_stack
 from stacklab.storage.results import check_format
-from stacklab.tracking.stack_model import INTERVAL_COLUMNS, Stack, StackModel
+from stacklab.tracking.signature import accept_any_types, signature
+from stacklab.tracking.stack_model import Stack, StackModel
 
 _DESCRIPTION = "model.json"
 _SCHEMA = "schema.json"
@@ -45,7 +44,7 @@ def save_model(model: StackModel, features: pd.DataFrame, folder: Path, code_fil
             data_path=str(data),
             code_paths=[str(path) for path in code_files] or None,
             mlflow_model=Model(run_id=run_id),
-            signature=_signature(model),
+            signature=signature(model),
             pip_requirements=[f"{package}=={number}" for package, number in versions.items()],
             metadata={"format_version": MODEL_FORMAT_VERSION, "inputs": dict(model.schema.inputs)},
         )
@@ -61,6 +60,7 @@ def read_model(folder: Path) -> StackModel:
 
 def _load_pyfunc(data_path: str) -> StackModel:
     """MLflow calls the function of this name in a model's loader module."""
+    accept_any_types(__name__)
     data = Path(data_path)
     description = json.loads((data / _DESCRIPTION).read_text("utf-8"))
     check_format(description["format_version"], MODEL_FORMAT_VERSION, "The model")
@@ -125,21 +125,6 @@ def _check_same_answers(stack: Stack, copy: Stack, features: pd.DataFrame) -> No
     # An estimator that draws random numbers as it predicts cannot be checked.
     if not is_expected(copy.predict(features)) and is_expected(stack.predict(features)):
         raise StacklabError("the saved copy predicts other values")
-
-
-def _signature(model: StackModel) -> ModelSignature:
-    # Inputs are named but not typed. MLflow refuses whole numbers for `double` and gaps for `long`, so no one type
-    # accepts every slice of the training file. The model's own schema checks and converts the values.
-    inputs = types.Schema([types.ColSpec(AnyType(), name) for name in model.schema.inputs])
-    interval = types.ParamSchema([types.ParamSpec("interval", "double", default=None)])
-    return ModelSignature(inputs, types.Schema([*_output_columns(model)]), interval)
-
-
-def _output_columns(model: StackModel) -> list[types.ColSpec]:
-    task = model.stack.task
-    [answer] = task.answers(np.ones((1, task.width))).to_dict("records")
-    columns = [types.ColSpec(infer_signature(value).inputs.input_types()[0], name) for name, value in answer.items()]
-    return columns + [types.ColSpec("double", name, required=False) for name in INTERVAL_COLUMNS if task.has_residuals]
 
 
 def _versions(type_names: list[str], code_files: list[Path]) -> dict[str, str]:

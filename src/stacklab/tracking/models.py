@@ -3,19 +3,22 @@
 import atexit
 import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
-from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, Run
+from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, Metric, Run
 from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
 from stacklab.core.errors import StacklabError
 from stacklab.tracking.model_files import read_model, save_model
+from stacklab.tracking.recording import NOTE_TAG
 from stacklab.tracking.runs import label
 from stacklab.tracking.stack_model import StackModel
 from stacklab.tracking.store import Store, explained
 
 MODEL_NAME = "model"
+_NOT_OF_THE_MODEL = ("splits.", "tracking.", "executor.", "n_jobs", "cache", "output")
 
 
 def check_can_log_model(store: Store, run_id: str) -> None:
@@ -31,7 +34,7 @@ def log_model(store: Store, run_id: str, model: StackModel, features: pd.DataFra
     with tempfile.TemporaryDirectory() as scratch, explained(store.location):
         folder = Path(scratch) / MODEL_NAME
         save_model(model, features, folder, code_files, run_id)
-        return _upload(store, store.client.get_run(run_id), folder).model_uri
+        return _upload(store, store.client.get_run(run_id), folder, len(features)).model_uri
 
 
 def load_model(store: Store, run_id: str) -> StackModel:
@@ -53,8 +56,10 @@ def download_model(store: Store, run_id: str, folder: Path) -> bool:
         return model is not None
 
 
-def _upload(store: Store, run: Run, folder: Path) -> LoggedModel:
-    model = store.client.create_logged_model(run.info.experiment_id, MODEL_NAME, source_run_id=run.info.run_id)
+def _upload(store: Store, run: Run, folder: Path, rows: int) -> LoggedModel:
+    params = {key: value for key, value in run.data.params.items() if not key.startswith(_NOT_OF_THE_MODEL)}
+    tags = {NOTE_TAG: _description(run, rows)}
+    model = store.client.create_logged_model(run.info.experiment_id, MODEL_NAME, run.info.run_id, tags, params)
     try:
         store.files(model.artifact_location).log_artifacts(str(folder))
     except BaseException:
@@ -63,7 +68,24 @@ def _upload(store: Store, run: Run, folder: Path) -> LoggedModel:
         raise
     store.client.finalize_logged_model(model.model_id, LoggedModelStatus.READY)
     store.client.log_outputs(run.info.run_id, [LoggedModelOutput(model.model_id, step=0)])
+    store.client.log_batch(run.info.run_id, list(_scores(store, run, model.model_id)), synchronous=True)
     return model
+
+
+def _description(run: Run, rows: int) -> str:
+    return (
+        f"The stack of run {run.info.run_id[:8]}, fitted on {rows:,} rows. Its metrics are that run's means over "
+        f"held-out test rows, of stacks that were fitted on fewer.\n\n{run.data.tags.get(NOTE_TAG, '')}"
+    ).strip()
+
+
+def _scores(store: Store, run: Run, model_id: str) -> Iterator[Metric]:
+    """The headline's test scores. With their own times, the run does not get them twice."""
+    dataset = run.inputs.dataset_inputs[0].dataset if run.inputs and run.inputs.dataset_inputs else None
+    source = {"dataset_name": dataset.name, "dataset_digest": dataset.digest} if dataset else {}
+    for key in (key for key in run.data.metrics if key.startswith("test_") and "/" not in key):
+        for point in store.client.get_metric_history(run.info.run_id, key)[:1]:
+            yield Metric(key, point.value, point.timestamp, point.step, model_id=model_id, **source)
 
 
 def _newest_model(store: Store, run: Run) -> LoggedModel | None:

@@ -1,9 +1,10 @@
 """Writing one run to the store."""
 
 import json
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,11 @@ from mlflow import entities
 from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
-from stacklab.core.errors import describe
+from stacklab.core.errors import StacklabError, describe
 from stacklab.data.dataset import Dataset
-from stacklab.storage.results import FORMAT_VERSION, url_safe
+from stacklab.storage.results import FORMAT_VERSION, REPORT, url_safe
 from stacklab.storage.tables import Manifest, RunResult
-from stacklab.tracking.entries import LONGEST_NAME, config_params, result_metrics, shortened
+from stacklab.tracking.entries import LONGEST_NAME, config_params, result_metrics, shortened, split_metrics
 from stacklab.tracking.experiments import ensure_experiment
 from stacklab.tracking.liveness import claim, owner_tags
 from stacklab.tracking.location import without_credentials
@@ -24,28 +25,46 @@ from stacklab.tracking.store import RUN_TAG, Store, explained
 DATASET_TAG = "stacklab.dataset"
 METRIC_TAG = "stacklab.metric"
 ERROR_TAG = "stacklab.error"
+NOTE_TAG = "mlflow.note.content"
+"""The description on a page of the UI, in Markdown."""
+_SECONDS_BETWEEN_UPDATES = 2
 _AMOUNTS = "amounts"
 """The one key of a config that is settled only as the run goes. MLflow never lets a param change."""
 COLUMN_TYPES = {"number": "double", "text": "string", "date": "datetime"}
 """What MLflow calls each kind of column."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Recording:
     """A run that is open in the store."""
 
     store: Store
     run_id: str
+    experiment_id: str
     artifact_uri: str
+    _unsent: list[entities.Metric] = field(default_factory=list)
+    _sent: set[tuple[str, int]] = field(default_factory=set)
+    _last_update: float = field(default_factory=time.monotonic)
 
-    def log_result(self, result: RunResult, folder: Path, dataset: Dataset) -> None:
-        """Log the metrics, the dataset, and every file in `folder`."""
+    def log_split(self, step: int, scores: Iterable[Mapping[str, Any]], headline: str) -> None:
+        """Show a finished split. Quick ones go together, and whatever is not sent here is sent with the result."""
+        self._unsent += split_metrics(step, scores, headline)
+        if time.monotonic() - self._last_update < _SECONDS_BETWEEN_UPDATES:
+            return
+        with suppress(StacklabError), explained(self.store.location):
+            self.store.client.log_batch(self.run_id, self._unsent, synchronous=True)
+            self._sent |= {(metric.key, metric.step) for metric in self._unsent}
+        self._unsent, self._last_update = [], time.monotonic()
+
+    def log_result(self, result: RunResult, folder: Path, dataset: Dataset, verdict: str = "") -> None:
+        """Log the metrics, the dataset, and every file in `folder`. `verdict`, in Markdown, describes the run."""
+        link = f"#/experiments/{self.experiment_id}/runs/{self.run_id}/artifacts/{REPORT}"
+        tags = [*_result_tags(result.manifest), entities.RunTag(NOTE_TAG, f"{verdict}\n\n[Open the report]({link})")]
+        metrics = [metric for metric in result_metrics(result) if (metric.key, metric.step) not in self._sent]
         with explained(self.store.location):
             self._log_files(folder)
             amounts = config_params({key: value for key, value in result.config.items() if key == _AMOUNTS and value})
-            self.store.client.log_batch(
-                self.run_id, result_metrics(result), amounts, _result_tags(result.manifest), synchronous=True
-            )
+            self.store.client.log_batch(self.run_id, metrics, amounts, tags, synchronous=True)
             self._log_input(_dataset_input(dataset, result.manifest))
 
     def _log_files(self, folder: Path) -> None:
@@ -65,16 +84,19 @@ class Recording:
 
 
 @contextmanager
-def recording(store: Store, experiment: str, name: str, config: dict[str, Any]) -> Iterator[Recording]:
+def recording(
+    store: Store, experiment: str, name: str, config: dict[str, Any], started: float | None = None
+) -> Iterator[Recording]:
     """A run that is RUNNING inside the block, and then FINISHED, FAILED or, if it was interrupted, KILLED."""
     with ExitStack() as claimed:
-        run_id, artifact_uri = _start(store, experiment, name, claimed)
+        run = _start(store, experiment, name, started or time.time(), claimed)
+        run_id, artifact_uri = run.run_id, store.reachable(run.artifact_uri)
         try:
             store.check_files(artifact_uri)
             with explained(store.location):
                 known = {key: value for key, value in config.items() if key != _AMOUNTS}
                 store.client.log_batch(run_id, params=config_params(known), synchronous=True)
-            yield Recording(store, run_id, artifact_uri)
+            yield Recording(store, run_id, run.experiment_id, artifact_uri)
         except BaseException as error:
             _abandon(store, run_id, error)
             raise
@@ -82,17 +104,16 @@ def recording(store: Store, experiment: str, name: str, config: dict[str, Any]) 
             store.client.set_terminated(run_id, "FINISHED")
 
 
-def _start(store: Store, experiment: str, name: str, claimed: ExitStack) -> tuple[str, str]:
-    """The new run's id, and where its files go."""
+def _start(store: Store, experiment: str, name: str, started: float, claimed: ExitStack) -> entities.RunInfo:
     tags = {RUN_TAG: str(FORMAT_VERSION), "mlflow.source.name": "stacklab", **owner_tags()}
     run_name = shortened(without_credentials(name), LONGEST_NAME)
     with explained(store.location):
         store.check_database()
         experiment_id = ensure_experiment(store, experiment)
         with store.exclusive():  # No other command may see the run before it is claimed.
-            run = store.client.create_run(experiment_id, tags=tags, run_name=run_name).info
+            run = store.client.create_run(experiment_id, int(started * 1000), tags=tags, run_name=run_name).info
             claimed.enter_context(claim(store.location, run.run_id))
-            return run.run_id, store.reachable(run.artifact_uri)
+            return run
 
 
 def _abandon(store: Store, run_id: str, error: BaseException) -> None:

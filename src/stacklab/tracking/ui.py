@@ -1,11 +1,14 @@
 """MLflow's web UI on a store, and the link to its runs table."""
 
 import json
+import logging
 import os
 import socket
 import warnings
 from collections.abc import Callable
 from itertools import islice
+from pathlib import Path
+from typing import Any
 
 import uvicorn
 from mlflow.entities import Run
@@ -13,7 +16,6 @@ from mlflow.exceptions import MlflowException
 
 from stacklab.core.errors import StacklabError
 from stacklab.core.names import SELECT_BEST
-from stacklab.tracking.location import Location
 from stacklab.tracking.recording import METRIC_TAG
 from stacklab.tracking.store import Store, explained
 
@@ -34,12 +36,14 @@ def runs_page(store: Store) -> str:
         return "/#/experiments?workflowType=machine_learning"
     experiment_id = recent[0].info.experiment_id
     page = f"/#/experiments/{experiment_id}/runs?workflowType=machine_learning"
-    view = _view_with_scores([run for run in recent if run.info.experiment_id == experiment_id])
+    state = json.dumps(_table_with_scores([run for run in recent if run.info.experiment_id == experiment_id]))
+    view = json.dumps({"name": "Scores", "createdAt": recent[0].info.start_time, "state": state})
     try:
         store.client.set_experiment_tag(experiment_id, f"mlflow.sharedViewState.{_VIEW}", view)
     except MlflowException:
         return page  # A store that may only be read still has the plain table.
-    return f"{page}&viewStateShareKey={_VIEW}"
+    # A saved view is gone after Back, but it is all that we can give a server. Our own has `_index_page`.
+    return f"{page}&viewStateShareKey={_VIEW}" if store.location.is_server else page
 
 
 def listen(port: int) -> socket.socket:
@@ -51,13 +55,14 @@ def listen(port: int) -> socket.socket:
         raise StacklabError(f"Cannot serve on port {port}: {cause}. Choose another with --port.") from error
 
 
-def serve(location: Location, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+def serve(store: Store, listener: socket.socket, on_ready: Callable[[], None]) -> None:
     """Serve until a signal comes.
 
     `mlflow ui` starts a tree of processes that can outlive it. Served from this one, the UI ends however it ends.
     """
     from mlflow.server import constants
 
+    location = store.location
     os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = location.uri
     os.environ[constants.REGISTRY_STORE_URI_ENV_VAR] = location.uri
     os.environ[constants.ARTIFACT_ROOT_ENV_VAR] = location.artifact_root or location.folder.as_uri()
@@ -67,16 +72,31 @@ def serve(location: Location, listener: socket.socket, on_ready: Callable[[], No
     )
     with warnings.catch_warnings(action="ignore"):  # Deprecations inside MLflow are nothing a user can act on.
         config.load()
+    from mlflow.server import app
+
+    app.view_functions["serve"] = lambda: _index_page(store, Path(str(app.static_folder)))
+    # The UI first asks for a presigned link to each file, and then fetches it the plain way.
+    logging.getLogger("mlflow.server.handlers").addFilter(lambda record: "presigned" not in record.getMessage().lower())
     # The socket is listening already, so a browser that comes at once only waits a moment.
     on_ready()
     uvicorn.Server(config).run(sockets=[listener])
 
 
-def _view_with_scores(runs: list[Run]) -> str:
-    """A saved view of the runs table. MLflow's default view shows no metric."""
+def _index_page(store: Store, static_files: Path) -> str:
+    """MLflow's page, with a script that first gives the browser's own settings the score columns."""
+    tables = {}
+    for experiment in store.experiments():
+        if runs := list(islice(store.search_runs([experiment]), _RECENT_RUNS)):
+            tables[experiment.experiment_id] = _table_with_scores(runs)
+    as_data = json.dumps(tables).replace("<", "\\u003c")  # A metric's name must not end the script.
+    script = f"<script>({Path(__file__).with_name('ui_defaults.js').read_text('utf-8')})({as_data})</script>"
+    return (static_files / "index.html").read_text("utf-8").replace("</head>", f"{script}</head>", 1)
+
+
+def _table_with_scores(runs: list[Run]) -> dict[str, Any]:
+    """A state of the runs table. MLflow's default shows no metric."""
     metrics = sorted({run.data.tags[METRIC_TAG] for run in runs if METRIC_TAG in run.data.tags})
     scores = [f"metrics.`{key}`" for metric in metrics for key in (metric, f"{metric}/{SELECT_BEST}")]
     widths = {_NAME_COLUMN: 340, **dict.fromkeys(scores, 170), _DATASET_COLUMN: 160}
     # The UI applies widths only to the columns whose order is given.
-    state = {"selectedColumns": [_DATASET_COLUMN, *scores], "columnOrder": list(widths), "columnWidths": widths}
-    return json.dumps({"name": "Scores", "createdAt": runs[0].info.start_time, "state": json.dumps(state)})
+    return {"selectedColumns": [_DATASET_COLUMN, *scores], "columnOrder": list(widths), "columnWidths": widths}

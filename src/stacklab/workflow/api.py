@@ -8,15 +8,18 @@ import pandas as pd
 from rich.console import Console
 
 from stacklab.config.overrides import as_arguments
+from stacklab.core.autolog import without_autolog
 from stacklab.core.errors import StacklabError
 from stacklab.storage.tables import RunResult
 from stacklab.workflow.arguments import add_job_arguments, add_store_argument
 from stacklab.workflow.jobs import Job, Request, prepare_jobs
+from stacklab.workflow.launching import launched
 from stacklab.workflow.notebook import Result, with_frame
 from stacklab.workflow.progress import ProgressBar
 from stacklab.workflow.running import Resources, run_job, run_sweep
 
 
+@without_autolog()
 def run(
     overrides: Sequence[str] | Mapping[str, Any] = (),
     data: pd.DataFrame | None = None,
@@ -39,9 +42,9 @@ def run(
             with ProgressBar(Console(stderr=True), job.experiment.budget) as progress:
                 return run_job(job, resources, progress)
 
-        if not request.sweep:
+        if not request.expanded.is_multirun:
             return Result(**vars(run_one(jobs[0])))
-        results, failures = run_sweep(jobs, run_one)
+        results, failures = run_sweep(jobs, launched(jobs, request, resources) or run_one)
     if failures:
         raise StacklabError(failures)
     return [Result(**vars(result)) for result in results]
@@ -61,4 +64,4 @@ def _request(arguments: Sequence[str] | Mapping[str, Any]) -> Request:
         raise StacklabError(str(error)) from None
     if unknown:
         raise StacklabError(f"Unknown argument '{unknown[0]}'.")
-    return Request(args.overrides, args.multirun, args.config_dir, args.tracking_uri)
+    return Request.of(args)

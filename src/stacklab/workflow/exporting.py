@@ -86,9 +86,7 @@ def _as_it_ran(run: RunResult, store: Store, overrides: Sequence[str]) -> Experi
             "Add data.path=FILE or splits.path=FILE for the file as it was, or start a new run."
         )
     if edited := set(changed_entries(run.manifest.code_digests, code_digests(experiment.targets))) - {"stacklab"}:
-        warn(
-            f"The module {min(edited)} was edited after '{name}' ran. It is exported as it is now, so scores may differ."
-        )
+        warn(f"The module {min(edited)} was edited after '{name}' ran. It is exported as it is, so scores may differ.")
     return experiment
 
 

@@ -1,17 +1,21 @@
 """Turning a command's overrides into jobs, every one of them checked before the first starts."""
 
+import argparse
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from stacklab.config.compose import compose
 from stacklab.config.effect import warn_about_idle
-from stacklab.config.overrides import Override, expand
+from stacklab.config.hydra_files import UserFiles
+from stacklab.config.hydra_keys import Sweep, sweep_of
+from stacklab.config.overrides import Override
 from stacklab.core.errors import StacklabError, collected_warnings, warn
-from stacklab.core.paths import config_folder
 from stacklab.data.dataset import Dataset
 from stacklab.data.load import load_dataset
 from stacklab.execution.cache import Cache
@@ -36,6 +40,30 @@ class Request:
     tracking_uri: str | None = None
     logged: dict[str, Any] | None = None
     """A run's config, to start from in place of the files."""
+    config_path: str | None = None
+    config_name: str | None = None
+
+    @classmethod
+    def of(cls, args: argparse.Namespace) -> "Request":
+        """From the arguments of `add_job_arguments` and `add_store_argument`."""
+        own = {"config_path": args.config_path, "config_name": args.config_name}
+        return cls(args.overrides, args.multirun, args.config_dir, args.tracking_uri, **own)
+
+    @cached_property
+    def files(self) -> UserFiles:
+        return UserFiles.find(self.config_dir, self.config_path, self.config_name)
+
+    @cached_property
+    def expanded(self) -> Sweep:
+        return sweep_of(self.overrides, self.sweep, self.files)
+
+    def command(self, overrides: list[Override]) -> str:
+        """What starts one of its jobs alone. A logged config has no such command."""
+        flags = {"--config-dir": self.config_dir, "--config-path": self.config_path, "--config-name": self.config_name}
+        words = [word for flag, value in flags.items() if value for word in (flag, value)]
+        words += ["hydra.mode=RUN"] if self.expanded.is_multirun and self.files.folder and not self.sweep else []
+        typed = shlex.join(["stacklab", *words, *(without_credentials(override.text) for override in overrides)])
+        return "" if self.logged else typed
 
 
 @dataclass(frozen=True)
@@ -47,6 +75,7 @@ class Job:
     output: Path | None
     notices: list[str]
     """The warnings about its data and settings."""
+    command: str = ""
 
     @property
     def name(self) -> str:
@@ -58,24 +87,26 @@ class Job:
 
 
 def prepare_jobs(request: Request) -> list[Job]:
-    user_folder = config_folder(request.config_dir)
     allow_imports_from(Path.cwd())
     forget_edited_modules()
-    expanded = expand(request.overrides, sweep=request.sweep, user_folder=user_folder)
+    expanded = request.expanded.jobs
     datasets = Datasets()
     jobs = []
     for number, overrides in enumerate(expanded):
         try:
             with collected_warnings() as notices:
-                settings = compose(overrides, user_folder, request.logged, lambda so_far: _dataset(so_far, datasets))
+                settings = compose(
+                    overrides, request.files, request.logged, lambda so_far: _dataset(so_far, datasets), number
+                )
                 dataset = _dataset(settings, datasets)
                 experiment = prepare(_named(settings, overrides, dataset), dataset)
                 warn_about_idle(overrides, experiment)
         except StacklabError as error:
             where = f"In the job {_typed(overrides)}: " if len(expanded) > 1 else ""
             raise StacklabError(f"{where}{error}") from error
-        output = _output_folder(settings.output, str(number) if request.sweep else "")
-        jobs.append(Job(experiment, _location(settings, overrides, request.tracking_uri), output, notices))
+        output = _output_folder(settings.output, str(number) if request.expanded.is_multirun else "")
+        location = _location(settings, overrides, request.tracking_uri)
+        jobs.append(Job(experiment, location, output, notices, request.command(overrides)))
     for notice in dict.fromkeys(notice for job in jobs for notice in job.notices):
         warn(notice)
     return jobs
@@ -83,9 +114,12 @@ def prepare_jobs(request: Request) -> list[Job]:
 
 def settings_and_data(request: Request) -> tuple[Settings, Dataset]:
     """Of a single job, without building its learners."""
-    user_folder, datasets = config_folder(request.config_dir), Datasets()
-    [overrides] = expand(request.overrides, sweep=False, user_folder=user_folder)
-    settings = compose(overrides, user_folder, request.logged, lambda so_far: _dataset(so_far, datasets))
+    if len(request.expanded.jobs) > 1:
+        raise StacklabError(
+            "This is for one run, and the config is a sweep. Add hydra.mode=RUN, and the values to use."
+        )
+    [overrides], datasets = request.expanded.jobs, Datasets()
+    settings = compose(overrides, request.files, request.logged, lambda so_far: _dataset(so_far, datasets))
     return settings, _dataset(settings, datasets)
 
 
@@ -115,7 +149,8 @@ def _named(settings: Settings, overrides: list[Override], dataset: Dataset) -> S
     else:
         name = _typed(telling) or dataset.name
     uri = settings.tracking.uri and without_credentials(settings.tracking.uri)
-    tracking = settings.tracking.model_copy(update={"uri": uri})
+    experiment = settings.tracking.experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or "stacklab"
+    tracking = settings.tracking.model_copy(update={"uri": uri, "experiment": experiment})
     return settings.model_copy(update={"name": settings.name or name, "tracking": tracking})
 
 

@@ -1,5 +1,6 @@
 """The files of conf/reproduce: which runs repeat a published result, and the rules that judge them."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -45,6 +46,9 @@ class Check(Section):
     def chosen(self, results: Results) -> list[RunResult]:
         return [results[label] for label in self.runs or results]
 
+    @abstractmethod
+    def judge(self, results: Results) -> Finding: ...
+
 
 class PublishedFigure(Check):
     """A number of the source's. Ours is the mean of a method's score, or of a member's weight in it."""
@@ -85,7 +89,7 @@ class PublishedFigure(Check):
 
 
 class Effect(Check):
-    """A figure of the partially linear model. Its two runs predict the outcome and the treatment, on the same splits."""
+    """A figure of the partially linear model. Two runs on the same splits predict the outcome and the treatment."""
 
     runs: list[str] = Field(min_length=2, max_length=2)
     figure: Literal["effect", "standard_error", "plain_regression"]

@@ -1,6 +1,7 @@
 """Running one job and logging it."""
 
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -12,7 +13,10 @@ from stacklab.execution.executors import Executor, LocalExecutor
 from stacklab.execution.unit_runner import Progress, UnitRunner
 from stacklab.experiment.runner import run_experiment
 from stacklab.experiment.settings import Settings
+from stacklab.experiment.tables import SplitResult
+from stacklab.report.markup import markdown_text
 from stacklab.stacking.units import Unit
+from stacklab.stats.verdict import verdict
 from stacklab.storage.results import REPORT, copy_result, write_result
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import Location, without_credentials
@@ -55,6 +59,7 @@ class _RunStarter:
     def __init__(self, job: Job, resources: Resources, stack: ExitStack, progress: Progress) -> None:
         self._job, self._resources, self._stack, self._progress = job, resources, stack, progress
         self._recording: Recording | None = None
+        self._started = time.time()
 
     def expect(self, units: list[Unit], seconds: list[float], workers: int) -> None:
         self._progress.expect(units, seconds, workers)
@@ -63,12 +68,16 @@ class _RunStarter:
     def advance(self, position: int) -> None:
         self._progress.advance(position)
 
+    def show_split(self, number: int, result: SplitResult) -> None:
+        self.start().log_split(number, result.records["scores"], self._job.experiment.headline)
+
     def start(self) -> "Recording":
         from stacklab.tracking.recording import recording
 
         if self._recording is None:
             experiment, store = self._job.experiment, self._resources.store(self._job.location)
-            run = recording(store, experiment.settings.tracking.experiment, self._job.name, experiment.config())
+            group = str(experiment.settings.tracking.experiment)
+            run = recording(store, group, self._job.name, experiment.config(), self._started)
             self._recording = self._stack.enter_context(run)
         return self._recording
 
@@ -81,12 +90,12 @@ def run_job(job: Job, resources: Resources, progress: Progress) -> RunResult:
             if not job.location.is_local:
                 starter.start()  # A server that does not answer should cost no fitting.
             fitter = UnitRunner(resources.executor(job.experiment.settings), job.cache, starter)
-            result = run_experiment(job.experiment, fitter, job.notices)
+            result = run_experiment(job.experiment, fitter, job.notices, starter.show_split)
             recording = starter.start()
-            result = replace(result, run_id=recording.run_id)
+            result = replace(result, run_id=recording.run_id, manifest=replace(result.manifest, command=job.command))
             folder = Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="stacklab-")))
             _write_files(result, folder)
-            recording.log_result(result, folder, job.experiment.dataset)
+            recording.log_result(result, folder, job.experiment.dataset, markdown_text(verdict(result)))
         if job.output is not None:  # Only now, so that a fault in the copy cannot cost the logged run.
             copy_result(folder, job.output)
     return result

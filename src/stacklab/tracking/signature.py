@@ -1,0 +1,61 @@
+"""The columns that a model takes and gives, as MLflow describes and checks them."""
+
+from functools import cache
+from typing import Any
+
+import mlflow.pyfunc
+import numpy as np
+import pandas as pd
+from mlflow.models import ModelSignature, infer_signature
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import AnyType
+
+from stacklab.data.table import tidy_name
+from stacklab.tracking.stack_model import INTERVAL_COLUMNS, StackModel
+
+
+def signature(model: StackModel) -> ModelSignature:
+    """Dates, and numbers such as `15%`, are strings: the model can read them, and MLflow cannot."""
+    schema = model.schema
+    inputs = [
+        ColSpec("double" if name in schema.plain_numbers else "string", schema.headers.get(name, name))
+        for name in schema.inputs
+    ]
+    interval = ParamSchema([ParamSpec("interval", "double", default=None)])
+    return ModelSignature(Schema([*inputs]), Schema([*_output_columns(model)]), interval)
+
+
+@cache
+def accept_any_types(loader_module: str) -> None:
+    """Leave the types of that loader's inputs to the model, which checks and converts them itself.
+
+    MLflow refuses whole numbers for `double` and gaps for `long`, so no one type accepts every slice of the training
+    file, and it has no setting for this. The names are still checked, and the models of other loaders are untouched.
+    """
+    validate = mlflow.pyfunc._validate_prediction_input
+
+    def by_name_alone(data: Any, params: Any, inputs: Any, params_schema: Any, flavor: Any = None) -> Any:
+        if flavor == loader_module:
+            data = _spelled_as(data, {tidy_name(name): name for name in inputs.input_names()})
+            inputs = Schema([ColSpec(AnyType(), name) for name in inputs.input_names()])
+        return validate(data, params, inputs, params_schema, flavor)
+
+    setattr(mlflow.pyfunc, validate.__name__, by_name_alone)
+
+
+def _spelled_as(data: Any, headers: dict[str, str]) -> Any:
+    def header(name: Any) -> Any:
+        return headers.get(tidy_name(str(name)), name)
+
+    if isinstance(data, list):
+        return [_spelled_as(row, headers) for row in data]
+    if isinstance(data, dict):
+        return {header(name): values for name, values in data.items()}
+    return data.rename(columns=header) if isinstance(data, pd.DataFrame) else data
+
+
+def _output_columns(model: StackModel) -> list[ColSpec]:
+    task = model.stack.task
+    [answer] = task.answers(np.ones((1, task.width))).to_dict("records")
+    columns = [ColSpec(infer_signature(value).inputs.input_types()[0], name) for name, value in answer.items()]
+    return columns + [ColSpec("double", name, required=False) for name in INTERVAL_COLUMNS if task.has_residuals]
