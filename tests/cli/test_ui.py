@@ -1,3 +1,4 @@
+import re
 import signal
 import socket
 from contextlib import contextmanager
@@ -80,6 +81,44 @@ def test_a_browser_finds_a_sweep_its_scores_and_the_report_in_a_moved_store():
         expect(report.locator("svg, img").first).to_be_visible()
 
         assert_nothing_is_left(process, link, signal.SIGTERM)
+
+
+@needs_browser
+def test_a_newcomer_never_loses_the_scores_in_two_experiments():
+    store = new_store()
+    quick_run("learners=[linear]", "data=glass", "tracking.experiment=classes")
+    quick_run("-m", "learners=[ridge,tree]", "meta=nnls,ols", "tracking.experiment=prices")
+    newest = list_runs(store)[-1]
+
+    with running_ui() as (process, link), page_at(link) as page:
+
+        def expect_scores(metric, count):
+            cells = page.locator(f".ag-cell[col-id='metrics.`{metric}`']")
+            expect(cells).to_have_count(count)
+            expect(cells.first).to_have_text(re.compile(r"\d\.\d"))
+
+        def switch_to(experiment):
+            page.get_by_role("link", name="Experiments").first.click()
+            page.get_by_role("link", name=experiment, exact=True).click()
+
+        expect_scores("test_rmse", 2)
+        page.get_by_text("test_rmse", exact=True).click()
+        page.get_by_role("link", name=newest.name).click()
+        expect(page.get_by_text("the best single model").first).to_be_visible()
+        page.go_back()
+        expect_scores("test_rmse", 2)
+        page.reload()
+        expect_scores("test_rmse", 2)
+        switch_to("classes")
+        expect_scores("test_log_loss", 1)
+        switch_to("prices")
+        expect_scores("test_rmse", 2)
+
+        page.get_by_role("link", name=newest.name).click()
+        page.get_by_role("link", name="Open the report").click()
+        expect(page.frame_locator("iframe").locator("h1")).to_have_text(newest.name)
+        process.send_signal(signal.SIGTERM)
+        assert "ERROR" not in process.messages()
 
 
 def test_the_ui_listens_on_loopback_only_and_ends_on_ctrl_c():

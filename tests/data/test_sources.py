@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from stacklab.core.errors import StacklabError
+from stacklab.core.errors import StacklabError, StacklabWarning
 from stacklab.core.paths import CONF
 from stacklab.data.load import load_dataset
 from stacklab.data.settings import DataSettings
@@ -148,6 +148,14 @@ def test_openml_gives_its_name_target_and_categories(openml, identifier):
     expected = pd.DataFrame({"height": [1.5, np.nan, 2.25] * 4, "soil": ["1", "2", "3"] * 4})
     pd.testing.assert_frame_equal(dataset.rows.X, expected)
     assert dataset.rows.task.labels[dataset.rows.y].tolist() == ["fern", "moss", "moss"] * 4
+
+
+def test_openmls_warning_of_a_withdrawn_dataset_is_passed_on(openml, monkeypatch):
+    about = OpenML().about()
+    about["data_set_description"]["status"] = "deactivated"
+    monkeypatch.setattr(OpenML, "about", lambda self: about)
+    with pytest.warns(StacklabWarning, match="OpenML dataset 7.*inactive"):
+        shipped("openml", id=7)
 
 
 def test_openml_takes_another_target(openml):

@@ -11,6 +11,7 @@ import pytest
 
 import stacklab
 from stacklab.core.errors import StacklabError
+from stacklab.execution import code
 from tests.experiment.lab import QUICK, TUNED, assert_same, evaluate, probe, save, wait_for
 
 pytestmark = pytest.mark.usefixtures("blank_reports")
@@ -52,6 +53,20 @@ def test_the_rows_are_sent_once_for_a_whole_sweep(cluster):
     first, second = on(cluster, "-m", *QUICK, "learners=ridge,knn")
     units = first.manifest.member_fits + second.manifest.member_fits
     assert len(arrivals.keys) - units == 1  # The splits share one table.
+
+
+def test_a_laptops_builds_of_the_same_versions_are_accepted_and_other_versions_are_named(cluster, monkeypatch):
+    def drive_with(versions):
+        monkeypatch.setattr(code, "versions", lambda: versions)
+        monkeypatch.setattr("stacklab.execution.dask_executor.portable_identity", code.portable_identity.__wrapped__)
+        return on(cluster, *QUICK)
+
+    save()
+    plain, here = evaluate(*QUICK), code.versions()
+    laptop = {name.removesuffix("-cpu"): version for name, version in here.items()}
+    assert_same(drive_with(laptop | {"python": here["python"].rpartition(".")[0] + ".99"}), plain)
+    with pytest.raises(StacklabError, match=f"numpy {here['numpy']}, not 1.0"):
+        drive_with(here | {"numpy": "1.0"})
 
 
 def test_a_worker_killed_midway_changes_nothing(cluster):

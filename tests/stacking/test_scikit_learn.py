@@ -158,3 +158,9 @@ print(sorted({"hydra", "mlflow", "sklearn"} & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("['sklearn']\n", "")
+
+
+def test_cv_none_means_five_folds():
+    X = np.random.default_rng(0).normal(size=(40, 3))
+    stacks = [StackRegressor(["linear"], cv=cv, random_state=0).fit(X, X[:, 0] ** 2) for cv in (None, 5)]
+    np.testing.assert_array_equal(stacks[0].oof_, stacks[1].oof_)

@@ -1,0 +1,3 @@
+# @package _global_
+data: {builtin: boston}
+splits: {path: benchmarks/suite/boston.splits.csv}

@@ -1,0 +1,3 @@
+# @package _global_
+data: {builtin: concrete}
+splits: {path: benchmarks/suite/concrete.splits.csv}

@@ -1,0 +1,3 @@
+# @package _global_
+data: {builtin: glass}
+splits: {path: benchmarks/suite/glass.splits.csv}

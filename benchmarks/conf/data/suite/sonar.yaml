@@ -1,0 +1,3 @@
+# @package _global_
+data: {builtin: sonar}
+splits: {path: benchmarks/suite/sonar.splits.csv}
