@@ -1,11 +1,11 @@
 # The defaults of a run. Every file in learner/ and meta_learner/ is added under that key, by its name.
 defaults:
   - _self_
-  - data: boston
   - splits: random
   - folds: kfold
   - tuning: nested
   - executor: local
+  - data: boston # Last, so that a dataset can bring its splits.
   - experiment@_global_: null
 
 learners: [ridge, knn, svm, random_forest, xgboost]

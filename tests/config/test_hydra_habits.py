@@ -60,8 +60,8 @@ def test_a_primary_config_lies_over_the_defaults_and_under_an_experiment():
 
     [own] = settings(config_path="conf")
     assert (own.data.builtin, own.splits.n, own.seed, own.learners) == ("ozone", 3, 4, ["ridge"])
-    [own] = settings("model=large", "experiment=short", "data=glass", config_dir="conf", config_name="paper.yaml")
-    assert (own.data.builtin, own.splits.n, own.seed, own.tuning.kind) == ("glass", 2, 5, "none")
+    [own] = settings("model=large", "experiment=short", "data=sonar", config_dir="conf", config_name="paper.yaml")
+    assert (own.data.builtin, own.splits.n, own.seed, own.tuning.kind) == ("sonar", 2, 5, "none")
     assert own.learners == ["ridge", "knn"]
     with pytest.warns(StacklabWarning, match="config.yaml is not read"):
         assert settings(*CHEAP, config_dir="conf")[0].seed == 0

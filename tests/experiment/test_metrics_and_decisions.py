@@ -121,10 +121,12 @@ def test_spoiling_the_test_rows_targets_moves_no_threshold_screen_or_weight():
 
 
 def test_a_tuned_threshold_does_not_flatter_the_cv_score_of_noise():
-    rng = np.random.default_rng(0)
-    save(pd.DataFrame({"a": rng.normal(size=120), "y": rng.permutation(np.arange(120) % 2)}))
-    options = ["learners=[linear,knn]", "splits.n=20", "folds.k=5", "metric=accuracy", "threshold=tuned"]
-    assert score(evaluate(*QUICK, *options), "knn", "cv_accuracy").mean() < 0.54
+    rng, scores = np.random.default_rng(0), []
+    for _ in range(25):  # Any one table of noise has a pattern by chance.
+        save(pd.DataFrame({"a": rng.normal(size=120), "y": rng.permutation(np.arange(120) % 2)}))
+        options = ["learners=[knn]", "splits.n=1", "folds.k=5", "metric=accuracy", "threshold=tuned"]
+        scores.append(score(evaluate(*QUICK, *options), "knn", "cv_accuracy"))
+    assert np.mean(scores) < 0.53
 
 
 def test_a_model_keeps_its_threshold_and_a_report_needs_none_of_the_users_code(tmp_path):
