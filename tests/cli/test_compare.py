@@ -2,7 +2,6 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from scipy import stats
 
 from tests.commands import call
 
@@ -39,7 +38,7 @@ def test_an_experiment_becomes_tables_and_figures_that_match_its_runs(sweep):
     done = call("compare", "--experiment", "study", "-o", out, cwd=folder)
     assert {file.name for file in out.iterdir()} == {
         *("comparison.html", "cells.csv", "ranks.csv"),
-        *(f"{table}.{kind}" for table in ("table", "paired", "wilcoxon") for kind in ("csv", "md", "tex")),
+        *(f"{table}.{kind}" for table in ("table", "gains", "paired", "wilcoxon") for kind in ("csv", "md", "tex")),
         *(f"{figure}.{kind}" for figure in ("scores", "differences", "critical_difference") for kind in ("svg", "pdf")),
     }
     scores, cells = scores_of_the_jobs(folder), pd.read_csv(out / "cells.csv").set_index(["dataset", "method"])
@@ -47,16 +46,12 @@ def test_an_experiment_becomes_tables_and_figures_that_match_its_runs(sweep):
     assert list(cells["mean"]) == pytest.approx(list(scores.mean()[cells.index]))
     assert list(cells["sd"]) == pytest.approx(list(scores.std()[cells.index]))
 
-    methods = {
-        "meta=nnls": "stack_nnls",
-        "meta=greedy": "stack_greedy",
-        "select_best": "select_best",
-        "average": "average",
-    }
+    methods = {"meta=nnls": "stack_nnls", "meta=greedy": "stack_greedy"}
     means = scores.mean().unstack()[list(methods.values())].set_axis(list(methods), axis="columns")
     ranks = pd.read_csv(out / "ranks.csv", index_col="configuration")["mean_rank"]
     assert dict(ranks) == pytest.approx(dict(means.rank(axis="columns").mean()))
-    assert f"chi-squared {stats.friedmanchisquare(*means.to_numpy().T).statistic:.2f}" in done.stdout
+    assert pd.read_csv(out / "wilcoxon.csv")["p_value"][0] == pytest.approx(stats.wilcoxon(*means.to_numpy().T).pvalue)
+    assert f"{ranks.idxmin()} leads over 3 datasets" in done.stdout
     assert list(pd.read_csv(out / "table.csv")["dataset"]) == [*DATASETS, "mean rank"]
 
 

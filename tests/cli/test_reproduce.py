@@ -50,7 +50,8 @@ def test_only_a_missed_figure_fails_the_command(monkeypatch, limit, status):
 def test_every_rule_names_runs_and_stacks_that_its_sweep_makes(name):
     rules = read_reproduction(name)
     made = {label: job(f"experiment={name}", *own, "splits.n=2").experiment for label, own in rules.sweep.items()}
-    assert rules.figures or rules.directions
+    assert rules.figures or rules.effects or rules.directions
+    assert {label for effect in rules.effects for label in effect.runs} <= set(made)
     for check in [*rules.figures, *rules.ratios]:
         for label in [*(check.runs or made), *getattr(check, "baseline_runs", [])]:
             methods = [*made[label].settings.learners, *(f"stack_{meta}" for meta in made[label].metas)]

@@ -16,7 +16,7 @@ HEADERS = {
     "scores": "split,method,kind,metric,value",
     "weights": "split,method,member,weight",
     "summary": "method,kind,metric,mean,sd,ci_low,ci_high,mean_rank,n_splits",
-    "comparisons": "method,baseline,metric,mean_diff,ci_low,ci_high,p_value,p_holm,wins,ties,losses",
+    "comparisons": "method,baseline,metric,mean_diff,ci_low,ci_high,p_value,p_holm,wins,ties,losses,basis",
     "splits": "split,n_train,n_test",
     "members": "split,member,learner,params,seconds",
     "contributions": "split,learner,metric,value",

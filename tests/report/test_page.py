@@ -94,9 +94,9 @@ def test_stored_results_give_the_same_page():
     assert render_report(read_result(Path("out"))) == render_report(result)
 
 
-def test_one_split_shows_no_interval_and_no_test():
+def test_a_stored_split_with_no_test_of_its_rows_shows_no_interval():
     text = Page(sample_report("one split")).text
-    assert "One split gives no interval" in text
+    assert "This one split gives no interval" in text
     assert not re.search(r"95%|Holm|\bnan\b", text)
 
 

@@ -180,7 +180,7 @@ def test_the_unit_of_the_target_does_not_matter(name, unit):
 @pytest.mark.parametrize("name", REGRESSION_ONLY + CLASSES_ONLY)
 def test_the_other_task_is_refused(name):
     with pytest.raises(StacklabError, match="does not serve"):
-        build_meta(name, CATALOG[name], made_up(1 if name in CLASSES_ONLY else 2).rows.task)
+        build_meta(name, CATALOG[name], made_up(1 if name in CLASSES_ONLY else 3).rows.task)
 
 
 def random_matrices(width):
@@ -227,7 +227,7 @@ def test_greedy_is_never_worse_than_the_best_member(width):
         assert matrix.metric.loss(matrix.rows, blend) <= members.min() + 1e-12
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", [metric.name for metric in (*Regression.metrics, *Classification.metrics)])
 def test_greedy_matches_a_plain_loop(metric):
     matrix = made_up(1 if metric in [own.name for own in Regression.metrics] else 3, members=6, metric=metric)
 

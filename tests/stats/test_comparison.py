@@ -109,7 +109,7 @@ def test_the_main_table_has_the_best_in_bold_a_missing_cell_and_ranks():
     assert table.rows[0][2] == f"{np.mean(scores):.3f} ± {np.std(scores, ddof=1):.3f}"
     assert [[isinstance(cell, Bold) for cell in row].index(True) for row in table.rows] == [3, 2, 3]
     assert table.rows[2][2] == "–"
-    assert table.footer == ["mean rank", "", "1.50", "2.50", "2.50", "3.50"]
+    assert table.footer == ["mean rank", "", "1.50", "1.50", "–", "–"]
     assert "meta=nnls has no run on c" in said(comparison)
 
 

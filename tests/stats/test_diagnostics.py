@@ -68,8 +68,8 @@ def test_confusion_matches_scikit_learn():
     result = full_result(["a", "b"], n_splits=1, classes=classes)
     test = result.predictions["0"].test
     predicted = np.array(classes)[test.filter(like="stack_nnls").to_numpy().argmax(axis=1)]
-    found = diagnostics.confusion(*diagnostics.pooled_test_predictions(result, "stack_nnls"), classes)
-    np.testing.assert_allclose(found, confusion_matrix(test["y"], predicted, normalize="true"))
+    found = diagnostics.confusion(result, "stack_nnls")
+    np.testing.assert_allclose(found, confusion_matrix(test["y"], predicted))
 
 
 @pytest.mark.parametrize(("metric", "best"), [("rmse", [5, 5, 4, 4]), ("r2", [5, 5, 5, 6])])

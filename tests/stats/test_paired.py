@@ -87,7 +87,7 @@ def test_the_verdict_follows_the_metrics_direction(metric, shift, outcome, wins)
     found = verdict(result_with_scores({"stack_nnls": 3 + shift + NOISE, "select_best": [3] * 6}, metric=metric))
     assert found.outcome == outcome
     assert outcome in found.sentence
-    assert f"winning {wins} of 6 splits" in found.sentence
+    assert found.difference.wins == wins
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,8 @@ Section = tuple[str, Panels | None]
 
 
 def task_sections(result: RunResult) -> list[Section]:
+    if result.task.name not in _BY_TASK:
+        return []
     heading, draw = _BY_TASK[result.task.name]
     headline = result.manifest.headline
     pooled = {method: diagnostics.pooled_test_predictions(result, method) for method in (headline, SELECT_BEST)}
