@@ -5,6 +5,7 @@ import gc
 import importlib
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -104,6 +105,7 @@ def _serve():
 
 def _become(request, streams):
     os.setpgid(0, 0)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # Tests that run in a shell's background inherit SIG_IGN.
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)
