@@ -35,7 +35,9 @@ def page_at(link):
     flags = ["--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=BROWSER, args=flags) as browser:
         page = browser.new_page(viewport={"width": 1600, "height": 900})
-        page.route(lambda address: not address.startswith((origin, f"blob:{origin}")), lambda route: route.abort())
+        page.context.route(
+            lambda address: not address.startswith((origin, f"blob:{origin}")), lambda route: route.abort()
+        )
         page.set_default_timeout(PATIENCE_MS)
         expect.set_options(timeout=PATIENCE_MS)
         page.goto(link)
@@ -115,8 +117,9 @@ def test_a_newcomer_never_loses_the_scores_in_two_experiments():
         expect_scores("test_rmse", 2)
 
         page.get_by_role("link", name=newest.name).click()
-        page.get_by_role("link", name="Open the report").click()
-        expect(page.frame_locator("iframe").locator("h1")).to_have_text(newest.name)
+        with page.expect_popup() as tab:
+            page.get_by_role("link", name="Open the report").click()
+        expect(tab.value.frame_locator("iframe").locator("h1")).to_have_text(newest.name)
         process.send_signal(signal.SIGTERM)
         assert "ERROR" not in process.messages()
 

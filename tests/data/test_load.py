@@ -121,6 +121,7 @@ def test_the_description_says_what_was_read():
     assert load(file, drop=["rooms"]).description.splitlines() == [
         "sales: 30 rows; 2 numeric, 1 categorical, 1 date columns; 2 gaps",
         "  Task: classification of price into a (20), b (10); inferred, as the target is text (data.task sets it)",
+        "  Positive class: b (data.positive sets it)",
         "  Numeric: area, change",
         "  Categorical: city (4)",
         "  Dates: sold (day_first)",

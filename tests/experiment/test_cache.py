@@ -40,7 +40,7 @@ def test_a_warm_cache_gives_what_a_cold_one_gave(overrides):
         ("learners=[ridge,knn,tree]", (6, UNITS)),
         ("splits.n=3", (6, UNITS)),
         ("learner.knn.params.n_neighbors=3", (6, 6)),
-        ("metric=mae", (UNITS, 0)),
+        ("metric=mae", (0, UNITS)),
         ("seed=1", (UNITS, 0)),
         ("data.drop=b", (UNITS, 0)),
         ("test_predictions=fold_average", (8, 0)),
@@ -53,7 +53,9 @@ def test_only_what_changed_is_fitted(override, expected):
     assert work(evaluate(*QUICK, override)) == expected
 
 
-@pytest.mark.parametrize("override", ["tuning.trials=2", "tuning.inner_folds=3", "learner.ridge.space.alpha.high=5"])
+@pytest.mark.parametrize(
+    "override", ["tuning.trials=2", "tuning.inner_folds=3", "learner.ridge.space.alpha.high=5", "metric=mae"]
+)
 def test_other_tuning_misses(override):
     save()
     evaluate(*TUNED, "learners=ridge")

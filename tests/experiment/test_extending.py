@@ -76,12 +76,16 @@ def test_editing_a_metric_misses_the_cache():
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [("takes=label", "for classification"), ("params.slack=text", "cannot score"), ("takes=values", "not valid")],
+    [
+        ("takes=label", "'worst'.*for classification"),
+        ("params.slack=text", "'worst' cannot score"),
+        ("takes=values", "scorer.worst.*not valid"),
+    ],
 )
 def test_a_metric_that_cannot_work_is_refused_before_any_fit(change, cause):
     save()
     write("toy.py", WORST)
-    with pytest.raises(StacklabError, match=f"scorer.worst.*{cause}"):
+    with pytest.raises(StacklabError, match=cause):
         evaluate(*QUICK, *METRIC, f"scorer.worst.{change}")
 
 

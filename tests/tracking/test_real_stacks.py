@@ -15,7 +15,7 @@ from tests.tracking.projects import BANDS, PRICES
 from tests.tracking.stacks import write_houses
 
 DATA = {"regression": PRICES, "classification": BANDS}
-LABELS = {"regression": None, "classification": ["a", "b"]}
+LABELS = {"regression": None, "classification": ["a", "b", "c"]}
 LEARNERS = {name: look_up(name, catalog, "learner") for catalog in [read_catalog("learner")] for name in catalog}
 METAS = read_catalog("meta_learner")
 

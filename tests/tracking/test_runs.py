@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -13,7 +14,9 @@ from tests.tracking.stores import log_empty_run, log_failed_run, log_run, small_
 def test_a_result_comes_back_as_it_was_logged(store):
     run_id = log_run(store)
     loaded, logged = load_result(store, run_id), small_result()
-    assert (loaded.run_id, loaded.manifest, loaded.config) == (run_id, logged.manifest, logged.config)
+    assert loaded.manifest.started  # From the store, where the result does not say.
+    manifest = replace(logged.manifest, started=loaded.manifest.started)
+    assert (loaded.run_id, loaded.manifest, loaded.config) == (run_id, manifest, logged.config)
     pd.testing.assert_frame_equal(loaded.scores, logged.scores)
     pd.testing.assert_frame_equal(loaded.predictions["2"].oof, logged.predictions["2"].oof)
     assert load_result(store, run_id, with_predictions=False).predictions == {}

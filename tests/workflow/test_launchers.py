@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import stacklab
+from stacklab.storage.results import read_result
 from tests.commands import call
 from tests.experiment.lab import QUICK, assert_same, evaluate, probe, save, write
 from tests.processes import start_command
@@ -26,7 +27,7 @@ def test_joblib_gives_the_plain_scores_and_one_failed_job_costs_no_other():
     assert "leads on table" in printed
     for number, learner in ((0, "ridge"), (2, "knn")):
         plain = evaluate(*QUICK, f"learners={learner}", "cache=false").scores["value"]
-        assert pd.read_csv(f"out/{number}/scores.csv", float_precision="round_trip")["value"].equals(plain)
+        assert read_result(Path(f"out/{number}")).scores["value"].equals(plain)
     assert sorted(run.status for run in runs_in()) == ["FAILED", "FINISHED", "FINISHED"]
     assert not Path("multirun").exists()
 
