@@ -145,6 +145,19 @@ def test_an_experiment_adapts_to_the_tables_shape_and_the_command_wins(rows, ove
     assert "by_shape" not in config
 
 
+@pytest.mark.usefixtures("blank_reports")
+def test_a_recipe_is_one_configuration_on_tables_of_two_shapes_and_warnings_name_their_table():
+    table(60).to_csv("small.csv", index=False)
+    pd.concat([table(60), table(60)]).to_csv("large.csv", index=False)
+    write("conf/experiment/shaped.yaml", RULES)
+    sweep = ["experiment=shaped", "data.path=small.csv,large.csv", "data.target=y", "tuning=none", "splits.n=2"]
+    done = call("-m", *sweep, "--config-dir", "conf")
+    assert "1 configuration on 2 datasets" in done.stdout
+    assert "Warning: large: Duplicate rows" in done.stderr
+    call("-m", *sweep, "--config-dir", "conf", "meta=ols")
+    assert "2 configurations on 2 datasets" in call("compare").stdout
+
+
 def test_an_experiment_wins_over_the_rules_of_the_one_that_it_builds_on():
     save(table(101))
     write("conf/experiment/shaped.yaml", RULES)

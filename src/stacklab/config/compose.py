@@ -13,7 +13,7 @@ from stacklab.config.definitions import CATALOGS, block_at, change_definition, n
 from stacklab.config.hydra_files import Config, UserFiles, composed_by_hydra
 from stacklab.config.hydra_keys import hydra_facts, with_facts
 from stacklab.config.overrides import GROUPS, Override, escape
-from stacklab.config.shapes import changes_for
+from stacklab.config.shapes import changed_keys, changes_for
 from stacklab.core.errors import StacklabError, suggestion, unknown_name
 from stacklab.core.known_tasks import TASKS
 from stacklab.core.paths import CONF
@@ -41,12 +41,14 @@ def compose(
     files = files or UserFiles()
     config, choices = unchecked(overrides, files, logged)
     rules = config.pop("by_shape")
-    settings = _with_learners_for_the_task(Settings.parse(resolved(config, overrides, number)), overrides)
+    plain = resolved(config, overrides, number)
+    settings = _with_learners_for_the_task(Settings.parse(plain), overrides)
     if not (changes := changes_for(rules, load(settings) if load and rules else None)):
         return settings
     config = _with_values(_reshaped(_from_files(choices, files, logged), changes, choices, files), overrides, files)
     del config["by_shape"]
-    return Settings.parse(resolved(config, overrides, number))
+    shaped = resolved(config, overrides, number)
+    return Settings.parse(shaped | {"set_by_shape": changed_keys(plain, shaped)})
 
 
 def unchecked(

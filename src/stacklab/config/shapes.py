@@ -32,3 +32,14 @@ def changes_for(rules: object, dataset: Dataset | None) -> list[dict[str, Any]]:
     if any("data" in rule.set for rule in parsed):
         raise StacklabError("by_shape cannot set a `data.` key, since it follows from the data.")
     return [rule.set for rule in parsed if dataset is not None and rule.holds_for(dataset)]
+
+
+def changed_keys(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
+    """The dotted keys of `after` that are new or have another value."""
+    keys = []
+    for name, value in after.items():
+        if isinstance(value, dict):
+            keys += [f"{name}.{key}" for key in changed_keys(before.get(name) or {}, value)]
+        elif value != before.get(name):
+            keys.append(name)
+    return keys

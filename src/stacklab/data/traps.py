@@ -154,8 +154,9 @@ def warn_about_duplicates(rows: Rows, splits: Sequence[tuple[np.ndarray, np.ndar
     twins = [int(np.isin(codes[test], codes[train], kind="table").sum()) for train, test in splits]
     if any(twins):
         share = sum(twins) / sum(len(test) for _, test in splits)
+        size = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
         warn(
-            f"Duplicate rows lie on both sides of {np.count_nonzero(twins)} of {len(splits)} splits: {share:.1%} of "
+            f"Duplicate rows lie on both sides of {np.count_nonzero(twins)} of {len(splits)} splits: {size} of "
             "the test rows are also training rows. If they are copies of one record, the scores are too good: "
             "remove them, or keep them together with data.groups."
         )

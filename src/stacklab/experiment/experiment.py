@@ -80,7 +80,7 @@ class Experiment:
     def config(self) -> dict[str, Any]:
         """What was used: defaults settled, and no key or definition that had no effect."""
         settings, metas = self.settings, list(self.metas)
-        return settings.model_dump() | {
+        return settings.model_dump(exclude=None if settings.set_by_shape else {"set_by_shape"}) | {
             "data": self.dataset.settings.model_dump(exclude_defaults=True),
             "meta": metas if len(metas) > 1 else metas[0],
             "metric": self.metric.name,

@@ -103,6 +103,7 @@ class Settings(Section):
     meta_sees: Literal["top", "all"]
     budget: PositiveFloat | None
     amounts: dict[str, Amounts | None] | None
+    set_by_shape: list[str] = Field(default_factory=list)
     metric: str | None
     extra_metrics: list[str]
     threshold: float | Literal["tuned"] | None

@@ -12,18 +12,8 @@ FlatSettings = dict[str, str]
 
 # These say where a run's inputs and outputs are, or how it was computed. None can change a result.
 _WITHOUT_EFFECT = (
-    *(
-        "name",
-        "output",
-        "tracking",
-        "n_jobs",
-        "cache",
-        "executor",
-        "experiment",
-        "amounts",
-        "extra_metrics",
-        "importance",
-    ),
+    *("name", "output", "tracking", "n_jobs", "cache", "executor"),
+    *("experiment", "amounts", "set_by_shape", "extra_metrics", "importance"),
     *("data.name", "data.builtin", "data.path", "data.id"),
 )
 # These say how a dataset is scored, and each dataset may have its own.
@@ -36,6 +26,7 @@ class _Run:
     table: str
     task: str
     settings: FlatSettings
+    set_by_shape: frozenset[str]
 
     def definition_of(self, key: str) -> object:
         """What brings `key` with it: a learner's being in use, or the kind of block that has the key."""
@@ -54,7 +45,7 @@ def distinguishing_settings(results: Sequence[RunResult]) -> list[FlatSettings]:
     within_a_task = {
         key
         for task in {run.task for run in runs}
-        for key in _varying([run for run in runs if run.task == task])
+        for key in _chosen([run for run in runs if run.task == task])
         if not _is_under(key, _OF_THE_DATASET) and not _follows_time(key, runs)
     }
     return [_pick(run.settings, by_table[run.table] | within_a_table | within_a_task) for run in runs]
@@ -97,7 +88,8 @@ def _run(result: RunResult) -> _Run:
             if task != result.task.name
         ]
     settings = {key: value for key, value in _flattened(result.config) if not _is_under(key, idle)}
-    return _Run(result.manifest.table_fingerprint, result.task.name, settings)
+    set_by_shape = frozenset(key.removesuffix(".kind") for key in result.config.get("set_by_shape", []))
+    return _Run(result.manifest.table_fingerprint, result.task.name, settings, set_by_shape)
 
 
 def _flattened(block: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -122,6 +114,11 @@ def _as_typed(value: object) -> str:
 
 def _varying(runs: list[_Run]) -> set[str]:
     return {key for key in {key for run in runs for key in run.settings} if _varies(key, runs)}
+
+
+def _chosen(runs: list[_Run]) -> set[str]:
+    """What varies, and not just because one recipe adapts to each table."""
+    return {key for key in _varying(runs) if _varies(key, [run for run in runs if key not in run.set_by_shape])}
 
 
 def _varies(key: str, runs: list[_Run]) -> bool:

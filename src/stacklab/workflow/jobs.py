@@ -107,9 +107,16 @@ def prepare_jobs(request: Request) -> list[Job]:
         output = _output_folder(settings.output, str(number) if request.expanded.is_multirun else "")
         location = _location(settings, overrides, request.tracking_uri)
         jobs.append(Job(experiment, location, output, notices, request.command(overrides)))
-    for notice in dict.fromkeys(notice for job in jobs for notice in job.notices):
-        warn(notice)
+    _warn_once(jobs)
     return jobs
+
+
+def _warn_once(jobs: list[Job]) -> None:
+    """A warning that is not about every dataset names those that it is about."""
+    every = {job.experiment.dataset.name for job in jobs}
+    for notice in dict.fromkeys(notice for job in jobs for notice in job.notices):
+        names = dict.fromkeys(job.experiment.dataset.name for job in jobs if notice in job.notices)
+        warn(notice if names.keys() == every else f"{', '.join(names)}: {notice}")
 
 
 def settings_and_data(request: Request) -> tuple[Settings, Dataset]:
