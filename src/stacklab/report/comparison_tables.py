@@ -52,7 +52,7 @@ def gains_table(gains: pd.DataFrame, names: list[str]) -> TextTable:
 
 
 def _percent(value: float) -> str:
-    return MISSING if math.isnan(value) else f"{value:+z.1f}%"
+    return MISSING if math.isnan(value) else f"{value:+z.1f}%".replace("+0.0%", "0.0%")
 
 
 def wilcoxon_table(ranking: Ranking, digits: int | None = None) -> TextTable:
