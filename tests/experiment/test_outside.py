@@ -31,6 +31,15 @@ def test_least_squares_fitted_outside_gives_the_scores_of_linear(overrides):
         np.testing.assert_allclose(score(result, "net", metric), score(result, "linear", metric))
 
 
+def test_splits_and_folds_may_be_written_as_floats():
+    save()
+    lines = folds().assign(prediction=lambda lines: lines["row"] % 7)
+    save(lines, "net.csv")
+    plain = score(evaluate(*OUTSIDE), "net", "cv_rmse")
+    save(lines.astype({"split": float}).replace({"fold": {"0": "0.0", "1": "1.0"}}), "net.csv")
+    np.testing.assert_array_equal(score(evaluate(*OUTSIDE), "net", "cv_rmse"), plain)
+
+
 def changed(lines, column, value):
     lines = lines.astype({column: object})
     lines.loc[5, column] = value

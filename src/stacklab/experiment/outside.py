@@ -78,7 +78,8 @@ def _read(file: Path, expected: pd.DataFrame, split: Split) -> np.ndarray:
         reading.voice_doubt()
     values = np.column_stack([reading.values for reading in readings])
 
-    splits, rows, folds = _texts(columns["split"]), reader.numbers(columns["row"]).values, _texts(columns["fold"])
+    splits, folds = (_names(columns[key], set(expected[key])) for key in ("split", "fold"))
+    rows = reader.numbers(columns["row"]).values
     place = pd.MultiIndex.from_frame(expected[_KEYS[:2]].astype({"row": float})).get_indexer(
         pd.MultiIndex.from_arrays([splits, rows])
     )
@@ -104,8 +105,10 @@ def _read(file: Path, expected: pd.DataFrame, split: Split) -> np.ndarray:
     return task.tidied(np.log1p(values) if is_log else values)[np.argsort(place)]
 
 
-def _texts(column: Column) -> np.ndarray:
-    return np.array([unguard(text) for text in column.texts.distinct], dtype=object)[column.texts.codes]
+def _names(column: Column, known: set[str]) -> np.ndarray:
+    """A program that holds the table as floats writes 3.0 for 3."""
+    texts = [unguard(text) for text in column.texts.distinct]
+    return np.array([text if text in known else text.removesuffix(".0") for text in texts], object)[column.texts.codes]
 
 
 def _refuse_the_first_fault(table: Table, faults: dict[str, np.ndarray], shown: list[Column]) -> None:
