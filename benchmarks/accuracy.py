@@ -12,7 +12,9 @@ from benchmarks.measuring import DATASETS, SUITE, measure, on_fixed_splits, plan
 def accuracy(folder: Path) -> Iterator[bool]:
     theirs = pd.read_csv(SUITE / "autogluon.csv").groupby("dataset").agg({"loss": "mean", "cpu_seconds": "sum"})
     ratios, estimates, cpu_seconds = {}, {}, 0.0
-    print("| Dataset | stacklab | AutoGluon | Ratio | CPU seconds | AutoGluon's |\n|---|--:|--:|--:|--:|--:|")
+    print(
+        "| Dataset | stacklab | AutoGluon | Ratio | CPU seconds | AutoGluon's | Planned |\n|---|--:|--:|--:|--:|--:|--:|"
+    )
     for name in DATASETS.index:
         cost = measure([*on_fixed_splits(name), "experiment=best"], folder / name)
         estimates[name] = planned_seconds([*on_fixed_splits(name), "experiment=best"], folder / name) / cost.seconds
@@ -20,7 +22,8 @@ def accuracy(folder: Path) -> Iterator[bool]:
         ratios[name] = loss / theirs.loss[name]
         cpu_seconds += cost.cpu_seconds
         losses = f"{loss:.5g} | {theirs.loss[name]:.5g} | {ratios[name]:.3f}"
-        print(f"| {name} | {losses} | {cost.cpu_seconds:.0f} | {theirs.cpu_seconds[name]} |", flush=True)
+        times = f"{cost.cpu_seconds:.0f} | {theirs.cpu_seconds[name]} | {estimates[name]:.2f}"
+        print(f"| {name} | {losses} | {times} |", flush=True)
 
     wins, worst = sum(ratio < 1 for ratio in ratios.values()), max(ratios.values())
     # AutoGluon is so far off on meats that it would flatter the mean.

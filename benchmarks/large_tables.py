@@ -32,7 +32,7 @@ def large(folder: Path) -> Iterator[bool]:
     loss = {run: stack_loss(_place(folder, *run)) for run in runs}
 
     ratios = {name: loss[name, 300] / rivals[name] for name in TABLES.index}
-    print("Loss over the lower rival's:", {name: round(ratio, 3) for name, ratio in ratios.items()})
+    print("Loss over the lower rival's:", {name: round(float(ratio), 3) for name, ratio in ratios.items()})
     mean, worst = geometric_mean(ratios.values()), max(ratios.values())
     yield report("geometric mean at 300 s", f"{mean:.3f}", "0.995 or less", mean <= 0.995)
     yield report("worst table", f"{worst:.3f}", "1.01 or less", worst <= 1.01)

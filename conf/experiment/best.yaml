@@ -73,7 +73,7 @@ learner:
     regression: {start: [{model__alpha: 1.0}, {model__alpha: 20.0}]}
     classification: {start: [{model__C: 1.0}, {model__C: 0.1}]}
 
-  # For large tables. Boosting stops early on its fold, and `worth` is a learner's share of a budget.
+  # For large tables, and for categories. Boosting stops early on its fold, and `worth` is a learner's share of a budget.
   lightgbm:
     params: {n_estimators: 4000, learning_rate: 0.04, num_leaves: 31, min_child_samples: 10, colsample_bytree: 0.5, extra_trees: false}
     early_stopping: 60
@@ -99,6 +99,9 @@ learner:
     most_rows: 200000
 
 by_shape:
+  - has: categories
+    set:
+      learners: [boosting, deep_boosting, extra_trees, gaussian_process, laplacian_process, whitened_process, mlp, whitened_mlp, scaled_mlp, svm, ridge, spline, catboost]
   - above_rows: 4000
     set:
       learners: [sparse_linear, mlp, gaussian_process, ordinal_lightgbm, crossed_lightgbm, ordinal_catboost]

@@ -183,7 +183,7 @@ def test_the_recipe_for_large_tables_runs_and_ships(target):
     frame["band"] = pd.cut(frame.pop("y") if target == "band" else frame["b"], [-99, 0, 1, 99], labels=list("lmh"))
     save(frame.drop(columns=["tag", *["band"] * (target == "y")]))
     recipe = yaml.safe_load((CONF / "experiment" / "best.yaml").read_text())
-    recipe["by_shape"][0]["above_rows"] = recipe["by_shape"][1]["above_rows"] = 100
+    recipe["by_shape"][1]["above_rows"] = recipe["by_shape"][2]["above_rows"] = 100
     write("conf/experiment/small.yaml", yaml.safe_dump(recipe))
     quick = [f"learner.{name}.early_stopping=2" for name in ("lightgbm", "catboost")] + ["learner.mlp.params.steps=50"]
     quick += ["learner.lightgbm.params.n_estimators=20", "learner.catboost.params.iterations=9"]

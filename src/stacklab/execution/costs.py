@@ -157,9 +157,10 @@ def _probe() -> float:
 
 def _fit_seconds(unit: Unit, rows: float, rounds: float | None) -> float:
     cost, width = cost_of(unit.learner), unit.rows.task.width
-    seconds = cost.fixed + cost.scale * (rows / 1000) ** cost.rows * (_kept_columns(unit) / 10) ** cost.columns
-    models = len(unit.learner.by_quantile) or (width if cost.by_class and width > 2 else 1)
-    return seconds * models * (rounds or expected_rounds(unit.learner, rows)) / 100
+    classes = width if cost.by_class and width > 2 and not unit.learner.by_quantile else 1
+    work = cost.scale * (rows / 1000) ** cost.rows * (_kept_columns(unit) / 10) ** cost.columns
+    seconds = cost.fixed * math.sqrt(classes) + work * classes  # The classes share much of a round's overhead.
+    return seconds * (len(unit.learner.by_quantile) or 1) * (rounds or expected_rounds(unit.learner, rows)) / 100
 
 
 def _kept_columns(unit: Unit) -> float:
