@@ -12,9 +12,8 @@ from benchmarks.measuring import DATASETS, SUITE, measure, on_fixed_splits, plan
 def accuracy(folder: Path) -> Iterator[bool]:
     theirs = pd.read_csv(SUITE / "autogluon.csv").groupby("dataset").agg({"loss": "mean", "cpu_seconds": "sum"})
     ratios, estimates, cpu_seconds = {}, {}, 0.0
-    print(
-        "| Dataset | stacklab | AutoGluon | Ratio | CPU seconds | AutoGluon's | Planned |\n|---|--:|--:|--:|--:|--:|--:|"
-    )
+    print("| Dataset | stacklab | AutoGluon | Ratio | CPU seconds | AutoGluon's | Planned |")
+    print("|---|" + "--:|" * 6)
     for name in DATASETS.index:
         cost = measure([*on_fixed_splits(name), "experiment=best"], folder / name)
         estimates[name] = planned_seconds([*on_fixed_splits(name), "experiment=best"], folder / name) / cost.seconds
