@@ -177,6 +177,13 @@ def test_a_baseline_has_a_column_for_each_set_of_members():
     assert names == ["select_best (learners=[a])", "select_best (learners=[b])"]
 
 
+def test_a_column_from_several_configurations_is_not_named_as_one_of_them():
+    made = [("houses", "a", 3.5), ("houses", "b", 4), ("cars", "c", 5)]
+    runs = [sweep_run(dataset, config={"learners": [name]}, baseline=level) for dataset, name, level in made]
+    names = [column.name for column in build_comparison(runs).columns if column.name.startswith("select_best")]
+    assert names == ["select_best (learners=[a], and others)", "select_best (learners=[b])"]
+
+
 def test_a_baselines_name_does_not_fit_a_configuration_that_it_is_not_from():
     levels = {(0, "nnls"): 3.5, (0, "ols"): 3.5, (0, "ridge"): 5, (1, "nnls"): 4, (1, "ols"): 4}
     runs = [sweep_run(config={"seed": seed, "meta": meta}, baseline=level) for (seed, meta), level in levels.items()]

@@ -3,6 +3,7 @@
 Every run draws a report, so margins are worked out here: matplotlib's own layouts would draw each figure twice.
 """
 
+import logging
 import re
 import warnings
 from collections.abc import Iterable, Iterator
@@ -23,6 +24,10 @@ from stacklab.report.table import one_line
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN = "#0072b2", "#d55e00", "#007a5a"
 INK, GREY, STRIPE = "#1f2428", "#66707a", "#1f24400b"
+
+
+# The font that stands in for a missing character has no bold, and matplotlib would say so in the terminal.
+logging.getLogger("matplotlib.font_manager").addFilter(lambda record: "Last Resort" not in record.getMessage())
 
 
 @contextmanager

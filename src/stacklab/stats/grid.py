@@ -127,4 +127,5 @@ def _group_name(group: list[ConfigurationRuns], groups: list[list[ConfigurationR
     """The settings that a group has in common, if no other group has them too; otherwise its first configuration."""
     common = dict(pair for pair in group[0].settings.items() if all(pair in each.settings.items() for each in group))
     is_shared = any(common.items() <= each.settings.items() for other in groups if other is not group for each in other)
-    return group[0].name if is_shared else as_overrides(common)
+    first = f"{group[0].name}, and others" if len(group) > 1 else group[0].name
+    return first if is_shared else as_overrides(common)
