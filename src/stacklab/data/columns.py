@@ -41,6 +41,8 @@ class Reading:
     """Why the values could be read in another way, and the key that settles it."""
     may_guess: bool = True
     """Whether the way taken is so much the likelier that a warning will do."""
+    read_as_written: bool = False
+    """Whether Arrow took every cell for a number or a gap, with no help."""
 
     @cached_property
     def gaps(self) -> np.ndarray:
@@ -184,7 +186,7 @@ class ColumnReader:
         # Looking for marks takes longer than the reading, so first try without.
         for marks in (self._own_marks, self._own_marks | GAP_MARKS):
             if (values := plain_numbers(column.written, decimal, marks)) is not None:
-                return Reading(column, "number", values, decimal=decimal)
+                return Reading(column, "number", values, decimal=decimal, read_as_written=decimal == "." and not marks)
         cells = self._blank(column, GAP_MARKS)
         values, unit = parse_numbers(cells, decimal, column.texts.counts, trained_unit)
         values, strays = _by_row(column, cells, values)

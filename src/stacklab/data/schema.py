@@ -163,6 +163,8 @@ def _is_plain(reading: Reading) -> bool:
     column = reading.column
     if column.typed:
         return column.cells.dtype.kind in "iuf"
+    if reading.read_as_written:  # The pattern takes longer than reading the file did.
+        return True
     return reading.decimal == "." and bool(column.written.str.fullmatch(_PLAIN_NUMBER, na=True).all())
 
 
