@@ -107,8 +107,9 @@ def _read(file: Path, expected: pd.DataFrame, split: Split) -> np.ndarray:
 
 def _names(column: Column, known: set[str]) -> np.ndarray:
     """A program that holds the table as floats writes 3.0 for 3."""
-    texts = [unguard(text) for text in column.texts.distinct]
-    return np.array([text if text in known else text.removesuffix(".0") for text in texts], object)[column.texts.codes]
+    texts = [str(unguard(text)) for text in column.texts.distinct]
+    names = [text if text in known else text.removesuffix(".0") for text in texts]
+    return np.array(names, dtype=object)[column.texts.codes]
 
 
 def _refuse_the_first_fault(table: Table, faults: dict[str, np.ndarray], shown: list[Column]) -> None:
