@@ -4,6 +4,7 @@ defaults:
   - override /data: vehicle
   - override /tuning: none
 
+data: {copies: apart} # The paper treats every row as independent.
 learners: [tree, knn, naive_bayes]
 meta: [model_tree, mlr]
 metric: accuracy

@@ -1,7 +1,6 @@
 """What the cells of a feature are taken to mean."""
 
 import datetime
-import re
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from stacklab.core.errors import StacklabError, StacklabWarning
-from tests.data.samples import ROWS, cycle, houses, load, load_with, save
+from tests.data.samples import ROWS, assert_holds, cycle, houses, load, load_with, save
 
 
 def days(*dates):
@@ -61,10 +60,10 @@ def test_a_doubtful_decimal_mark_is_refused_until_the_key_settles_it():
     assert load(file, decimal="comma").rows.X.x[0] == 1234
 
 
-def test_between_commas_a_doubtful_comma_is_for_thousands_with_a_warning():
-    with pytest.warns(StacklabWarning, match=r"'1,234' in line 2.*data\.decimal"):
-        dataset = load(save(pd.DataFrame({"x": cycle(["1,234", "56", "7"]), "price": cycle("ab")})))
+def test_between_commas_a_doubtful_comma_is_for_thousands_and_the_run_says_so():
+    dataset = load(save(pd.DataFrame({"x": cycle(["1,234", "56", "7"]), "price": cycle("ab")})))
     assert dataset.rows.X.x[0] == 1234
+    assert "Commas for thousands: x" in dataset.description
 
 
 def test_other_columns_settle_a_doubtful_decimal_mark():
@@ -87,16 +86,72 @@ def test_stray_text_is_reported_with_its_line_and_the_column_stays_numeric(colum
     assert_array_equal(load(file, gap_marks=["ask bob"]).rows.X[column], expected)
 
 
-def test_a_phrase_that_fills_most_of_a_column_does_not_make_its_numbers_categories():
-    table = pd.DataFrame({"x": [*np.arange(300) / 7, *["not measured"] * 700], "price": np.sin(np.arange(1000))})
-    with pytest.warns(StacklabWarning, match="'not measured' in line 302"):
-        assert_array_equal(load(save(table)).rows.X.x, [*np.arange(300) / 7, *[np.nan] * 700])
+@pytest.mark.parametrize("share", [0.05, 0.7])
+def test_a_common_word_among_numbers_is_a_category_beside_them(share):
+    words = int(200 * share)
+    numbers = [*np.arange(200 - words) / 7, *[np.nan] * words]
+    table = pd.DataFrame({"x": numbers, "price": np.sin(np.arange(200))})
+    dataset = load(save(table.fillna({"x": pd.Series(["free", "Free"] * 100)})))
+    assert_array_equal(dataset.rows.X.x, numbers)
+    assert dataset.rows.X["x.text"].fillna("").tolist() == [""] * (200 - words) + ["free"] * words
+    assert dataset.schema.features_by_column == {"x": ["x", "x.text"]}
+    new = dataset.schema.features(pd.DataFrame({"x": ["FREE"]}))
+    assert (new.x.isna()[0], new["x.text"][0]) == (True, "free")
 
 
-def test_many_numbers_among_more_codes_are_reported():
-    cells = [*range(30), *(f"A/{number}" for number in range(40))] * 2
-    with pytest.warns(StacklabWarning, match="'A/0' in line 32.*read as categories"):
-        load(save(pd.DataFrame({"ticket": cells, "price": np.sin(np.arange(140))})))
+def test_a_word_for_a_gap_is_only_a_gap():
+    table = houses().astype({"area": object})
+    assert_holds(load(save(table.fillna({"area": "Unknown"}))), houses())
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "sign"), [("<0.3", 0.3, "<"), ("< 0.3", 0.3, "<"), ("≤0.3", 0.3, "<"), (">=90", 90, ">")]
+)
+@pytest.mark.parametrize("count", [1, 20])
+def test_a_value_beyond_a_limit_is_the_limit_with_a_mark(limit, value, sign, count):
+    plain = (np.arange(ROWS - count) + 0.5).tolist()
+    dataset = load_with({"x": [*plain, *[limit] * count]})
+    assert dataset.rows.X.x.tolist() == [*plain, *[value] * count]
+    assert dataset.rows.X["x.text"].fillna("").tolist() == [""] * len(plain) + [sign] * count
+    assert "x" not in dataset.schema.plain_numbers
+    pd.testing.assert_frame_equal(dataset.schema.features(pd.read_csv("table.csv")), dataset.rows.X)
+
+
+def test_a_limit_that_training_never_met_is_its_value():
+    assert load(save(houses())).schema.features(houses().assign(change="<0.3")).change[0] == 0.3
+
+
+@pytest.mark.parametrize("cells", [["<18", "18-65", ">65"], ["<=50K", ">50K"], ["<5", "5", ">5"], ["1", "2", "3+"]])
+def test_bands_stay_categories(cells):
+    assert load_with({"x": cells}).rows.X.x.tolist() == cycle(cells)
+
+
+@pytest.mark.parametrize("written", ["${}", "{} €", "{} kg", "{} KG"])
+@pytest.mark.parametrize("bare", [0.1, 0.5, 0.9])
+def test_bare_amounts_among_those_with_a_unit_are_amounts(written, bare):
+    random = np.random.default_rng(0)
+    amounts = np.where(random.random(200) < 0.3, 0, random.integers(100, 9000, 200) / 100)
+    cells = [f"{each:g}" if not each or random.random() < bare else written.format(each) for each in amounts]
+    assert_array_equal(load(save(pd.DataFrame({"x": cells, "price": random.random(200)}))).rows.X.x, amounts)
+
+
+def test_zeros_with_no_unit_do_not_outvote_it():
+    assert load_with({"x": ["0"] * 9 + ["4.5%"]}).rows.X.x.tolist() == cycle([0] * 9 + [0.045])
+
+
+@pytest.mark.parametrize(("usual", "odd"), [("{} kg", "{} g"), ("${}", "€{}"), ("{}", "{}k"), ("{}", "{}-99")])
+def test_many_numbers_that_cannot_be_read_with_the_others_are_refused(usual, odd):
+    cells = [(odd if number % 4 == 0 else usual).format(number + 1.5) for number in range(100)]
+    file = save(pd.DataFrame({"x": cells, "price": np.sin(np.arange(100))}))
+    with pytest.raises(StacklabError, match=r"in line 2.*Too many would be lost.*data\.categorical"):
+        load(file)
+
+
+@pytest.mark.parametrize("codes", [10, 40])
+def test_numbers_among_many_codes_are_codes(codes):
+    cells = [*map(str, range(30)), *(f"A/{number}" for number in range(codes))] * 2
+    table = pd.DataFrame({"ticket": cells, "price": np.sin(np.arange(len(cells)))})
+    assert load(save(table)).rows.X.ticket.tolist() == cells
 
 
 @pytest.mark.parametrize(("unit", "odd"), [("k", "500"), ("%", "5"), (" kg", "500 g")])
@@ -104,13 +159,6 @@ def test_a_number_on_another_scale_is_not_mixed_in(unit, odd):
     with pytest.warns(StacklabWarning, match=f"'{odd}' in line 2"):
         dataset = load_with({"x": [odd, *(f"{number}.5{unit}" for number in range(1, ROWS))]})
     assert dataset.rows.X.x.isna().tolist() == [True] + [False] * (ROWS - 1)
-
-
-def test_a_few_numbers_and_a_word_are_categories():
-    with pytest.warns(StacklabWarning, match=re.escape("'3+' in line 4")):
-        guessed = load_with({"x": ["1", "2", "3+"]})
-    confirmed = load_with({"x": ["1", "2", "3+"]}, categorical=["x"])
-    assert guessed.rows.X.x.tolist() == confirmed.rows.X.x.tolist() == cycle(["1", "2", "3+"])
 
 
 def test_infinite_features_become_gaps():
@@ -130,12 +178,6 @@ def test_infinite_features_become_gaps():
 )
 def test_each_category_has_one_spelling(cells, categories):
     assert load_with({"x": cells}, categorical=["x"]).rows.X.x.tolist() == cycle(categories)
-
-
-def test_categories_that_differ_only_in_case_are_kept_apart_with_a_warning():
-    with pytest.warns(StacklabWarning, match="such as 'Red' and 'red'"):
-        assert load_with({"x": ["red", "Red", "Tan"]}).rows.X.x.nunique() == 3
-    assert load_with({"x": ["red", "Red", "Tan"]}, categorical=["x"]).rows.X.x.nunique() == 3
 
 
 def test_the_limit_on_categories_names_its_key():
@@ -187,20 +229,30 @@ def test_stored_dates_equal_written_ones(writer):
     pd.testing.assert_frame_equal(load("typed.xlsx").rows.X, load(save(table)).rows.X)
 
 
-def test_a_doubtful_order_of_day_and_month_is_a_warning_for_a_feature_and_refused_for_time():
+@pytest.mark.parametrize("role", [{}, {"time": "sold"}])
+def test_a_doubtful_order_of_day_and_month_is_refused_until_the_key_settles_it(role):
     sold = {"sold": ["01/02/2024", "03/01/2024"]}
-    with pytest.warns(StacklabWarning, match=r"'01/02/2024' in line 2.*data\.date_order"):
-        assert load_with(sold).rows.X.sold.tolist() == cycle(days("2024-01-02", "2024-03-01"))
     with pytest.raises(StacklabError, match=r"'01/02/2024' in line 2.*data\.date_order"):
-        load_with(sold, time="sold")
-    settled = load_with(sold, time="sold", date_order="day_first")
-    assert settled.rows.time.tolist() == cycle(days("2024-02-01", "2024-01-03"))
+        load_with(sold, **role)
+    rows = load_with(sold, date_order="day_first", **role).rows
+    assert list(rows.time if role else rows.X.sold) == cycle(days("2024-02-01", "2024-01-03"))
+    assert "sold" not in load_with(sold, drop=["sold"]).rows.X
+
+
+def test_another_column_of_dates_settles_the_order():
+    features = load_with({"sold": ["01/02/2024", "03/01/2024"], "built": ["25/12/1990", "01/01/1990"]}).rows.X
+    assert features.sold.tolist() == cycle(days("2024-02-01", "2024-01-03"))
+
+
+def test_dates_in_both_orders_are_refused():
+    with pytest.raises(StacklabError, match="its dates disagree"):
+        load_with({"sold": ["01/02/2024", "25/01/2024", "01/25/2024", "26/01/2024", "01/26/2024"]})
 
 
 def test_an_impossible_date_is_reported():
-    with pytest.warns(StacklabWarning, match="text among its dates: '2023-02-29' in line 4"):
-        sold = load_with({"sold": ["2023-02-27", "2023-02-28", "2023-02-29"]}).rows.X.sold
-    assert sold.isna().tolist() == cycle([False, False, True])
+    with pytest.warns(StacklabWarning, match="text among its dates: '2023-02-29' in line 2"):
+        sold = load_with({"sold": ["2023-02-29", *["2023-02-27", "2023-02-28"] * ROWS]}).rows.X.sold
+    assert sold.isna().tolist() == [True] + [False] * (ROWS - 1)
 
 
 def test_date_features_never_replace_a_column():

@@ -28,7 +28,7 @@ def calls_of(monkeypatch, module, name):
     "way", ["clean", "semicolons and decimal commas", "all quoted", "byte-order mark", "titles", "a repeated header"]
 )
 def test_a_clean_file_is_not_split_line_by_line(way, monkeypatch):
-    calls = calls_of(monkeypatch, delimited, "columns_below")
+    calls = calls_of(monkeypatch, delimited, "table_below")
     assert_holds(load(save(SAVED[way](houses()))), houses())
     assert not calls
 

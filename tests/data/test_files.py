@@ -1,5 +1,6 @@
 """However a table was saved, the same rows come out."""
 
+import csv
 import gzip
 import io
 import re
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 from stacklab.core.errors import StacklabError, StacklabWarning
+from stacklab.data.load import read_new_rows
 from tests.data.samples import ROWS, assert_holds, cycle, houses, load, save
 
 
@@ -147,9 +149,52 @@ def test_real_numbers_in_a_workbook_ignore_the_decimal_mark_of_its_text():
 
 
 @pytest.mark.parametrize("footer", ["Total,100,,3,15000", "Source: land registry"])
-def test_a_footer_is_left_out_with_a_warning(footer):
-    with pytest.warns(StacklabWarning, match=f"line {ROWS + 2} is left out"):
-        assert_holds(load(save(text(houses()) + footer)), houses())
+def test_a_footer_is_left_out_and_the_run_says_so(footer):
+    dataset = load(save(text(houses()) + footer))
+    assert_holds(dataset, houses())
+    assert f"Rows left out: line {ROWS + 2} (a total or a note)" in dataset.description
+
+
+@pytest.mark.parametrize("prices", [houses().price, cycle(["dear", "cheap"])], ids=["numbers", "classes"])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["m²,count,,%,EUR"],
+        ["(m2),-,-,[%],[$]"],
+        [",,,,EUR"],
+        ["Response,Response,Response,Response,Response"],
+        ["How large?,How many rooms?,Where?,Any change?,What did it cost?", "QID1,QID2,QID3,QID4,QID5"],
+    ],
+)
+def test_units_and_second_headers_are_no_rows_in_training_or_later(lines, prices):
+    table = houses().assign(price=prices)
+    file = save(with_line(table, 2, "\n".join(lines)))
+    dataset = load(file)
+    assert_holds(dataset, table)
+    assert "Rows left out: line 2 (units or a second header)" in dataset.description
+    assert dataset.row_numbers[0] == len(lines)
+    for schema in (dataset.schema, load(save(table, "clean.csv")).schema)[: 1 if lines == [",,,,EUR"] else 2]:
+        with pytest.warns(StacklabWarning, match="no prediction for line 2"):
+            pd.testing.assert_frame_equal(read_new_rows(file, schema, [])[0], dataset.rows.X)
+
+
+def test_a_survey_of_words_alone_loses_its_second_header_and_no_answer():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({name: random.choice(["Yes", "No"], 60) for name in ("Cook?", "Swim?", "price")})
+    dataset = load(save(with_line(table, 2, "Response,Response,Response")))
+    assert_holds(dataset, table)
+    with pytest.warns(StacklabWarning, match="no prediction for line 2"):
+        assert len(read_new_rows("table.csv", dataset.schema, [])[0]) == 60
+    table.loc[0, "Cook?"] = "Sometimes"
+    assert_holds(load(save(table)), table)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r"])
+def test_a_very_long_cell_is_read(line_end):
+    table = houses().assign(city=["long, " * 30_000 + "\nend", *houses().city[1:]])
+    limit = csv.field_size_limit()
+    assert load(save(text(table, lineterminator=line_end, quoting=1)), text=[]).rows.X.city[0] == table.city[0]
+    assert csv.field_size_limit() == limit
 
 
 def test_a_last_row_whose_category_sounds_like_a_total_is_kept():

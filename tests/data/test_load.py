@@ -48,17 +48,16 @@ def test_rows_with_no_target_are_dropped_and_counted_but_keep_their_numbers():
     assert "18 rows (12 with no target dropped)" in dataset.description
 
 
-@pytest.mark.parametrize(
-    ("cells", "warning", "classes"),
-    [
-        (["yes", "no", "NA"], "'NA' in line 4, which is read as a gap", ["no", "yes"]),
-        (["yes", "no", "Yes"], "differ only in letter case", ["Yes", "no", "yes"]),
-        (["1", "2", "many"], "'many' in line 4.*Each is read as a class", ["1", "2", "many"]),
-    ],
-)
-def test_doubtful_labels_are_reported(cells, warning, classes):
-    with pytest.warns(StacklabWarning, match=warning):
-        assert load_with({"price": cells}).rows.task.labels.tolist() == classes
+@pytest.mark.parametrize("labels", [["no", "yes"], ["NO", "YES"], ["NO", "OK"]])
+def test_na_among_words_is_a_row_with_no_target(labels):
+    dataset = load_with({"price": [*labels, "NA"]})
+    assert dataset.rows.task.labels.tolist() == labels
+    assert "20 rows (10 with no target dropped)" in dataset.description
+
+
+def test_a_word_among_numbered_classes_is_reported():
+    with pytest.warns(StacklabWarning, match=r"'many' in line 4.*Each is read as a class"):
+        assert load_with({"price": ["1", "2", "many"]}).rows.task.labels.tolist() == ["1", "2", "many"]
 
 
 @pytest.mark.parametrize(
@@ -66,6 +65,9 @@ def test_doubtful_labels_are_reported(cells, warning, classes):
     [
         ({"price": [2.5]}, {}, "is constant, always 2.5"),
         ({"price": ["a"]}, {}, "is constant, always a"),
+        ({"price": ["EU", "AS", "NA"]}, {}, "may be a class or a gap. Set 'data.categorical=[price]'"),
+        ({"price": ["si", "sí", "no"]}, {}, "may be one class or two"),
+        ({}, {"keep": ["area"], "drop": ["area"]}, "data.keep names 'area'"),
         ({"price": [1.5, "inf"]}, {}, "is infinite: 'inf' in line 3"),
         ({"price": [*houses().price[:9], *[""] * ROWS]}, {}, "Too few rows: 9"),
         ({"price": ["sold", *houses().price]}, {}, "text among its numbers: 'sold' in line 2"),

@@ -11,7 +11,7 @@ from stacklab.core.errors import StacklabError, StacklabWarning
 from stacklab.data.load import read_new_rows
 from stacklab.data.schema import Schema
 from stacklab.data.settings import DataSettings
-from tests.data.samples import cycle, houses, load, load_with, save
+from tests.data.samples import ROWS, cycle, houses, load, load_with, save
 from tests.data.test_files import SAVED
 
 TABLE = houses().assign(
@@ -71,10 +71,18 @@ def test_a_column_of_only_unseen_categories_is_reported(trained):
         new_rows(TABLE.assign(city="Oslo"), trained)
 
 
-def test_stray_text_is_reported_and_keeps_its_row(trained):
-    with pytest.warns(StacklabWarning, match="'big' in line 3"):
-        features, _ = new_rows(TABLE.head(2).assign(area=[5, "big"]), trained)
-    np.testing.assert_array_equal(features.area, [5, np.nan])
+def test_stray_text_is_refused_until_it_is_called_a_gap(trained):
+    table = TABLE.head(2).assign(area=[5, "big"])
+    with pytest.raises(StacklabError, match=r"'big' in line 3.*data\.gap_marks"):
+        new_rows(table, trained)
+    np.testing.assert_array_equal(new_rows(table, trained, gap_marks=["big"])[0].area, [5, np.nan])
+
+
+def test_stray_text_is_a_gap_where_it_was_one_in_training():
+    with pytest.warns(StacklabWarning, match="'ask Bob' in line 3"):
+        dataset = load_with({"area": [5, "ask Bob", *range(ROWS)]})
+    with pytest.warns(StacklabWarning, match="as such text was in training"):
+        assert_frame_equal(read_new_rows("table.csv", dataset.schema, [])[0], dataset.rows.X)
 
 
 def test_the_gap_marks_of_training_still_hold():

@@ -44,6 +44,7 @@ def from_frame(schema, cells):
         (COMMAS, ["2,125", "3,5", "7"], [2.125, 3.5, 7]),
         (["1.234,5", "7"], ["1.234", "2,125"], [1234, 2.125]),
         (GROUPED, ["2,125", "1.234"], [2125, 1.234]),
+        (POINTS, ["1,234"], [1234]),
         (POINTS, ["1,5", "2,25"], [1.5, 2.25]),
         (DAY_FIRST, ["01/02/1970", "14/01/1970", "1970-01-03"], [31, 13, 2]),
         (["02/13/1970", "03/01/1970"], ["02/01/1970"], [31]),
@@ -65,20 +66,19 @@ def test_a_cell_is_read_alike_alone_and_in_a_batch(read, training, cells, values
 
 @pytest.mark.parametrize(("read", "place"), [(from_file, "line 3"), (from_frame, "row 2")])
 @pytest.mark.parametrize(
-    ("training", "cells", "value"),
+    ("training", "cells"),
     [
-        (DAY_FIRST, ["01/02/1970", "12/25/2024"], 31),
-        (PERCENT, ["15%", "15"], 0.15),
-        (["15", "40"], ["15", "15%"], 15),
-        (COMMAS, ["2,5", "3.5", "4.5"], 2.5),
-        (COMMAS, ["2,125", "3.5"], 2.125),
+        (DAY_FIRST, ["01/02/1970", "12/25/2024"]),
+        (DAY_FIRST, ["01/02/1970", "31/02/2024"]),
+        (PERCENT, ["15%", "15"]),
+        (["15", "40"], ["15", "15%"]),
+        (["15", "40"], ["15", "15 kg"]),
+        (COMMAS, ["2,5", "3.5"]),
     ],
 )
-def test_a_contrary_cell_is_cited_and_changes_no_other_row(read, place, training, cells, value):
-    with pytest.warns(StacklabWarning) as caught:
-        values = read(trained_on(training), cells)
-    assert_array_equal(values[:2], [value, np.nan])
-    assert any(f"'{cells[1]}' in {place}" in str(warning.message) for warning in caught)
+def test_one_contrary_cell_among_many_is_cited_and_never_predicted_from(read, place, training, cells):
+    with pytest.raises(StacklabError, match=f"'{cells[1]}' in {place}"):
+        read(trained_on(training), cells + cells[:1] * 20)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +88,11 @@ def test_a_contrary_cell_is_cited_and_changes_no_other_row(read, place, training
         (PERCENT, [0.5, 15, 20], "'15.0' in line 3 and 1 more"),
         (DAY_FIRST, ["12/25/2024"], "had day_first dates in training.*line 2.*data.date_order"),
         (DAY_FIRST, ["01/02/2024", "12/25/2024", "12/26/2024"], "line 3 and 1 more"),
+        (COMMAS, ["1.234"], "'1.234' in line 2 is in doubt"),
+        (COMMAS, ["2,125", "3.5"], "'2,125' in line 2 is in doubt"),
+        (["0.1%", "0.9%"], ["0.5"], "held percentages in training, but has '0.5' in line 2"),
+        (["02/13/1970", "03/01/1970"], ["01.02.1970"], "had month_first dates in training, but has '01.02.1970'"),
+        (["1970-02-13", "1970-03-01"], ["01/02/1970"], "no date shows whether the month or the day comes first"),
         (["$5", "$6"], ["5%"], "is in %, but was trained in \\$: '5%' in line 2"),
     ],
 )
@@ -99,10 +104,6 @@ def test_a_table_that_is_written_in_another_way_is_refused(training, cells, caus
 @pytest.mark.parametrize(
     ("training", "cells", "message"),
     [
-        (COMMAS, ["1.234"], "'1.234' in line 2 is in doubt"),
-        (POINTS, ["1,234"], "'1,234' in line 2, and nothing shows"),
-        (["0.1%", "0.9%"], ["0.5"], "'0.5' in line 2 has no unit"),
-        (["02/13/1970", "03/01/1970"], ["01.02.1970"], "'01.02.1970' in line 2 is read so too"),
         (TRUTH, ["TRUE", "maybe"], "true or false in training, but has 'maybe' in line 3"),
         (["Oslo", "Rye"], ["Looe"], "No category in column 'x'"),
         (["Oslo", "Rye"], ["", ""], "'x' is empty in every row"),
@@ -127,11 +128,8 @@ def test_the_keys_overrule_training():
     assert from_file(trained_on(DAY_FIRST), ["01/02/1970", "01/25/1970"], date_order="month_first") == [1, 24]
 
 
-def test_an_order_that_training_guessed_holds_too():
-    with pytest.warns(StacklabWarning, match="no date shows"):
-        schema = trained_on(["01/02/1970", "03/01/1970"])
-    with pytest.warns(StacklabWarning, match="'13/02/1970' in line 3"):
-        assert from_file(schema, ["01/02/1970", "13/02/1970"])[0] == 1
+def test_an_order_that_training_was_given_holds_too():
+    assert from_file(trained_on(["01/02/1970", "03/01/1970"], date_order="day_first"), ["01/02/1970"]) == [31]
 
 
 def test_codes_are_matched_whatever_the_other_rows_hold():

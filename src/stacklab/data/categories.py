@@ -1,21 +1,19 @@
 """One text for each category, so that it stays the same category however a file or a DataFrame spells it."""
 
 import re
-import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from stacklab.data.cells import cell_text
 from stacklab.data.numbers import parse_numbers
+from stacklab.data.spelling import case_has_meaning, caseless_form, plain_form
 from stacklab.data.table import tidy
 
 _TRUTH = {"true": "True", "false": "False"}
 _TRUTH_WORDS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0"], False
 )
-_TYPOGRAPHY = str.maketrans("‘’“”‐‑–—", "''\"\"----", "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff")
-_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _INTERVAL = re.compile(r"[(\[][-+.\w]+, [-+.\w]+[)\]]")
 _WHOLE_WITH_POINT = re.compile(r"^(-?\d+)\.0+$")
 # Leading zeros belong to a code, and a float cannot hold so many digits.
@@ -49,17 +47,6 @@ def truth_of(text: str) -> bool | None:
     return _TRUTH_WORDS.get(text.lower())
 
 
-def describe_alike(distinct: Collection[str]) -> str:
-    """How two categories differ that are likely to be one, and which they are. Empty if there are none."""
-    by_key: dict[str, str] = {}
-    for text in sorted(distinct):
-        key = _ACCENTS.sub("", unicodedata.normalize("NFD", _bare(text)))
-        if (twin := by_key.setdefault(key, text)) != text:
-            how = "letter case" if twin.casefold() == text.casefold() else "punctuation, spacing or the form of letters"
-            return f"differ only in {how}, such as {twin!r} and {text!r}"
-    return ""
-
-
 def match_known(cells: Sequence[str], known: Sequence[str]) -> list[str]:
     """The cells, spelled as the known categories are: 7 finds '007', 'RED' finds 'red', and 1 finds 'True'."""
     exact = set(known)
@@ -67,16 +54,25 @@ def match_known(cells: Sequence[str], known: Sequence[str]) -> list[str]:
     if exact.issuperset(filter(None, texts)):
         return texts
     by_key = {_loose_key(text, "."): text for text in reversed(known)}
+    by_plain_form = {plain_form(text): text for text in reversed(known)}
+    are_codes = _differ_in_case(known)
     by_truth = {truth_of(text): text for text in known}
     if None in by_truth or len(by_truth) < len(known):
         by_truth = {}
 
     def matched(text: str) -> str:
+        if are_codes and case_has_meaning([text]):
+            return by_plain_form.get(plain_form(text), text)
         # Both decimal marks are tried, since what the other rows show must not matter.
         found = by_key.get(_loose_key(text, ".")) or by_key.get(_loose_key(text, ","))
         return found or by_truth.get(truth_of(_WHOLE_WITH_POINT.sub(r"\1", text)), text)
 
     return [matched(text) if text and text not in exact else text for text in texts]
+
+
+def _differ_in_case(known: Sequence[str]) -> bool:
+    codes = {plain_form(text) for text in known if case_has_meaning([text])}
+    return len({code.casefold() for code in codes}) < len(codes)
 
 
 def _loose_key(text: str, decimal: str) -> str | float:
@@ -86,10 +82,4 @@ def _loose_key(text: str, decimal: str) -> str | float:
     if _INTERVAL.fullmatch(text):  # One gap among intervals makes floats of their ends.
         return re.sub(r"\.0\b", "", text)
     (value,), unit = parse_numbers([whole], decimal)
-    return _bare(text) if unit or np.isnan(value) else float(value)
-
-
-def _bare(text: str) -> str:
-    """Without what people vary by accident: letter case and width, spacing, typography and a final stop."""
-    spaced = " ".join(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold().split())
-    return spaced.rstrip(".。,; ") or spaced
+    return caseless_form(text) if unit or np.isnan(value) else float(value)

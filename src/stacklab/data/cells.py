@@ -42,6 +42,12 @@ class Texts(NamedTuple):
         codes, distinct = pd.factorize(_widened(cells) if cells.dtype.kind == "f" else cells)
         return cls([*map(cell_text, distinct.tolist()), ""], codes % (len(distinct) + 1))
 
+    @classmethod
+    def of_texts(cls, texts: pd.api.extensions.ExtensionArray) -> "Texts":
+        """The reverse of `array`."""
+        codes, distinct = pd.factorize(texts)
+        return cls([*distinct.tolist(), ""], codes % (len(distinct) + 1))
+
     @property
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.distinct))

@@ -1,18 +1,17 @@
 """Decides what a column holds, and reads it as numbers, dates or categories."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from stacklab.core.errors import StacklabError, warn
-from stacklab.data.categories import category_texts, describe_alike, match_known, spell_truth_alike
-from stacklab.data.cells import ColumnKind, Texts
-from stacklab.data.dates import first_doubtful, looks_like_date, parse_dates, shown_order
+from stacklab.data.categories import category_texts, match_known, spell_truth_alike
+from stacklab.data.cells import Texts
+from stacklab.data.dates import first_doubtful, looks_like_date, mixes_orders, parse_dates, shown_order
 from stacklab.data.numbers import SYMBOLS, first_ambiguous, parse_numbers, plain_numbers
-from stacklab.data.settings import DataSettings, DateOrder, list_override
+from stacklab.data.reading import Reading
+from stacklab.data.settings import DataSettings, DateOrder
 from stacklab.data.table import Column, Table, tidy
 
 SPREADSHEET_ERRORS = frozenset({"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"})
@@ -22,68 +21,7 @@ GAP_MARKS = NO_VALUE | {"-", "--", "–", "—", ".", "..", "none", "missing"}
 
 _FEW = 20
 _RARE = 0.05
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """What a column holds. Its faults are only recorded, since they do not matter if the column goes unused."""
-
-    column: Column
-    kind: ColumnKind
-    values: pd.api.extensions.ExtensionArray | np.ndarray
-    """Floats, days since 1970 or `str`, with NaN for a gap."""
-    unit: str = ""
-    decimal: str = "."
-    date_order: DateOrder | None = None
-    strays: Sequence[int] = ()
-    """Positions of text in a column that is mostly numbers or dates."""
-    doubt: str = ""
-    """Why the values could be read in another way, and the key that settles it."""
-    may_guess: bool = True
-    """Whether the way taken is so much the likelier that a warning will do."""
-    read_as_written: bool = False
-    """Whether Arrow took every cell for a number or a gap, with no help."""
-
-    @cached_property
-    def gaps(self) -> np.ndarray:
-        return np.asarray(pd.isna(self.values))
-
-    @cached_property
-    def categories(self) -> list[str]:
-        return sorted(pd.unique(self.values[~self.gaps]))
-
-    def describe_strays(self) -> str:
-        more = f" and {len(self.strays) - 3:,} more" if len(self.strays) > 3 else ""
-        cited = ", ".join(map(self.column.cite, self.strays[:3]))
-        among = "dates" if self.kind == "date" else "numbers"
-        return f"Column '{self.column.name}' has text among its {among}: {cited}{more}."
-
-    def voice_doubt(self, *, strict: bool = False) -> None:
-        """Warn of a doubt, or refuse the column if it may not be guessed at."""
-        if self.doubt and (strict or not self.may_guess):
-            raise StacklabError(self.doubt)
-        if self.doubt:
-            warn(f"{self.doubt} It is read in the first way.")
-
-    def as_feature(self) -> "Reading":
-        """Tell the user of every fault, and leave gaps where a model could not use the value."""
-        self.voice_doubt()
-        name = self.column.name
-        categorical = list_override("categorical", name)
-        if self.strays and self.kind == "text":
-            warn(f"{self.describe_strays()} It is read as categories; {categorical} confirms that.")
-        elif self.strays:
-            warn(
-                f"{self.describe_strays()} These are read as gaps. Mend them, list them in data.gap_marks, "
-                f"or set {categorical}."
-            )
-        if self.kind == "text" and (alike := describe_alike(self.categories)):
-            warn(f"Column '{name}' has categories that {alike}. They are kept apart; {categorical} confirms that.")
-        # Trees work in float32, where anything larger is infinite too.
-        if self.kind == "number" and (infinite := np.abs(self.values) > np.finfo(np.float32).max).any():
-            warn(f"Column '{name}' has infinite values, such as {self.column.cite(infinite.argmax())}; read as gaps.")
-            return replace(self, values=np.where(infinite, np.nan, self.values))
-        return self
+_CELLS_GLANCED_AT = 20
 
 
 class ColumnReader:
@@ -112,12 +50,6 @@ class ColumnReader:
         many_numbers = len(np.unique(numbers.values[~numbers.gaps])) > _FEW
         return replace(self.text(column), strays=numbers.strays if mostly_numbers or many_numbers else ())
 
-    def feature(self, reading: Reading) -> Reading:
-        """What a model gets of an inferred column."""
-        reading.column.refuse_nested()
-        is_codes = reading.column.declared_categorical and reading.kind != "date"
-        return (self.text(reading.column) if is_codes else reading).as_feature()
-
     def numbers(self, column: Column, trained_decimal: str | None = None, trained_unit: str | None = None) -> Reading:
         if column.typed and column.typed.kind == "number":
             values = column.typed.values
@@ -128,13 +60,13 @@ class ColumnReader:
         reading = self._parsed_numbers(column, decimal or ".", trained_unit)
         if decimal or (cell := first_ambiguous(column.written[~reading.gaps])) is None:
             return reading
-        if self.has_usual_separator and "." in cell:
-            return reading
+        if self.has_usual_separator:
+            return replace(reading, has_thousands_commas="," in cell)
         doubt = (
             f"Column '{column.name}' has {column.cite((column.written == cell).argmax())}, and nothing shows whether "
             "its mark is for decimals or thousands. Set data.decimal=point or data.decimal=comma."
         )
-        return replace(reading, doubt=doubt, may_guess=self.has_usual_separator)
+        return replace(reading, doubt=doubt)
 
     def dates(self, column: Column, trained_order: DateOrder | None = None) -> Reading:
         if column.typed and column.typed.kind == "date":
@@ -143,17 +75,21 @@ class ColumnReader:
             if not strays and not self._own_marks:
                 return Reading(column, "date", days)
         cells = self._blank(column, GAP_MARKS)
-        order = self.settings.date_order or trained_order or shown_order(cells)
+        given = self.settings.date_order or trained_order
+        order, doubtful = given or shown_order(cells), first_doubtful(cells)
+        if order is None and doubtful is not None:
+            order = self._table_date_order
         values, strays = _by_row(column, cells, parse_dates(cells, order or "month_first"))
         reading = Reading(column, "date", values, date_order=order, strays=strays)
-        if order or (code := first_doubtful(cells)) is None:
+        if given or doubtful is None or (order and not mixes_orders(cells)):
             return reading
-        position = int((column.texts.codes == code).argmax())
+        why = "its dates disagree on" if order else "no date shows"
         doubt = (
-            f"Column '{column.name}' has {column.cite(position)}, and no date shows whether the month or the day "
-            "comes first. Set data.date_order=month_first or data.date_order=day_first."
+            f"Column '{column.name}' has {column.cite(int((column.texts.codes == doubtful).argmax()))}, and {why} "
+            "whether the month or the day comes first. Set data.date_order=month_first or data.date_order=day_first, "
+            "or write dates as 2024-12-25."
         )
-        return replace(reading, date_order="month_first", doubt=doubt)
+        return replace(reading, doubt=doubt)
 
     def text(self, column: Column) -> Reading:
         labels, codes = self.labels(column)
@@ -202,6 +138,18 @@ class ColumnReader:
         """The mark on which all columns that show one agree."""
         marks = {column.shown_decimal for column in self._table.columns} - {None}
         return marks.pop() if len(marks) == 1 else None
+
+    @cached_property
+    def _table_date_order(self) -> DateOrder | None:
+        """The order of day and month on which all columns that show one agree."""
+        dated = filter(_begins_with_dates, self._table.columns)
+        orders = {shown_order(column.texts.distinct) for column in dated} - {None}
+        return orders.pop() if len(orders) == 1 else None
+
+
+def _begins_with_dates(column: Column) -> bool:
+    first = Texts.of(column.cells.dropna().iloc[:_CELLS_GLANCED_AT]).distinct[:-1]
+    return 2 * sum(map(looks_like_date, first)) > len(first)
 
 
 def _are_measurements(numbers: Reading, present: int) -> bool:

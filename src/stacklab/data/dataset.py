@@ -17,7 +17,7 @@ class Dataset:
     rows: Rows
     """The rows that have a target. Every feature is float64 or `str`, with NaN for a gap."""
     row_numbers: np.ndarray
-    """The 0-based data row of each, counted before those with no target were dropped."""
+    """The 0-based data row of each, counted before totals and those with no target were left out."""
     total_rows: int
     schema: Schema
     source: str
@@ -28,3 +28,7 @@ class Dataset:
     """What was read, for the user to check."""
     settings: DataSettings
     """As given, with name, target and task settled."""
+    copies: np.ndarray | None = None
+    """For each row, a whole number that only copies of its record share. None if no copies are kept together."""
+    repeated_id: str | None = None
+    """A column that seems to name patients or customers with several rows, if there is one and no `data.groups`."""

@@ -38,11 +38,22 @@ def looks_like_date(cell: str) -> bool:
 def shown_order(cells: Iterable[str]) -> DateOrder | None:
     """The order of day and month, if a date shows it: by a day above 12, or by dots, which only follow a day."""
     dates = list(filter(None, map(_YEAR_LAST.fullmatch, cells)))
-    day_first = sum(int(date["first"]) > 12 for date in dates)
-    month_first = sum(int(date["second"]) > 12 for date in dates)
+    day_first, month_first = _votes(dates)
     if month_first > day_first:
         return "month_first"
     return "day_first" if day_first or any(date["mark"] == "." for date in dates) else None
+
+
+def mixes_orders(cells: Iterable[str]) -> bool:
+    """Whether both orders are shown by more dates than slips would explain."""
+    fewer, more = sorted(_votes(list(filter(None, map(_YEAR_LAST.fullmatch, cells)))))
+    return fewer > more / 20 and (fewer > 1 or more < 5)
+
+
+def _votes(dates: list[re.Match[str]]) -> tuple[int, int]:
+    """How many can only have the day first, and how many the month."""
+    parts = [(int(date["first"]), int(date["second"])) for date in dates]
+    return sum(first > 12 >= second for first, second in parts), sum(second > 12 >= first for first, second in parts)
 
 
 def first_doubtful(cells: Iterable[str]) -> int | None:

@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -21,10 +22,10 @@ from stacklab.data.grid import (
     Header,
     Landmarks,
     Row,
-    columns_below,
     find_header,
     is_footer,
     named_columns,
+    table_below,
 )
 from stacklab.data.settings import DataSettings
 from stacklab.data.table import Column, Table, check_width
@@ -40,6 +41,17 @@ _HOPELESS_CHAOS = 3
 """Cells full of symbols stay below this score of the library's, and UTF-16 taken for UTF-8 lies above it."""
 
 
+@contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    """The csv module's limit holds for the whole process, so the caller's own is put back."""
+    earlier = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(earlier)
+
+
+@_cells_of_any_length()
 def read_delimited(content: bytes, origin: str, landmarks: Landmarks, settings: DataSettings) -> Table:
     """Arrow splits a clean UTF-8 file. Any other is split line by line, which is slower and can say what is wrong."""
     with suppress(UnicodeDecodeError, pa.ArrowInvalid, StacklabError):
@@ -58,7 +70,7 @@ def read_delimited(content: bytes, origin: str, landmarks: Landmarks, settings: 
     notes = _notes(separator, rows[0].line if position else 0)
     if not encoding.startswith("utf") and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
         notes.append(f"encoded as {encoding} (set data.encoding if {word[0]!r} looks wrong)")
-    return Table(origin, columns_below(rows, origin, "line"), separator, notes)
+    return replace(table_below(rows, origin, "line"), separator=separator, notes=notes)
 
 
 def _layout(lines: list[str], origin: str, landmarks: Landmarks, settings: DataSettings) -> tuple[str, int]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stacklab.core.errors import StacklabError, warn
-from stacklab.data.table import UNNAMED, Column, caseless, tidy_name
+from stacklab.data.table import UNNAMED, Column, Table, caseless, tidy_name
 
 SEARCHED_ROWS = 200
 """How far down the header may be."""
@@ -64,23 +64,23 @@ def find_header(rows: Sequence[Row], landmarks: Landmarks) -> Header:
     return Header(position, most, rows[first].filled)
 
 
-def columns_below(rows: Sequence[Row], origin: str, line_word: str) -> list[Column]:
-    """The columns of the table whose header is the first of `rows`."""
+def table_below(rows: Sequence[Row], origin: str, line_word: str) -> Table:
+    """The table whose header is the first of `rows`."""
     if not rows:
         raise StacklabError(f"{origin} is empty.")
     names = rows[0].cells
     # Files that were joined end to end repeat their header. In a single column it could as well be a value.
     body = [row for row in rows[1:] if row.cells != names or len(names) == 1]
-    body = _without_footer(body, rows[0].filled, f"{origin}, {line_word}")
+    body, footer = _split_off_footer(body, rows[0].filled)
     if body and all(len(row.cells) == len(names) + 1 for row in body) and _has_row_names(body):
         names = ["", *names]
     _check_lengths(body, names, f"{origin}, {line_word}")
     width, lines = len(names), np.array([row.line for row in body])
     even = (cells if len(cells) == width else (cells + [""] * width)[:width] for _, cells in body)
     by_column = list(zip(*even, strict=True)) or [()] * width
-    return named_columns(
-        names, [pd.Series([cell or None for cell in cells], dtype="str") for cells in by_column], lines, line_word
-    )
+    texts = [pd.Series([cell or None for cell in cells], dtype="str") for cells in by_column]
+    left_out = [f"{line_word} {row.line} (a total or a note)" for row in footer]
+    return Table(origin, named_columns(names, texts, lines, line_word), left_out=left_out)
 
 
 def named_columns(names: list[str], by_column: list[pd.Series], lines: np.ndarray, line_word: str) -> list[Column]:
@@ -97,13 +97,11 @@ def _has_row_names(body: list[Row]) -> bool:
     return any(row.cells[-1] for row in body) and all(row.cells[0] == str(n) for n, row in enumerate(body, 1))
 
 
-def _without_footer(body: list[Row], width: int, place: str) -> list[Row]:
+def _split_off_footer(body: list[Row], width: int) -> tuple[list[Row], list[Row]]:
     end = len(body)
     while end > 1 and is_footer(body[end - 1], body[: end - 1], width):
         end -= 1
-    for row in body[end:]:
-        warn(f"{place} {row.line} is left out: it looks like a total or a note ({next(filter(None, row.cells))!r}).")
-    return body[:end]
+    return body[:end], body[end:]
 
 
 def is_footer(row: Row, above: list[Row], width: int) -> bool:

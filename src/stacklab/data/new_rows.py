@@ -8,16 +8,19 @@ import pandas as pd
 
 from stacklab.core.errors import StacklabError, warn
 from stacklab.data.categories import truth_of
-from stacklab.data.cells import SECONDS, ColumnKind, Texts
-from stacklab.data.columns import ColumnReader, Reading
+from stacklab.data.cells import SECONDS, ColumnKind
+from stacklab.data.columns import ColumnReader
 from stacklab.data.dates import first_doubtful, shown_order
-from stacklab.data.numbers import first_ambiguous, holds, is_currency, is_written_with
+from stacklab.data.numbers import first_ambiguous, holds, is_currency, is_written_with, unit_key
+from stacklab.data.reading import Reading
 from stacklab.data.settings import DateOrder
+from stacklab.data.strays import split_limits
 from stacklab.data.table import Column
 
 _ROWS_THAT_SHOW_A_PATTERN = 5
 _ROOM_ABOVE_TRAINING = 1.5
 _LARGEST_SHARE = 2
+_MEND_OR_EMPTY = "Mend such cells. To predict without one, empty it or list it in data.gap_marks."
 
 
 class Trained(NamedTuple):
@@ -30,18 +33,17 @@ class Trained(NamedTuple):
     largest: float | None
     date_order: DateOrder | None
     complete: bool
+    strict: bool
+    with_text: bool
+    reads_limits: bool
 
 
 def read_as_trained(column: Column, trained: Trained, reader: ColumnReader) -> Reading:
-    """A cell that contradicts training gets a warning or an error that cites it."""
-    reading = {"text": _categories, "number": _numbers, "date": _dates}[trained.kind](column, trained, reader)
-    if reading.strays and reading.gaps.all():
-        raise StacklabError(
-            f"Column '{column.name}' held {trained.kind}s in training, but has {column.cite(reading.strays[0])}."
-        )
-    if reading.gaps.all() and len(reading.gaps) >= (1 if trained.complete else _ROWS_THAT_SHOW_A_PATTERN):
+    """A cell that contradicts training is refused, since a gap in its place would give a wrong prediction."""
+    reading = _categories(column, trained, reader) if trained.kind == "text" else _values(column, trained, reader)
+    if reading.is_empty and len(reading.gaps) >= (1 if trained.complete else _ROWS_THAT_SHOW_A_PATTERN):
         warn(f"Column '{column.name}' is empty in every row, so the predictions are made without it.")
-    return reading if trained.kind == "text" else reading.as_feature()
+    return reading
 
 
 def warn_about_empty_rows(readings: list[Reading]) -> None:
@@ -64,18 +66,33 @@ def _categories(column: Column, trained: Trained, reader: ColumnReader) -> Readi
     return reading
 
 
+def _values(column: Column, trained: Trained, reader: ColumnReader) -> Reading:
+    may_have_limits = trained.reads_limits and trained.kind == "number" and not column.typed
+    if may_have_limits and any(holds(column.written, sign) for sign in "<>≤≥＜＞"):
+        numbers, signs = split_limits(column.texts.distinct)
+        reading = replace(_numbers(column.with_texts(numbers), trained, reader), column=column)
+    else:
+        reading, signs = (_dates if trained.kind == "date" else _numbers)(column, trained, reader), []
+    reading.refuse_if_in_doubt()
+    reading = reading.without_words_for_gaps()
+    reading = reading.with_text(signs) if trained.with_text else reading
+    if reading.strays and (trained.strict or reading.gaps.all()):
+        _refuse(reading, np.array(reading.strays), f"held {trained.kind}s in training", _MEND_OR_EMPTY)
+    if reading.strays:
+        warn(f"{reading.describe_strays()} These are read as gaps, as such text was in training.")
+    return reading.finite()
+
+
 def _dates(column: Column, trained: Trained, reader: ColumnReader) -> Reading:
     reading = reader.dates(column, trained.date_order)
     if not reading.date_order or not trained.date_order or reader.settings.date_order:
         return reading
     cells, codes = column.texts
     contrary = np.array([shown_order([cell]) not in (None, trained.date_order) for cell in cells])
-    was = f"had {trained.date_order} dates in training"
+    # A date with dots suggests the day first but does not prove it, so 01.01.2024 is no contradiction.
+    contrary &= [first_doubtful([cell]) is not None for cell in cells]
     remedy = "If this table's order is the other, give data.date_order, or write dates as 2024-12-25."
-    reading = _without(reading, contrary[codes] & reading.gaps, was, remedy)
-    contrary[codes[reading.gaps]] = False  # What is left has dots, which suggest the day first but do not prove it.
-    if (code := first_doubtful(np.where(contrary, cells, ""))) is not None:
-        warn(f"Column '{column.name}' {was}, and {column.cite((codes == code).argmax())} is read so too. {remedy}")
+    _refuse(reading, np.flatnonzero(contrary[codes]), f"had {trained.date_order} dates in training", remedy)
     return reading
 
 
@@ -84,7 +101,7 @@ def _numbers(column: Column, trained: Trained, reader: ColumnReader) -> Reading:
     reading = reader.numbers(column, trained.marks[0] if is_settled else None, trained.unit)
     if reading.strays and (column := _respelled(column, trained)) is not reading.column:
         reading = replace(reader.numbers(column, None, trained.unit), column=reading.column)
-    if reading.unit not in ("", trained.unit or "%"):
+    if unit_key(reading.unit) not in ("", unit_key(trained.unit or "%")):
         was = f"in {trained.unit}" if trained.unit else "with no unit"
         cited = column.cite(reading.strays[0] if reading.strays else int(reading.gaps.argmin()))
         raise StacklabError(
@@ -92,7 +109,8 @@ def _numbers(column: Column, trained: Trained, reader: ColumnReader) -> Reading:
         )
     if trained.marks and not column.typed and not reader.settings.decimal:
         _check_mark(reading, trained.marks[0], reader)
-    return _on_trained_scale(reading, trained)
+    _check_scale(reading, trained)
+    return reading
 
 
 def _respelled(column: Column, trained: Trained) -> Column:
@@ -102,14 +120,13 @@ def _respelled(column: Column, trained: Trained) -> Column:
         seconds = column.written.mask(spans.notna(), (spans / pd.Timedelta(seconds=1)).astype("str"))
         return replace(column, cells=seconds, has_fractions=True)
     if trained.largest == 1 and not trained.unit:
-        cells, codes = column.texts
-        digits = [cell if (truth := truth_of(cell)) is None else str(int(truth)) for cell in cells]
-        return replace(column, cells=pd.Series(Texts(digits, codes).array()))
+        cells = column.texts.distinct
+        return column.with_texts([cell if (truth := truth_of(cell)) is None else str(int(truth)) for cell in cells])
     return column
 
 
 def _check_mark(reading: Reading, mark: str, reader: ColumnReader) -> None:
-    """Speak up for a cell like 1.234 if training and this table disagree about it, or neither has a say."""
+    """Refuse a cell like 1.234 if training and this table disagree about it, or neither has a say."""
     column, shown = reading.column, reader.decimal(reading.column)
     outvoted = reading.decimal == mark and shown not in (None, mark)
     guessed = reading.decimal != mark and (shown is None or column.has_fractions) and not reading.doubt
@@ -119,46 +136,36 @@ def _check_mark(reading: Reading, mark: str, reader: ColumnReader) -> None:
     if (cell := first_ambiguous(written)) is None:
         return
     position = int((column.written == cell).argmax())
-    doubt = (
+    raise StacklabError(
         f"Column '{column.name}' had decimal {'commas' if mark == ',' else 'points'} in training, but this table may "
         f"not, so the value of {column.cite(position)} is in doubt. Give data.decimal=point or data.decimal=comma."
     )
-    if not reader.has_usual_separator:
-        raise StacklabError(doubt)
-    warn(f"{doubt} It is read as {reading.values[position]:.12g}.")
 
 
-def _on_trained_scale(reading: Reading, trained: Trained) -> Reading:
+def _check_scale(reading: Reading, trained: Trained) -> None:
     """15 is not 15%, though 0.15 is. What training held tells which of the two a bare number is."""
     column, sizes = reading.column, np.abs(reading.values)
     if not trained.unit and (trained.largest or 0) > _LARGEST_SHARE and not column.typed and holds(column.written, "%"):
-        percent = column.written.str.contains("%").to_numpy() & (sizes > 0)
-        return _without(reading, percent, f"held bare numbers up to {trained.largest:g} in training", "Give those.")
+        percent = np.flatnonzero(column.written.str.contains("%").to_numpy() & (sizes > 0))
+        _refuse(reading, percent, f"held bare numbers up to {trained.largest:g} in training", "Give those.")
     if not trained.unit or is_currency(trained.unit) or (column.typed and column.typed.unit):
-        return reading
+        return
     usual = trained.largest or (1 if trained.unit == "%" else np.inf)
     if not (beyond := sizes > _ROOM_ABOVE_TRAINING * usual).any():
-        return reading
-    bare = beyond & ~column.written.str.contains(trained.unit, regex=False).to_numpy()
+        return
+    bare = np.flatnonzero(beyond & ~column.written.str.contains(trained.unit, case=False, regex=False).to_numpy())
     if trained.unit == "%" and trained.largest:
-        reading = _without(reading, bare & (sizes > 1), "held percentages in training", "For 15%, write 15% or 0.15.")
-    if (bare := bare & ~reading.gaps).any():
+        _refuse(reading, bare, "held percentages in training", "Write the sign: 15% for 15 in a hundred.")
+    if len(bare):
         warn(
-            f"Column '{column.name}' was in {trained.unit} in training. {column.cite(bare.argmax())} has no unit, "
+            f"Column '{column.name}' was in {trained.unit} in training. {column.cite(bare[0])} has no unit, "
             "and as it is read it lies far outside what training held. Check its scale."
         )
-    return reading
 
 
-def _without(reading: Reading, contrary: np.ndarray, was: str, remedy: str) -> Reading:
-    """A slip becomes a gap. Many show a table written in another way, whose other cells cannot be trusted either."""
-    if not (count := int(contrary.sum())):
-        return reading
-    more = f" and {count - 1:,} more like it" if count > 1 else ""
-    fault = f"Column '{reading.column.name}' {was}, but has {reading.column.cite(int(contrary.argmax()))}{more}."
-    present = int((~reading.gaps | contrary).sum())
-    if count == present or count > max(1, present / 4):
-        raise StacklabError(f"{fault} {remedy}")
-    warn(f"{fault} Such a cell is read as a gap. {remedy}")
-    strays = [position for position in reading.strays if not contrary[position]]
-    return replace(reading, values=np.where(contrary, np.nan, reading.values), strays=strays)
+def _refuse(reading: Reading, positions: np.ndarray, was: str, remedy: str) -> None:
+    """Refuse the table if it has any cells at these positions."""
+    if len(positions):
+        more = f" and {len(positions) - 1:,} more like it" if len(positions) > 1 else ""
+        column = reading.column
+        raise StacklabError(f"Column '{column.name}' {was}, but has {column.cite(positions[0])}{more}. {remedy}")

@@ -15,6 +15,7 @@ _CURRENCIES = "$€£¥₹₩₽"
 SYMBOLS = _CURRENCIES + "%"
 """Units that cannot be mistaken for part of a name, as the G of 5G can."""
 
+_SCALES = {"%", "k", "m", "b", "mn", "bn", "mio", "mil"}
 _VOTES = 25
 _FIRST_LOOK = 100
 _CELLS_SEARCHED = 1000
@@ -65,15 +66,38 @@ def parse_numbers(
     numbers = [_parse(cell, decimal) for cell in cells]
     units: Counter[str] = Counter()
     for position, number in enumerate(numbers):
-        if number:
+        # Zero is the same in every unit, so people often write it with none.
+        if number and (number != (0, "") or expected is not None):
             units[number[1]] += 1 if counts is None else counts[position]
     unit = max(units, key=units.__getitem__, default="")
-    # A bare 5 among $5 is the same amount. Among 5% or 5k it is on another scale, or may be.
-    accepted = {unit, ""} if is_currency(unit) else {unit}
-    if expected is not None:
-        accepted = {expected or "%", ""}
-    values = [number[0] if number and (number[1] in accepted or number[0] == 0) else nan for number in numbers]
+    accepted = {unit_key(expected or "%"), ""} if expected is not None else {unit_key(unit)}
+    if expected is None and (implied := _unit_of_bare_numbers(units, list(filter(None, numbers)))):
+        unit, accepted = implied, {unit_key(implied), ""}
+    values = [
+        number[0] if number and (unit_key(number[1]) in accepted or number[0] == 0) else nan for number in numbers
+    ]
     return np.array(values, dtype=float) + 0.0, unit
+
+
+def _unit_of_bare_numbers(units: Counter[str], numbers: list[tuple[float, str]]) -> str:
+    """A bare 5 among $5 or 5 kg is the same amount. Among 5% or 5k it is on another scale, or may be."""
+    unit = next((unit for unit, _ in units.most_common() if unit), "")
+    if not unit or "" not in units or is_currency(unit):
+        return unit if "" in units else ""
+    if len(set(map(unit_key, units))) > 2 or unit.lstrip(_CURRENCIES).lower() in _SCALES:
+        return ""
+    bare, marked = ([value for value, own in numbers if bool(own) == has_unit and value] for has_unit in (False, True))
+    fewer, more = sorted([bare, marked], key=len)
+    return unit if fewer and min(more) <= np.median(fewer) <= max(more) else ""
+
+
+def unit_key(unit: str) -> str:
+    """The same for kg and KG, but not for mW and MW."""
+    return unit if len(unit) < 2 or unit[0] in "mM" else unit.lower()
+
+
+def looks_like_number(cell: str) -> bool:
+    return any(_parse(cell, decimal) for decimal in _NUMBER)
 
 
 def is_currency(unit: str) -> bool:

@@ -4,13 +4,17 @@ import numpy as np
 import pandas as pd
 
 from stacklab.core.errors import StacklabError
-from stacklab.data.columns import ColumnReader, Reading
+from stacklab.data.cells import Texts
+from stacklab.data.columns import ColumnReader
+from stacklab.data.reading import Reading
+from stacklab.data.spelling import caseless_form
 from stacklab.data.table import Column
 
 
 def read_groups(column: Column, reader: ColumnReader) -> np.ndarray:
-    """A whole number for each row's group."""
-    labels = reader.labels(column).array()
+    """A whole number for each row's group. Even p01 and P01 are one, since only dividing a group can leak."""
+    distinct, codes = reader.labels(column)
+    labels = Texts(list(map(caseless_form, distinct)), codes).array()
     _require(pd.notna(labels), column, "data.groups", "a group in every row")
     groups, distinct = pd.factorize(labels)
     if len(distinct) < 2:
@@ -39,7 +43,7 @@ def read_weight(column: Column, reader: ColumnReader) -> np.ndarray:
 
 
 def _finite(reading: Reading, key: str, need: str) -> np.ndarray:
-    reading.voice_doubt(strict=reading.kind == "date")
+    reading.refuse_if_in_doubt()
     _require(np.isfinite(reading.values), reading.column, key, need)
     return reading.values
 

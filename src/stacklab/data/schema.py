@@ -1,20 +1,23 @@
 """What a model was trained on, so that new rows are turned into the same features."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stacklab.core.errors import StacklabError
 from stacklab.data.cells import ColumnKind
-from stacklab.data.columns import ColumnReader, Reading
+from stacklab.data.columns import ColumnReader
 from stacklab.data.dates import date_features
+from stacklab.data.features import as_feature
 from stacklab.data.frames import table_from_frame
 from stacklab.data.free_text import find_free_text
 from stacklab.data.new_rows import Trained, read_as_trained, warn_about_empty_rows
 from stacklab.data.numbers import holds
+from stacklab.data.reading import Reading
 from stacklab.data.settings import DataSettings, DateOrder
 from stacklab.data.table import Table, tidy_name
 
@@ -50,6 +53,15 @@ class Schema:
     """The names as they were written, where those differ."""
     plain_numbers: list[str] = field(default_factory=list)
     """The columns that any program reads as numbers: they had no unit, comma or unusual word for a gap."""
+    # A pickle that lacks a field finds only a plain default, and no factory.
+    with_text: Sequence[str] = ()
+    """The columns of numbers or dates whose words and signs of limits are a feature too."""
+    strict: Sequence[str] = ()
+    """The columns of numbers or dates in which every cell could be read. New cells have to be readable too."""
+    reads_limits: bool = False
+    """Whether <0.3 is 0.3. A model that was trained on gaps for such cells has to get gaps."""
+    header_lines: Sequence[list[str]] = ()
+    """The inputs' cells in each line below the header that was no data."""
 
     @classmethod
     def learn(
@@ -73,6 +85,10 @@ class Schema:
             complete=[name for name, reading in items if not reading.gaps.any()],
             headers={name: r.column.header for name, r in items if r.column.header not in ("", name)},
             plain_numbers=[name for name, reading in numbers.items() if _is_plain(reading)],
+            with_text=[name for name, reading in items if reading.text is not None],
+            strict=[name for name, reading in items if reading.kind != "text" and not reading.strays],
+            reads_limits=True,
+            header_lines=[],
         )
 
     @classmethod
@@ -86,7 +102,8 @@ class Schema:
         inferred = {column.name: reader.infer(column) for column in table.columns}
         free_text = find_free_text(inferred)
         readings = {
-            name: reader.free_text(r.column) if name in free_text else reader.feature(r) for name, r in inferred.items()
+            name: reader.free_text(reading.column) if name in free_text else as_feature(reading, reader)
+            for name, reading in inferred.items()
         }
         positions = [n for n, name in enumerate(names) if not readings[name].gaps.all()] or list(range(len(names)))
         schema = cls.learn({names[n]: readings[names[n]] for n in positions}, "", DataSettings(), free_text)
@@ -125,26 +142,33 @@ class Schema:
         return self.assemble(readings)
 
     def assemble(self, readings: Mapping[str, Reading]) -> pd.DataFrame:
-        """The features of columns that are read already. A date gives several."""
+        """The features of columns that are read already. A date gives several, and so may a number."""
         features: dict[str, object] = {}
         for name, kind in self.inputs.items():
             values = readings[name].values
-            made = date_features(name, values, name in self.with_hour) if kind == "date" else {name: values}
+            made: dict[str, Any] = (
+                date_features(name, values, name in self.with_hour) if kind == "date" else {name: values}
+            )
+            if name in self.with_text:
+                made[f"{name}.text"] = readings[name].text
             if taken := [other for other in made if other != name and other in self.inputs]:
-                raise StacklabError(f"The dates in '{name}' need the name '{taken[0]}'. Rename that column or drop it.")
+                raise StacklabError(
+                    f"The {kind}s in '{name}' need the name '{taken[0]}'. Rename that column or drop it."
+                )
             features.update(made)
         return pd.DataFrame(features)
 
     @property
     def features_by_column(self) -> dict[str, list[str]]:
         """The names of what `assemble` makes of each input."""
-        return {
+        names = {
             name: list(date_features(name, np.zeros(1), name in self.with_hour)) if kind == "date" else [name]
             for name, kind in self.inputs.items()
         }
+        return {name: [*own, f"{name}.text"] if name in self.with_text else own for name, own in names.items()}
 
     def _by_column(self) -> dict[str, Trained]:
-        complete = set(self.complete)
+        complete, strict = set(self.complete), set(self.strict)
         return {
             name: Trained(
                 kind,
@@ -154,6 +178,9 @@ class Schema:
                 self.largest.get(name),
                 self.date_orders.get(name),
                 name in complete,
+                name in strict,
+                name in self.with_text,
+                self.reads_limits,
             )
             for name, kind in self.inputs.items()
         }

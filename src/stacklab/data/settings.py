@@ -28,7 +28,7 @@ TEXT_KEYS = frozenset(
     }
 )
 """Keys whose value on the command line is literal text, whatever it looks like."""
-TEXT_LIST_KEYS = frozenset({"drop", "categorical", "text", "gap_marks"})
+TEXT_LIST_KEYS = frozenset({"drop", "keep", "categorical", "text", "gap_marks"})
 """Keys whose value on the command line is a list of such texts."""
 
 # A shell makes these characters awkward to type.
@@ -57,11 +57,13 @@ class DataSettings(Section):
     quantiles: list[Annotated[float, Field(gt=0, lt=1)]] | None = Field(default=None, min_length=1)
     target_transform: Literal["log1p"] | None = None
     drop: list[str] = Field(default_factory=list)
+    keep: list[str] = Field(default_factory=list)
     categorical: list[str] = Field(default_factory=list)
     text: list[str] | None = None
     groups: str | None = None
     time: str | None = None
     weight: str | None = None
+    copies: Literal["together", "apart"] = "together"
 
     n_train: PositiveInt = 100
     n_test: PositiveInt = 10_000

@@ -51,11 +51,21 @@ class Column:
     def shown_decimal(self) -> str | None:
         return None if self.typed or self.has_fractions else shown_decimal(self.written)
 
+    def text_at(self, position: int) -> str:
+        return Texts.of(self.cells.iloc[[position]]).distinct[0]
+
+    def place(self, position: int) -> str:
+        return f"{self.line_word} {self.lines[position]}"
+
+    def with_texts(self, distinct: list[str]) -> "Column":
+        """With these in place of its distinct texts."""
+        return replace(self, cells=pd.Series(Texts(distinct, self.texts.codes).array()))
+
     def cite(self, position: int) -> str:
         """The cell and its place, for a message."""
-        cell = Texts.of(self.cells.iloc[[position]]).distinct[0]
+        cell = self.text_at(position)
         shown = repr(cell if len(cell) <= 40 else cell[:40] + "...") if cell else "an empty cell"
-        return f"{shown} in {self.line_word} {self.lines[position]}"
+        return f"{shown} in {self.place(position)}"
 
     def refuse_nested(self) -> None:
         """Refuse lists, records and complex numbers, which would otherwise be categories of their spelling."""
@@ -79,6 +89,8 @@ class Table:
     separator: str | None = None
     notes: Sequence[str] = ()
     """Choices made in reading, which the user should see."""
+    left_out: Sequence[str] = ()
+    """The lines below the header that are no rows of data, each with the reason."""
 
     def __post_init__(self) -> None:
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
@@ -95,6 +107,11 @@ class Table:
         if len(positions) == len(self):
             return self
         return replace(self, columns=[column.take(positions) for column in self.columns])
+
+    def without(self, positions: np.ndarray, reason: str) -> "Table":
+        """Without these rows, which are noted in `left_out`."""
+        places = [f"{self.columns[0].place(position)} ({reason})" for position in positions]
+        return replace(self.take(np.delete(np.arange(len(self)), positions)), left_out=[*self.left_out, *places])
 
     def column(self, name: str, key: str) -> Column:
         """The column that the setting `key` names."""

@@ -1,7 +1,7 @@
 """The target column: which task it sets, and whether anything can be learned from it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -12,15 +12,18 @@ from stacklab.core.errors import StacklabError, warn
 from stacklab.core.quantiles import USUAL_LEVELS, Quantiles
 from stacklab.core.regression import Regression
 from stacklab.core.task import Task
-from stacklab.data.categories import describe_alike
 from stacklab.data.cells import Texts
-from stacklab.data.columns import NO_VALUE, ColumnReader, Reading
+from stacklab.data.columns import NO_VALUE, ColumnReader
+from stacklab.data.features import respell
+from stacklab.data.reading import Reading
 from stacklab.data.settings import DataSettings, list_override
+from stacklab.data.spelling import doubtful_twins
 from stacklab.data.table import Column
 
 FEWEST_ROWS = 10
 _MOST_NUMBERED_CLASSES = 10
 _FEWEST_ROWS_A_CLASS = 3
+_TWO_CAPITALS = re.compile("[A-Z]{2}")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
@@ -35,6 +38,9 @@ class TargetColumn:
     task: Task
     reason: str
     """Why the task was inferred to be what it is; empty if it was given."""
+    respelled: dict[str, str] = field(default_factory=dict)
+    """For each way to type a class, the usual way that took its place."""
+    has_thousands_commas: bool = False
 
 
 def read_target(column: Column, reader: ColumnReader, settings: DataSettings, categorical: bool) -> TargetColumn:
@@ -44,18 +50,21 @@ def read_target(column: Column, reader: ColumnReader, settings: DataSettings, ca
     if settings.quantiles and task != "quantile":
         raise StacklabError(f"data.quantiles is for data.task=quantile, and this is {task}.")
     if task != "classification":
-        row_numbers, y = _quantities(reading if reading.kind == "number" else reader.numbers(column), settings)
+        reading = reading if reading.kind == "number" else reader.numbers(column)
+        row_numbers, y = _quantities(reading, settings)
         of_numbers = Regression() if task == "regression" else Quantiles(np.unique(settings.quantiles or USUAL_LEVELS))
-        return TargetColumn(column.name, row_numbers, y, of_numbers.with_positive(settings.positive), reason)
+        of_numbers = of_numbers.with_positive(settings.positive)
+        return TargetColumn(column.name, row_numbers, y, of_numbers, reason, {}, reading.has_thousands_commas)
     if settings.target_transform:
         raise StacklabError(f"data.target_transform is for regression, but '{column.name}' is read as classes.")
     if reading.strays and not categorical:
         confirmation = list_override("categorical", column.name)
         warn(f"{reading.describe_strays()} Each is read as a class; {confirmation} confirms that.")
-    labels = reader.labels(column) if categorical else _labels_without_marks(column, reading, reader)
+    labels, respelled = (reader.labels(column), {}) if categorical else _likeliest_labels(column, reader)
     row_numbers = np.flatnonzero(pd.notna(cells := labels.array()))
     classes, y = _classes(cells[row_numbers], column.name, settings)
-    return TargetColumn(column.name, row_numbers, y, Classification(classes).with_positive(settings.positive), reason)
+    of_classes = Classification(classes).with_positive(respelled.get(settings.positive or "", settings.positive))
+    return TargetColumn(column.name, row_numbers, y, of_classes, reason, respelled)
 
 
 def _infer_task(reading: Reading, settings: DataSettings, categorical: bool) -> tuple[str, str]:
@@ -89,7 +98,7 @@ def _refuse_strays(reading: Reading) -> None:
 def _quantities(reading: Reading, settings: DataSettings) -> tuple[np.ndarray, np.ndarray]:
     column, values = reading.column, reading.values
     _refuse_strays(reading)
-    reading.voice_doubt()
+    reading.refuse_if_in_doubt()
     if (infinite := np.isinf(values)).any():
         raise StacklabError(f"The target '{column.name}' is infinite: {column.cite(int(infinite.argmax()))}.")
     if settings.target_transform and (too_low := values <= -1).any():
@@ -100,15 +109,22 @@ def _quantities(reading: Reading, settings: DataSettings) -> tuple[np.ndarray, n
     return np.flatnonzero(~reading.gaps), np.log1p(y) if settings.target_transform else y
 
 
-def _labels_without_marks(column: Column, reading: Reading, reader: ColumnReader) -> Texts:
-    """In a target, NA is far more often R's gap than a class. It can be a class, so the user is told."""
-    labels = reader.labels(column, NO_VALUE)
-    if reading.kind == "text" and (marked := pd.isna(labels.array()) & ~reading.gaps).any():
-        warn(
-            f"The target '{column.name}' has {column.cite(marked.argmax())}, which is read as a gap. "
-            f"If it is a class, set {list_override('categorical', column.name)}; if not, data.gap_marks confirms it."
+def _likeliest_labels(column: Column, reader: ColumnReader) -> tuple[Texts, dict[str, str]]:
+    """With one spelling for each class, and gaps for marks such as R's NA."""
+    labels, respelled = respell(reader.labels(column, NO_VALUE))
+    classes, as_written = set(labels.distinct) - {""}, list_override("categorical", column.name)
+    has_na = "NA" in reader.labels(column).distinct
+    if has_na and classes and all(map(_TWO_CAPITALS.fullmatch, classes)) and not classes & {"NO", "OK"}:
+        raise StacklabError(
+            f"The target '{column.name}' has 'NA' among codes such as '{min(classes)}', so it may be a class or a gap. "
+            f"Set {as_written} if it is a class, or {list_override('gap_marks', 'NA')} if it is a gap."
         )
-    return labels
+    if twins := doubtful_twins(classes):
+        raise StacklabError(
+            f"The target '{column.name}' has the labels {twins[0]!r} and {twins[1]!r}, which may be one class or two. "
+            f"If they are one, spell them alike. If they are two, set {as_written}."
+        )
+    return labels, respelled
 
 
 def _classes(labels: ExtensionArray, name: str, settings: DataSettings) -> tuple[np.ndarray, np.ndarray]:
@@ -122,8 +138,6 @@ def _classes(labels: ExtensionArray, name: str, settings: DataSettings) -> tuple
     _refuse_too_little(labels, name)
     if len(distinct) == len(labels):
         raise StacklabError(f"No two rows have the same class of '{name}', such as '{labels[0]}'. {remedy}")
-    if alike := describe_alike(distinct):
-        warn(f"The target '{name}' has labels that {alike}. Each is a class.")
     whole = all(map(_INTEGER.fullmatch, distinct))
     classes, positions = np.unique(np.array(list(distinct)).astype(np.int64 if whole else str), return_inverse=True)
     return classes, positions[codes]

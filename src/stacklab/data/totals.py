@@ -1,8 +1,11 @@
-"""Finds rows that are totals of other rows by their numbers, since they may have no label."""
+"""Finds rows that are totals or averages of other rows by their numbers, since they may have no label."""
 
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
+
+from stacklab.data.reading import Reading
 
 _MOST_COLUMNS = 12
 _ROUNDING = 1e-3
@@ -12,12 +15,79 @@ _FEWEST_IN_A_GROUP = 3
 _LARGEST_TRIED = 20
 _CHANCE = 1e-7
 _ROWS_SAMPLED = 2000
+_MOST_CLOSING_ROWS = 3
+_CHANCE_AT_THE_END = 1e-5
+_MOST_DECIMALS = 10
+_RARE = 0.05
+
+
+def find_summaries(readings: Sequence[Reading]) -> np.ndarray:
+    """The positions of the rows that sum or average others. Give the target's reading first."""
+    numbers = [reading.values for reading in readings if reading.kind == "number"][: 4 * _MOST_COLUMNS]
+    if not numbers:
+        return np.zeros(0, dtype=int)
+    if closing := _closing_rows(numbers):
+        return np.arange(len(numbers[0]) - closing, len(numbers[0]))
+    totals = find_totals(numbers)
+    # In a column with a long tail, a real row can equal the sum of the others by chance.
+    return totals if len(totals) != 1 or _is_no_ordinary_row(totals[0], readings, numbers) else totals[:0]
+
+
+def _is_no_ordinary_row(row: int, readings: Sequence[Reading], numbers: list[np.ndarray]) -> bool:
+    others = [np.delete(values, row) for values in numbers]
+    towering = sum(
+        abs(values[row]) > np.nanmax(np.abs(rest), initial=0) for values, rest in zip(numbers, others, strict=True)
+    )
+    if towering >= min(2, len(numbers)) or _chance_of_summary(numbers, row, others, in_all=False) < _CHANCE_AT_THE_END:
+        return True
+    return any(_is_odd_cell(reading, row) for reading in readings[: 4 * _MOST_COLUMNS])
+
+
+def _is_odd_cell(reading: Reading, row: int) -> bool:
+    """A gap where others have none, or a label of its own where others share theirs."""
+    if reading.gaps[row] or reading.kind != "text":
+        return bool(reading.gaps[row] and reading.gaps.sum() - 1 < _RARE * len(reading.gaps))
+    counts = pd.Series(reading.values).value_counts()
+    return bool(counts[reading.values[row]] == 1 and (counts == 1).sum() - 1 < _RARE * counts.sum())
+
+
+def _closing_rows(numbers: list[np.ndarray]) -> int:
+    """How many of the last rows hold nothing but sums or means of all the rows above them."""
+    rows = len(numbers[0])
+    for count in range(min(_MOST_CLOSING_ROWS, rows - _FEWEST_SUMMED), 0, -1):
+        above = [values[:-count] for values in numbers]
+        if all(_chance_of_summary(numbers, row, above) < _CHANCE_AT_THE_END for row in range(rows - count, rows)):
+            return count
+    return 0
+
+
+def _chance_of_summary(numbers: list[np.ndarray], row: int, summed: list[np.ndarray], in_all: bool = True) -> float:
+    """The chance that a real row is as near to the sums or means. With `in_all`, every filled cell has to be."""
+    chance = 1.0
+    for values, others in zip(numbers, summed, strict=True):
+        if np.isfinite(values[row]) and len(others := others[np.isfinite(others)]):
+            own = _chance_of_agreement(values[row], others)
+            if own is None and in_all:
+                return 1.0
+            chance *= own or 1.0
+    return chance
+
+
+def _chance_of_agreement(value: float, others: np.ndarray) -> float | None:
+    """None unless the value is the others' sum or mean, rounded to some number of decimals."""
+    digits = np.arange(_MOST_DECIMALS)
+    with np.errstate(all="ignore"):
+        rounded = [[np.round(summary, decimals) for decimals in digits] for summary in (others.sum(), others.mean())]
+        if not (agrees := np.isclose(rounded, value, 1e-12, 0).any(axis=0)).any():
+            return None
+        step = 10.0 ** -digits[agrees].min()
+        return float(min(1.0, max(step / (others.std() + abs(value - others.mean())), np.mean(others == value))))
 
 
 def find_totals(columns: Sequence[np.ndarray]) -> np.ndarray:
     """The positions of totals and subtotals, judged by the first few columns in which sums grow."""
     amounts = []
-    for column in columns[: 4 * _MOST_COLUMNS]:
+    for column in columns:
         values = np.where(np.isfinite(column), column, 0.0)
         # Sums that wander about zero meet a row's value by chance.
         if abs(total := values.sum()) > np.abs(values).sum() / 2 and np.count_nonzero(values) > _FEWEST_SUMMED:

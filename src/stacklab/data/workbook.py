@@ -9,7 +9,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from stacklab.core.errors import StacklabError, describe, suggestion
 from stacklab.data.cells import cell_text, is_fraction
-from stacklab.data.grid import SEARCHED_ROWS, Landmarks, Row, columns_below, find_header
+from stacklab.data.grid import SEARCHED_ROWS, Landmarks, Row, find_header, table_below
 from stacklab.data.settings import DataSettings
 from stacklab.data.table import Table, caseless, check_size, check_width, tidy_name
 
@@ -64,12 +64,12 @@ def _table(sheet: Sheet, origin: str, landmarks: Landmarks, settings: DataSettin
     rows = _rows(sheet)
     header = find_header(rows, landmarks)
     check_width(origin, header.filled, settings)
-    columns = columns_below(rows[header.position :], origin, "row")
+    table = table_below(rows[header.position :], origin, "row")
     top = rows[header.position]
     with_fractions = {
         tidy_name(name) for i, name in enumerate(top.cells) if any(is_fraction(row[i]) for row in sheet[top.line :])
     }
-    return Table(origin, [replace(column, has_fractions=column.name in with_fractions) for column in columns])
+    return replace(table, columns=[replace(each, has_fractions=each.name in with_fractions) for each in table.columns])
 
 
 def _rows(sheet: Sheet) -> list[Row]:

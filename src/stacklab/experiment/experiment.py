@@ -12,7 +12,6 @@ from stacklab.core.errors import StacklabError
 from stacklab.core.metrics import Metric
 from stacklab.core.names import STACK_PREFIX
 from stacklab.data.dataset import Dataset
-from stacklab.data.traps import warn_about_duplicates
 from stacklab.experiment.outside import read_outside
 from stacklab.experiment.scorers import build_metrics, build_threshold
 from stacklab.experiment.settings import Settings
@@ -112,8 +111,6 @@ def prepare(settings: Settings, dataset: Dataset) -> Experiment:
     check_spec(spec, dataset.rows)
     for data in experiment.split_data():
         check_folds(spec, data.folds)
-    if settings.splits.kind != "fresh":
-        warn_about_duplicates(dataset.rows, [(split.train, split.test) for split in splits])
     return experiment
 
 

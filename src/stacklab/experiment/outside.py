@@ -75,7 +75,7 @@ def _read(file: Path, expected: pd.DataFrame, split: Split) -> np.ndarray:
     reader = ColumnReader(table, DataSettings())
     readings = [reader.numbers(columns[name]) for name in needed[len(_KEYS) :]]
     for reading in readings:
-        reading.voice_doubt()
+        reading.refuse_if_in_doubt()
     values = np.column_stack([reading.values for reading in readings])
 
     splits, folds = (_names(columns[key], set(expected[key])) for key in ("split", "fold"))
@@ -115,5 +115,5 @@ def _names(column: Column, known: set[str]) -> np.ndarray:
 def _refuse_the_first_fault(table: Table, faults: dict[str, np.ndarray], shown: list[Column]) -> None:
     if found := [(int(lines.argmax()), order, why) for order, (why, lines) in enumerate(faults.items()) if lines.any()]:
         position, _, why = min(found)
-        cells = ", ".join(f"{each.name} {each.take(np.array([position])).texts.distinct[0]!r}" for each in shown[:6])
-        raise StacklabError(f"{table.origin}, {shown[0].line_word} {shown[0].lines[position]} ({cells}): {why}")
+        cells = ", ".join(f"{each.name} {each.text_at(position)!r}" for each in shown[:6])
+        raise StacklabError(f"{table.origin}, {shown[0].place(position)} ({cells}): {why}")

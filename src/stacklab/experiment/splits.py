@@ -17,6 +17,7 @@ from stacklab.experiment.settings import FoldSettings, SplitSettings
 from stacklab.stacking.split_data import SplitData
 
 _SOLARI_ROWS = 506
+_NOTABLE_SHARE = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,13 +100,23 @@ def _given_splits(dataset: Dataset, settings: SplitSettings) -> list[Split]:
         is_test = is_test[dataset.row_numbers]
         splits.append(Split(name, dataset, np.flatnonzero(~is_test), np.flatnonzero(is_test)))
         _check_given(splits[-1], replace(dataset.rows, X=None))
+    if (share := np.mean([_share_on_both_sides(dataset.copies, split) for split in splits])) >= _NOTABLE_SHARE:
+        warn(
+            f"In the given splits, {share:.1%} of the test rows are copies of training rows. The splits are used as "
+            "given, so the scores are better than new records would get. splits=random keeps copies together."
+        )
     return splits
+
+
+def _share_on_both_sides(labels: np.ndarray | None, split: Split) -> float:
+    """The share of the test rows whose label a training row has too."""
+    return 0.0 if labels is None else float(np.isin(labels[split.test], labels[split.train]).mean())
 
 
 def _check_given(split: Split, rows: Rows) -> None:
     if not len(split.train) or not len(split.test):
         raise StacklabError(f"Split '{split.name}' has no training rows or no test rows that have a target.")
-    if rows.groups is not None and np.isin(rows.groups[split.test], rows.groups[split.train]).any():
+    if split.dataset.settings.groups and _share_on_both_sides(rows.groups, split):
         warn(f"Split '{split.name}' has a group on both sides. It is used as given, so its scores may be optimistic.")
     if rows.time is not None and rows.time[split.train].max() > rows.time[split.test].min():
         warn(f"Split '{split.name}' trains on rows later than some test rows. It is used as given.")
