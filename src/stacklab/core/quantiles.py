@@ -9,12 +9,15 @@ import pandas as pd
 from stacklab.core.errors import StacklabError
 from stacklab.core.metrics import Metric, Takes
 from stacklab.core.regression import NumericTarget
+from stacklab.core.scales import rounding_noise
 from stacklab.core.task import TargetScale, Task
 
 if TYPE_CHECKING:
     from stacklab.core.rows import Rows
 
 USUAL_LEVELS = [0.1, 0.5, 0.9]
+_FLOAT32_ROUNDING = 1e-5
+"""As a share of the target's spread, after a sum over many trees."""
 
 
 def _pinball_losses(rows: "Rows", quantiles: np.ndarray) -> np.ndarray:
@@ -23,8 +26,15 @@ def _pinball_losses(rows: "Rows", quantiles: np.ndarray) -> np.ndarray:
 
 
 def _coverage(rows: "Rows", quantiles: np.ndarray) -> np.ndarray:
-    inside = (quantiles[..., 0] <= rows.y) & (rows.y <= quantiles[..., -1])
+    slack = _rounding_at_common_values(rows.y)
+    inside = (quantiles[..., 0] - slack <= rows.y) & (rows.y <= quantiles[..., -1] + slack)
     return rows.mean(inside * (1.0 if rows.task.width > 1 else np.nan))
+
+
+def _rounding_at_common_values(y: np.ndarray) -> np.ndarray:
+    """Where many rows have one value, such as 0, a quantile is that value. In float32 it comes out a little off."""
+    _, level, counts = np.unique(y, return_inverse=True, return_counts=True)
+    return (counts[level] > 1) * (_FLOAT32_ROUNDING * np.abs(y - np.median(y)).mean() + rounding_noise(y))
 
 
 @dataclass(frozen=True, eq=False)

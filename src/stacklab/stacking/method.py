@@ -33,13 +33,17 @@ class Method:
     """Its threshold for new rows, if the run sets one."""
     cv_cuts: np.ndarray | None = None
     """For each row of `cv`, the threshold that was chosen without its fold."""
+    member_oof: np.ndarray | None = None
+    """If it is one member, picked from several, that member's out-of-fold predictions."""
 
     def deciding(self, threshold: Threshold, rows: Rows, folds: list[Fold]) -> "Method":
         """With its cuts, which come from its cross-validated predictions of these rows alone."""
         cuts = np.full(len(rows), threshold.cut)
         for _, held in folds if threshold.tuned_by else []:
             cuts[held] = choose_cut(threshold, rows, self.cv, without=held)
-        return replace(self, cut=choose_cut(threshold, rows, self.cv), cv_cuts=cuts)
+        # The folds may pick other members, whose probabilities would call for another cut.
+        telling = self.cv if self.member_oof is None else self.member_oof
+        return replace(self, cut=choose_cut(threshold, rows, telling), cv_cuts=cuts)
 
     def on_test(self, metric: Metric, rows: Rows, predictions: np.ndarray | None = None) -> np.ndarray:
         """Its test predictions, or others of these rows, as the metric is to get them."""

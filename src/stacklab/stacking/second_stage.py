@@ -101,7 +101,8 @@ def combine(
                 varied = np.array(list(map(combiner.predict, members.varied, members.variants.of(members.test_rows.X))))
         if validate and not members.in_sample:
             cv = cross_validate(meta, matrix)
-        return Method(name, kind, test, cv, combiner.weights(), notices, trials, varied)
+        picked = combiner.predict(members.oof, None) if isinstance(meta, SelectBest) else None
+        return Method(name, kind, test, cv, combiner.weights(), notices, trials, varied, member_oof=picked)
     except (Exception, SystemExit) as error:  # A user's meta-learner can raise anything.
         raise StacklabError(f"The meta-learner of {name} failed: {describe(error)}") from error
 

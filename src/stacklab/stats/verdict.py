@@ -1,6 +1,7 @@
 """The one comparison that a run exists for: has the stack earned its cost?"""
 
 import math
+import shlex
 
 import pandas as pd
 
@@ -15,7 +16,7 @@ _MOST_SPLITS_ADVISED = 100
 
 
 class Verdict(str):
-    """One or two sentences that say whether the stack beat the best single model. `outcome` says it in a word."""
+    """A few sentences that say whether the stack beat the best single model. `outcome` says it in a word."""
 
     outcome: Outcome
     difference: PairedDifference
@@ -28,7 +29,8 @@ class Verdict(str):
 def verdict(result: RunResult) -> Verdict:
     """The headline stack against `select_best`, on the test rows and the run's metric, unadjusted."""
     difference = headline_against(result, SELECT_BEST)
-    found = Verdict(f"{_finding(result, difference)} {_reach(result, difference)}".strip())
+    sentences = _finding(result, difference), _reach(result, difference), _undefined(result, difference), _scope(result)
+    found = Verdict(" ".join(filter(None, sentences)))
     found.outcome, found.difference = difference.outcome, difference
     return found
 
@@ -70,6 +72,28 @@ def _reach(result: RunResult, difference: PairedDifference) -> str:
         needed = splits_to_settle(difference.by_split, result.splits, independent, _MOST_SPLITS_ADVISED)
     remedy = f"about {needed} splits could settle it" if needed else "only more rows could settle it, not more splits"
     return f"{ruled_out}, and {remedy}."
+
+
+def _undefined(result: RunResult, difference: PairedDifference) -> str:
+    total, scored = len(result.splits), difference.n_splits
+    if scored in (0, total):
+        return ""
+    return (
+        f"The test {difference.metric.label} is undefined on {total - scored} of {total} splits, "
+        f"so this rests on the other {scored}."
+    )
+
+
+def _scope(result: RunResult) -> str:
+    """Where one patient or customer has several rows: whether the scores are for known ones or for new ones."""
+    if groups := result.config.get("data", {}).get("groups"):
+        return f"The scores are for new values of '{groups}', which data.groups keeps apart from the known ones."
+    if column := result.manifest.repeated_id:
+        return (
+            f"The scores are for new rows of known values of '{column}', since each can have rows on both sides of "
+            f"a split. To score new values, set {shlex.quote(f'data.groups={column}')}."
+        )
+    return ""
 
 
 def _picked(result: RunResult) -> pd.DataFrame:
