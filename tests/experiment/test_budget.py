@@ -193,3 +193,13 @@ def test_the_recipe_for_large_tables_runs_and_ships(target):
     assert pd.read_csv("out/failures.csv").empty
     call("fit", "latest")
     assert len(call("predict", "latest", "table.csv").stdout.splitlines()) == 121
+
+
+@pytest.mark.parametrize("layers", ["[]", "[[ridge]]"])
+def test_when_all_that_it_can_afford_fails_a_learner_that_was_left_out_is_fitted(clock, layers):
+    write("mine.py", "class Failing:\n    def fit(self, X, y): raise ValueError('no')\n    def predict(self, X): ...")
+    failing = [f"+learner.{name}={{regression:{{_target_:mine.Failing}},worth:1e6}}" for name in ("first", "second")]
+    result = evaluate(*RUN, *failing, "learners=[first,second,tree,random_forest]", f"layers={layers}", "budget=0.001")
+    assert set(result.failures["learner"]) == {"first", "second"}
+    assert set(result.members["member"]) == {"tree"}
+    assert result.config["amounts"]["random_forest"] is None

@@ -18,7 +18,7 @@ from stacklab.execution.unit_runner import UnitRunner
 from stacklab.learners.amounts import Amounts, limited
 from stacklab.learners.learner import Learner
 from stacklab.stacking.layers import FirstStage, fit_members
-from stacklab.stacking.members import Done, plan_units
+from stacklab.stacking.members import Done, failures, plan_units
 from stacklab.stacking.spec import StackSpec
 from stacklab.stacking.split_data import SplitData
 from stacklab.stacking.units import Unit, UnitResult
@@ -59,22 +59,35 @@ class Budget:
 
     def _fit_in_turns(self) -> list[FirstStage]:
         stages = [FirstStage(self.spec, data) for data in self.splits]
+        by_name = {learner.name: learner for learner in self._waiting}
         self._leave_out_the_dearest()
         for layer in self.spec.layers:
             names, inputs = [learner.name for learner in layer], [stage.next_data() for stage in stages]
             turns = [learner for learner in self._waiting if learner.name in names]
             turns.sort(key=lambda learner: self._estimate(learner, inputs) / learner.worth)
             done = {learner.name: self._take_turn(learner, inputs) for learner in turns}
+            self._replace_failures(done, [by_name[name] for name in names], inputs)
             if fitted := [by_split for name in names if (by_split := done.get(name))]:
                 for number, stage in enumerate(stages):
                     stage.add_layer([pair for by_split in fitted for pair in by_split[number]])
         return stages
 
+    def _replace_failures(
+        self, done: dict[str, list[Done] | None], layer: list[Learner], splits: list[SplitData]
+    ) -> None:
+        """While all that was fitted on some split has failed, a learner that had no time gets its turn after all."""
+        spare = [learner for learner in layer if not done.get(learner.name)]
+        for learner in sorted(spare, key=lambda learner: self._least(learner, splits) / learner.worth):
+            by_split = zip(*filter(None, done.values()), strict=True)
+            if not any(all(map(failures, learners)) for learners in by_split):
+                return
+            self._waiting.append(learner)
+            self._has_member = False
+            done[learner.name] = self._take_turn(learner, splits)
+
     def _leave_out_the_dearest(self) -> None:
         """Until the least that is worth doing of the others leaves some time to do more."""
-        least = {
-            each.name: self._estimate(limited(each, self._options(each)[-1]), self.splits) for each in self._waiting
-        }
+        least = {each.name: self._least(each, self.splits) for each in self._waiting}
         first = min(self.spec.layers[0], key=lambda learner: least[learner.name] / learner.worth).name
         for learner in sorted(self._waiting, key=lambda learner: -least[learner.name] / learner.worth):
             if learner.name != first and sum(least[each.name] for each in self._waiting) > 0.7 * self._left:
@@ -112,7 +125,7 @@ class Budget:
         self, learner: Learner, splits: list[SplitData], seconds: float, error: float, is_probe: bool
     ) -> Amounts:
         """The largest amounts that fit, and of which one fit that never stops early would still end in time."""
-        least = self._estimate(limited(learner, self._options(learner)[-1]), splits) * error
+        least = self._least(learner, splits) * error
         for amounts in self._options(learner, however_few=is_probe or (not self._has_member and least > self._left)):
             cut = limited(learner, amounts)
             longest = unit_seconds(plan_units([cut], splits[0], self.spec)[0], most_rounds(cut))
@@ -143,6 +156,10 @@ class Budget:
                 self._reach = reach if rounds < most else max(reach, self._reach)
             taken, estimated = taken + result.seconds, estimated + unit_seconds(unit, rounds)
         return taken / estimated
+
+    def _least(self, learner: Learner, splits: list[SplitData]) -> float:
+        """The seconds of the least that is worth doing."""
+        return self._estimate(limited(learner, self._options(learner)[-1]), splits)
 
     def _estimate(self, learner: Learner, splits: list[SplitData]) -> float:
         largest = max(splits, key=lambda data: len(data.rows))
