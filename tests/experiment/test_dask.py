@@ -94,3 +94,22 @@ def test_a_scheduler_that_does_not_answer_is_a_clear_error(monkeypatch):
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(StacklabError, match="Cannot reach the Dask scheduler"):
             stacklab.run([*QUICK, f"executor.address=tcp://127.0.0.1:{silent.getsockname()[1]}"])
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "catboost"])
+def test_a_worker_with_another_version_of_a_booster_is_refused(cluster, monkeypatch, library):
+    installed = code.installed_version
+    monkeypatch.setattr(code, "installed_version", lambda name: "0.1" if name == library else installed(name))
+    monkeypatch.setattr(code, "versions", code.versions.__wrapped__)
+    monkeypatch.setattr("stacklab.execution.dask_executor.portable_identity", code.portable_identity.__wrapped__)
+    save()
+    with pytest.raises(StacklabError, match=f"{library} {installed(library)}, not 0.1"):
+        on(cluster, *QUICK)
+
+
+def test_so_is_one_with_another_version_of_any_library_that_a_learner_comes_from(cluster, monkeypatch):
+    monkeypatch.setattr(code, "_providers", lambda: {"sklearn": ["joblib"]})
+    monkeypatch.setattr(code, "installed_version", lambda name: "0.1")
+    save()
+    with pytest.raises(StacklabError, match=r"joblib [\d.]+, not 0.1"):
+        on(cluster, *QUICK, "learners=knn")

@@ -7,7 +7,7 @@ import platform
 import shutil
 import sys
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -20,7 +20,7 @@ from stacklab.execution.imports import Reached, follow_imports, import_root
 
 _FITTING_CODE = ("core", "learners", "tuning", "stacking/units.py")
 _RESULT_CODE = (*_FITTING_CODE, "stacking", "experiment", "data")
-_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "optuna", "xgboost", "xgboost-cpu")
+_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "optuna", "xgboost", "xgboost-cpu", "lightgbm", "catboost")
 
 _MARKS_OF_NO_CODE = ("mlflow.db", "pyvenv.cfg")
 
@@ -31,7 +31,7 @@ _sources_in_memory: dict[str, tuple[object, Path, bytes]] = {}
 @cache
 def versions() -> dict[str, str]:
     """Of what can change a number."""
-    found = {name: version for name in _LIBRARIES if (version := _version(name))}
+    found = {name: version for name in _LIBRARIES if (version := installed_version(name))}
     return {"python": platform.python_version(), **found}
 
 
@@ -52,6 +52,12 @@ def portable_identity() -> dict[str, str]:
     libraries = {name.removesuffix("-cpu"): version for name, version in versions().items()}
     code = _digest(source.replace(b"\r\n", b"\n") for source in _sources(_FITTING_CODE))
     return libraries | {"python": libraries["python"].rpartition(".")[0], "stacklab's code": code}
+
+
+def named_libraries(targets: Iterable[Any]) -> dict[str, str]:
+    """The versions of the other libraries that these classes come from, without those that the libraries require."""
+    names = {name for target in targets for name in _providers().get(target.__module__.partition(".")[0], [])}
+    return {name: version for name in sorted(names - {"stacklab", *_LIBRARIES}) if (version := installed_version(name))}
 
 
 def code_digests(targets: Iterable[Any]) -> dict[str, str]:
@@ -146,11 +152,16 @@ def _sources(parts: tuple[str, ...]) -> list[bytes]:
     return [file.read_bytes() for path in paths for file in (sorted(path.rglob("*.py")) if path.is_dir() else [path])]
 
 
+@cache
+def _providers() -> Mapping[str, list[str]]:
+    return metadata.packages_distributions()
+
+
 def _digest(parts: Iterable[bytes]) -> str:
     return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
 
 
-def _version(distribution: str) -> str | None:
+def installed_version(distribution: str) -> str | None:
     try:
         return metadata.version(distribution)
     except metadata.PackageNotFoundError:

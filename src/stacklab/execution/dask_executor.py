@@ -15,7 +15,7 @@ from joblib import effective_n_jobs
 
 from stacklab.core.errors import StacklabError, describe, warn
 from stacklab.core.rows import SharedFeatures, fingerprint
-from stacklab.execution.code import portable_identity, user_modules
+from stacklab.execution.code import installed_version, named_libraries, portable_identity, user_modules
 from stacklab.execution.executors import worker_keeps_dying
 from stacklab.execution.worker import work
 from stacklab.stacking.layers import Finished
@@ -89,7 +89,7 @@ class DaskExecutor:
     def _submit(self, number: int, unit: Unit, features: Any) -> Any:
         light = _pickled(replace(unit, features=SharedFeatures(None)))
         key = f"{unit.learner.name}-{uuid.uuid4().hex}"
-        arguments = (number, light, features, portable_identity())
+        arguments = (number, light, features, portable_identity() | named_libraries(unit.targets))
         return self._client.submit(_work_remotely, *arguments, key=key, priority=-number)  # In order, as joblib does.
 
 
@@ -128,6 +128,7 @@ def _work_remotely(
     number: int, light: bytes, features: SharedFeatures, driver: dict[str, str]
 ) -> tuple[int, UnitResult]:
     own = portable_identity()
+    own = own | {name: installed_version(name) or "absent" for name in driver.keys() - own.keys()}
     if other := [f"{name} {own.get(name)}, not {wanted}" for name, wanted in driver.items() if own.get(name) != wanted]:
         raise StacklabError(
             f"A Dask worker has other versions than this machine ({'; '.join(other)}), so its results could differ. "
