@@ -38,6 +38,7 @@ def test_an_experiment_becomes_tables_and_figures_that_match_its_runs(sweep):
     folder, out = sweep[0], Path("out").absolute()
     done = call("compare", "--experiment", "study", "-o", out, cwd=folder)
     assert {file.name for file in out.iterdir()} == {
+        ".stacklab-comparison.json",
         *("comparison.html", "cells.csv", "ranks.csv"),
         *(f"{table}.{kind}" for table in ("table", "gains", "paired", "wilcoxon") for kind in ("csv", "md", "tex")),
         *(f"{figure}.{kind}" for figure in ("scores", "differences", "critical_difference") for kind in ("svg", "pdf")),

@@ -31,7 +31,7 @@ def test_an_export_repeats_in_an_empty_folder_when_all_else_is_gone(monkeypatch,
 def test_without_the_data_a_rerun_asks_for_it():
     new_project()
     quick_run(*PRICES, "learners=ridge")
-    assert "each row's target" in call("export", "latest", "-o", "paper", "--no-data").stderr
+    call("export", "latest", "-o", "paper", "--no-data")
     assert not list(Path("paper").rglob("houses.csv"))
     Path("houses.csv").rename("sent.csv")
     assert "data.path=FILE" in call("rerun", "paper", check=False).stderr

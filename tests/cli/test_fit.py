@@ -97,7 +97,7 @@ def test_a_simulation_is_fitted_on_as_many_rows_as_the_run_trained_on():
     assert "on 40 rows" in call("fit", "latest").stdout
 
 
-def test_a_changed_column_is_named():
+def test_changed_data_is_refused_by_column_unless_its_path_is_given_anew():
     houses = new_project()
     quick_run(*PRICES, "learners=[mean]", "meta=average")
     changes = {
@@ -112,4 +112,8 @@ def test_a_changed_column_is_named():
     }
     for expected, table in changes.items():
         table.to_csv("houses.csv", index=False)
-        assert f"changed since the run: {expected}" in " ".join(call("fit", "latest").stderr.split())
+        refused = call("fit", "latest", check=False)
+        assert refused.returncode == 1
+        assert f"changed since the run: {expected}" in " ".join(refused.stderr.split())
+    assert "has no model yet" in call("predict", "latest", "houses.csv", check=False).stderr
+    assert "on 40 rows" in call("fit", "latest", "data.path=houses.csv").stdout

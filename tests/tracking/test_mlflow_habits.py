@@ -6,8 +6,9 @@ import stacklab
 from stacklab.tracking.recording import Recording
 from stacklab.tracking.runs import list_runs
 from tests.commands import call
-from tests.experiment.lab import QUICK, save
+from tests.experiment.lab import QUICK, job, save, table
 from tests.processes import Python
+from tests.tracking.stores import new_store
 
 pytestmark = pytest.mark.usefixtures("blank_reports")
 
@@ -90,3 +91,25 @@ def test_a_models_page_has_a_description_params_metrics_and_the_dataset(store):
     [rmse] = [metric for metric in model.metrics if metric.key == "test_rmse"]
     assert (rmse.value, rmse.dataset_name) == (before[0].value, "table")
     assert len(store.client.get_metric_history(result.run_id, "test_rmse")) == 1
+
+
+@pytest.mark.parametrize("mlflows_store", ["mlruns/mlflow.db", "mlflow.db"])
+def test_a_run_joins_the_experiment_that_mlflow_was_set_to(monkeypatch, mlflows_store):
+    """Left to itself, MLflow has another store than stacklab, in which the same id is another experiment's."""
+    save()
+    client = new_store(mlflows_store).client
+    client.create_experiment("other")
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_ID", client.create_experiment("paper"))
+    stacklab.run([*QUICK, "learners=ridge"])
+    assert [run.experiment for run in list_runs(new_store())] == ["paper"]
+    assert job(*QUICK, "tracking.experiment=mine").experiment.settings.tracking.experiment == "mine"
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_ID", "99")
+    assert "tracking.experiment" in call(*QUICK, check=False).stderr
+
+
+def test_names_too_long_for_mlflows_schema_and_tags_are_logged_fitted_and_predicted():
+    frame = table(30).drop(columns="tag").rename(columns={"a": "a" * 100_000})
+    save(frame.assign(**{f"{seed}{'b' * 100_000}": table(30, seed)["b"] for seed in range(1, 11)}))
+    call(*QUICK, "learners=ridge", f"data.name={'n' * 9000}")
+    call("fit", "latest")
+    assert len(call("predict", "latest", "table.csv").stdout.splitlines()) == 31

@@ -31,6 +31,7 @@ TYPES = {"rooms": "double", AREA: "double", "town": "string", "garden": "string"
 def fitted_on_an_untidy_table(*store):
     houses = pd.read_csv(write_houses("houses.csv")).rename(columns={"area": AREA})
     houses["tax"] = [f"{row % 7}%" for row in range(len(houses))]
+    houses["town"] = houses["town"].replace("Rye", "None")
     houses.loc[[1, 9], ["town", "sold", "tax"]] = None
     houses[[*TYPES, "price"]].to_csv("houses.csv", index=False)
     quick_run("data.path=houses.csv", "data.target=price", "learners=[ridge,tree]", *store)
@@ -89,6 +90,8 @@ def test_a_served_model_answers_json_and_csv_as_predict_does():
                 as_csv = answer(data=new.to_csv(index=False).encode(), headers={"Content-Type": "text/csv"})
                 for found in (as_csv, *(answer(json=body) for body in bodies)):
                     np.testing.assert_allclose(found, expected.iloc[rows])
+            with_marks = houses.to_csv(index=False, na_rep="?").encode()
+            np.testing.assert_allclose(answer(data=with_marks, headers={"Content-Type": "text/csv"}), expected)
 
 
 def test_the_signature_has_real_types_under_the_files_own_names():

@@ -54,3 +54,20 @@ def test_a_launcher_without_a_sweep_is_pointed_out():
     save()
     with pytest.warns(stacklab.StacklabWarning, match="without -m"):
         assert_same(evaluate(*QUICK, "hydra/launcher=joblib"), evaluate(*QUICK))
+
+
+@pytest.mark.usefixtures("blank_reports")
+def test_a_launchers_key_can_refer_to_a_key_of_the_run():
+    save()
+    sweep = ["-m", *QUICK, "learners=ridge", "hydra/launcher=joblib"]
+    call(*sweep, "hydra.launcher.n_jobs=${n_jobs}")
+    assert [run.status for run in runs_in()] == ["FINISHED"]
+    assert "'cores' not found" in call(*sweep, "hydra.launcher.n_jobs=${cores}", check=False).stderr
+    assert "whole number" in call(*sweep, "hydra.launcher.n_jobs=${data.target}", check=False).stderr
+
+
+def test_hydras_own_keys_are_shown_resolved():
+    launcher = ["hydra/launcher=submitit_local", "hydra.launcher.cpus_per_task=${n_jobs}", "n_jobs=3"]
+    printed = call("--cfg", "hydra", "--resolve", *launcher).stdout
+    assert "cpus_per_task: 3" in printed
+    assert "${" not in printed

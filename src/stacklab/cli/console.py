@@ -1,11 +1,10 @@
 """Results go to `out`; progress and warnings go to `err`. Neither reads markup in what it prints."""
 
-from rich.console import Console
-
+from stacklab.report.console import LastingConsole
 from stacklab.tracking.location import without_credentials
 
-out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+out = LastingConsole(markup=False, highlight=False, emoji=False, soft_wrap=True)
+err = LastingConsole(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 
 def print_error(message: str) -> None:

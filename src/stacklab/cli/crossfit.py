@@ -31,18 +31,19 @@ def main(args: argparse.Namespace) -> int:
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
     from stacklab.workflow.crossfitting import check_crossfitted, predictions_under, stored_predictions
-    from stacklab.workflow.logged import input_files, same_stack_job
+    from stacklab.workflow.inputs import files_of_run
+    from stacklab.workflow.logged import same_stack_job
     from stacklab.workflow.progress import ProgressBar
     from stacklab.workflow.running import Resources
 
     store = open_store(locate(args.tracking_uri), create=False)
     run = load_result(store, find_run(store, args.run), with_predictions=not args.set)
     check_crossfitted(run)
-    inputs = {f"the run's {key}": file for key, file in input_files(run.config).items()}
-    output = checked_output(args.output, "predictions", {**inputs})
+    typed = [("the data", word.partition("=")[2]) for word in args.overrides if "data.path=" in word]
+    output = checked_output(args.output, "predictions", store.location, [*files_of_run(run), *typed])
     if args.set:
         experiment = same_stack_job(run, store.location, args.overrides, ("data.path",)).experiment
-        checked_output(args.output, "predictions", {"the data": experiment.settings.data.path})
+        checked_output(args.output, "predictions", store.location, [("the data", experiment.settings.data.path)])
         with Resources() as resources, ProgressBar(err) as progress:
             run_units = UnitRunner(resources.executor(experiment.settings), None, progress)
             table = predictions_under(run, experiment, args.set, run_units)

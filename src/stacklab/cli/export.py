@@ -9,7 +9,6 @@ import re
 from pathlib import Path
 
 from stacklab.cli.console import out
-from stacklab.core.errors import warn
 from stacklab.tracking.location import locate
 
 _MOVED_FILE = re.compile(r"(data\.path|splits\.path|learner\.[^.]+\.file)=")
@@ -18,7 +17,7 @@ _MOVED_FILE = re.compile(r"(data\.path|splits\.path|learner\.[^.]+\.file)=")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("runs", nargs="+", metavar="RUN", help="a run id, a unique start of one, a name, or `latest`")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="a new or empty folder")
-    parser.add_argument("--no-data", action="store_true", help="leave the table out")
+    parser.add_argument("--no-data", action="store_true", help="leave out the table, and all that holds its cells")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -32,10 +31,5 @@ def main(args: argparse.Namespace) -> int:
     run_ids = dict.fromkeys(find_run(store, word) for word in args.runs if word not in overrides)
     runs = [load_result(store, run_id, with_predictions=False) for run_id in run_ids]
     export(store, runs, overrides, args.output.expanduser(), with_data=not args.no_data)
-    if args.no_data:
-        warn(
-            "The table is left out, but runs/*/splits holds each row's target, and a model can hold training rows. "
-            "Delete those too if the data is confidential; a rerun needs neither."
-        )
     out.print(f"Exported {counted(len(runs), 'run')} to {args.output}. Its README.md says how to repeat that.")
     return 0

@@ -38,7 +38,8 @@ def main(args: argparse.Namespace) -> int:
     with Resources() as resources, ProgressBar(err) as progress:
         model = fit_model(experiment, rows, UnitRunner(resources.executor(experiment.settings), None, progress))
     with tempfile.TemporaryDirectory(prefix="stacklab-") as code:
-        uri = log_model(store, run.run_id, model, rows.X, copy_user_code(experiment.targets, Path(code)))
+        code_files = copy_user_code(experiment.targets, Path(code))
+        uri = log_model(store, run.run_id, model, rows.X, code_files, experiment.dataset.source)
 
     out.print(f"Fitted {experiment.headline} on {len(rows):,} rows, and added it to run {run.run_id[:8]} as {uri}")
     if (cut := getattr(task := model.stack.task, "cut", None)) is not None:

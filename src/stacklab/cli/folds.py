@@ -14,6 +14,7 @@ import argparse
 from stacklab.cli.console import err
 from stacklab.cli.output_file import add_output_argument, checked_output, write_output
 from stacklab.core.errors import StacklabError
+from stacklab.tracking.location import locate
 from stacklab.workflow.arguments import add_job_arguments
 
 
@@ -32,7 +33,7 @@ def main(args: argparse.Namespace) -> int:
     settings, dataset = settings_and_data(Request.of(args))
     inputs = {"the data": settings.data.path, "the file of splits": settings.splits.path}
     inputs |= {f"the predictions of '{name}'": own.get("file") for name, own in settings.learner.items()}
-    output = checked_output(args.output, "folds", {**inputs})
+    output = checked_output(args.output, "folds", locate(args.tracking_uri or settings.tracking.uri), inputs.items())
     err.print(dataset.description)
     write_output(fold_table(make_splits(dataset, settings.splits, settings.seed), settings), "lines", output)
     return 0

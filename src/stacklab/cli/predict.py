@@ -10,7 +10,7 @@ A model can carry code, so predict only from stores that you trust.
 import argparse
 from typing import TYPE_CHECKING
 
-from stacklab.cli.output_file import add_output_argument, checked_output, write_output
+from stacklab.cli.output_file import add_output_argument, check_is_no_input, checked_output, write_output
 from stacklab.cli.run_argument import add_run_argument
 from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.paths import existing_file
@@ -43,15 +43,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     from stacklab.core.task import PREDICTION
     from stacklab.data.load import read_new_rows
-    from stacklab.tracking.models import load_model
-    from stacklab.tracking.runs import find_run
+    from stacklab.tracking.models import fitted_on, load_model
+    from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
+    from stacklab.workflow.inputs import files_of_run
 
-    file = existing_file(args.file, "FILE")
-    output = checked_output(args.output, "predictions", {"the file of new rows": file})
+    file, location = existing_file(args.file, "FILE"), locate(args.tracking_uri)
+    output = checked_output(args.output, "predictions", location, [("the file of new rows", file)])
     options = _reading_options(args.settings)
-    store = open_store(locate(args.tracking_uri), create=False)
-    model = load_model(store, find_run(store, args.run))
+    store = open_store(location, create=False)
+    run_id = find_run(store, args.run)
+    if output is not None and output.exists():
+        inputs = [*files_of_run(load_result(store, run_id, with_predictions=False))]
+        check_is_no_input(output, location, [*inputs, ("the model's data", fitted_on(store, run_id))])
+    model = load_model(store, run_id)
     features, kept = read_new_rows(file, model.schema, args.keep, options)
     answers = model.predict_features(features, args.interval)
     if args.name != PREDICTION and PREDICTION not in answers:

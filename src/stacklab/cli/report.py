@@ -4,26 +4,33 @@ import argparse
 from pathlib import Path
 
 from stacklab.cli.console import out
+from stacklab.cli.output_file import check_is_no_input
 from stacklab.cli.run_argument import add_run_argument
 from stacklab.tracking.location import locate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_argument(parser)
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", default="report.html", help="default report.html")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", default=Path(), help="default report.html")
 
 
 def main(args: argparse.Namespace) -> int:
     from stacklab.report.page import render_report
+    from stacklab.storage.ownership import holds_something, is_own_page, would_overwrite, written_whole
     from stacklab.storage.results import REPORT
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
+    from stacklab.workflow.inputs import files_of_run
 
     store = open_store(locate(args.tracking_uri), create=False)
-    page = render_report(load_result(store, find_run(store, args.run)))
-    output = args.output.expanduser()
-    file = output / REPORT if output.is_dir() else output
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(page, "utf-8")
+    run, file = load_result(store, find_run(store, args.run)), args.output.expanduser()
+    if file.is_dir():  # The name is then stacklab's choice, and no request to replace a file.
+        file = file / REPORT
+        if holds_something(file) and not is_own_page(file):
+            raise would_overwrite("report", file)
+    check_is_no_input(file, store.location, files_of_run(run))
+    page = render_report(run)
+    with written_whole(file) as draft:
+        draft.write_text(page, "utf-8")
     out.print(f"Wrote {file}", soft_wrap=True)
     return 0

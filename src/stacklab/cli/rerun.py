@@ -35,7 +35,7 @@ def main(args: argparse.Namespace) -> int:
         args.run, overrides = None, [args.run, *overrides]
     if (args.experiment is None) == (args.run is None):
         raise StacklabError("Name one thing to run again: a run, an exported folder, or --experiment NAME.")
-    originals = _originals(args.run, args.experiment, location)
+    originals = _originals(args.run, args.experiment, location, overrides)
     jobs, matches = [rerun_job(original, location, overrides) for original in originals], 0
     with Resources() as resources:
         for original, job in zip(originals, jobs, strict=True):
@@ -47,7 +47,9 @@ def main(args: argparse.Namespace) -> int:
     return 1 if args.check and matches < len(jobs) else 0
 
 
-def _originals(reference: str | None, experiment: str | None, location: Location) -> "list[RunResult]":
+def _originals(
+    reference: str | None, experiment: str | None, location: Location, overrides: list[str]
+) -> "list[RunResult]":
     from stacklab.storage.exports import INDEX
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
@@ -56,7 +58,7 @@ def _originals(reference: str | None, experiment: str | None, location: Location
     if reference is not None and (Path(reference).expanduser() / INDEX).is_file():
         from stacklab.workflow.exporting import exported_runs
 
-        return exported_runs(Path(reference).expanduser())
+        return exported_runs(Path(reference).expanduser(), overrides)
     if reference is not None and Path(reference).is_dir() and location.is_missing:
         raise StacklabError(f"'{reference}' is no exported folder: it has no {INDEX}. `stacklab export` writes one.")
     store = open_store(location, create=False)

@@ -7,6 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from hydra.core.utils import setup_globals
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
 from stacklab.config.hydra_files import SHIPPED_ONLY, SWEEPER_ADVICE, Config, UserFiles, composed_by_hydra
 from stacklab.config.overrides import Override, escape, expand
 from stacklab.core.errors import StacklabError, warn
@@ -106,6 +110,19 @@ def with_facts(value: Any, facts: dict[str, Any]) -> Any:
     if (whole := _REFERENCE.fullmatch(value)) and isinstance(facts[whole[1]], int):
         return facts[whole[1]]
     return _REFERENCE.sub(lambda match: escape(str(facts[match[1]])), value)
+
+
+def resolved_hydra_keys(hydra: Config, config: Config) -> Config:
+    """With every `${...}` filled in, as for the first job. They may refer to the keys of its resolved `config`."""
+    setup_globals()  # For ${now:...}.
+    hydra = hydra | {"job": hydra["job"] | {"name": "stacklab", "num": 0, "id": 0}}
+    hydra["runtime"] = hydra["runtime"] | {"output_dir": "."}  # A run stays where it was started.
+    root = OmegaConf.create(escape(config) | {"hydra": with_facts(hydra, hydra_facts(hydra, [], 0))})
+    try:
+        filled: Any = OmegaConf.to_container(root["hydra"], resolve=True)
+    except OmegaConfBaseException as error:
+        raise StacklabError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
+    return filled
 
 
 def _chooses(argument: str, files: UserFiles) -> bool:

@@ -38,6 +38,8 @@ class Override:
     text: str
     """As it would be typed."""
     deletes: bool = False
+    is_implied: bool = False
+    """It follows from the other overrides, and was not typed."""
 
 
 def expand(arguments: Sequence[str], *, sweep: bool, user_folder: Path | None) -> list[list[Override]]:
@@ -104,7 +106,7 @@ def _literal(value: Any) -> Any:
 
 def _reader_of_text(key: str) -> Callable[[str], Any] | None:
     if key in _TEXT_LISTS or re.fullmatch(r"learner\.[^.]+\.(columns|drop)", key):
-        return _text_list
+        return text_list
     return _text if key in _TEXT or re.fullmatch(r"learner\.[^.]+\.file", key) else None
 
 
@@ -142,6 +144,7 @@ def _text(raw: str) -> str | None:
     return None if raw in ("null", "") else raw
 
 
-def _text_list(raw: str) -> list[str]:
+def text_list(raw: str) -> list[str]:
+    """The items of `[a,b]`, each as it was typed, or else the one text."""
     items = _items(raw[1:-1]) if raw.startswith("[") and raw.endswith("]") else [raw]
     return [text for text in map(_text, items) if text is not None]

@@ -8,7 +8,7 @@ from omegaconf import OmegaConf
 from stacklab.config.compose import resolved, unchecked
 from stacklab.config.definitions import CATALOGS, block_at
 from stacklab.config.hydra_files import Config, UserFiles, composed_by_hydra
-from stacklab.config.hydra_keys import split_arguments
+from stacklab.config.hydra_keys import resolved_hydra_keys, split_arguments
 from stacklab.config.overrides import Override, expand
 from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.experiment.settings import Settings
@@ -21,10 +21,9 @@ def config_text(arguments: Sequence[str], files: UserFiles, part: str, package: 
     ours, hydras = split_arguments(arguments)
     config, choices = _job_config(one_job(ours, files), files, resolve)
     if part != "job":
-        own = OmegaConf.create({"hydra": composed_by_hydra(choices, files, hydras)["hydra"]})
-        config = {"hydra": OmegaConf.to_container(own["hydra"], resolve=resolve, enum_to_str=True)} | (
-            config if part == "all" else {}
-        )
+        own: Any = OmegaConf.create(composed_by_hydra(choices, files, hydras)["hydra"])
+        own = OmegaConf.to_container(own, enum_to_str=True)
+        config = {"hydra": resolved_hydra_keys(own, config) if resolve else own} | (config if part == "all" else {})
     if package in (None, "_global_"):
         return OmegaConf.to_yaml(_with_used_definitions(config))
     *parents, last = str(package).split(".")
@@ -47,7 +46,9 @@ def _job_config(overrides: list[Override], files: UserFiles, resolve: bool) -> t
     config, choices = unchecked(overrides, files)
     if resolve or "'???'" not in repr([value for key, value in config.items() if key != "hydra"]):
         filled = resolved(config, overrides, 0)
-        Settings.parse({key: value for key, value in filled.items() if key != "by_shape"})
+        # A list of targets is checked with the table, when it becomes jobs.
+        checked = filled | {"data": filled["data"] | {"target": None}}
+        Settings.parse({key: value for key, value in checked.items() if key != "by_shape"})
         config = filled if resolve else config
     return {key: value for key, value in config.items() if key != "hydra"}, choices
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import shutil
+import re
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +19,8 @@ from stacklab.core.task import Task
 from stacklab.execution.code import fitting_digest, target_digest
 from stacklab.stacking.units import Unit, UnitResult
 from stacklab.stacking.variants import Variants
+
+_ENTRY = re.compile(r"[0-9a-f]{64}\.(npz|[0-9a-f]{32}\.partial)")
 
 
 def unit_keys(units: list[Unit]) -> list[str]:
@@ -81,19 +83,33 @@ class Cache:
 
     def size(self) -> tuple[int, int]:
         """The number of entries, and their bytes."""
-        files = [file for folder in self._folders() for file in folder.glob("*.npz")]
+        files = [file for file in self._own_files() if file.suffix == ".npz"]
         return len(files), sum(file.stat().st_size for file in files)
 
     def clear(self) -> None:
-        for folder in self._folders():
-            shutil.rmtree(folder)
+        for file in self._own_files():
+            file.unlink(missing_ok=True)
+            with suppress(OSError):  # It goes only once it is empty.
+                file.parent.rmdir()
 
     def _file(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.npz"
 
-    def _folders(self) -> list[Path]:
+    def _own_files(self) -> list[Path]:
         """Only those that `put` makes: a store in a user's folder may sit beside a `cache` of theirs."""
-        return list(self.folder.glob("[0-9a-f][0-9a-f]/"))
+        return [file for file in self.folder.glob("[0-9a-f][0-9a-f]/*") if _is_entry(file)]
+
+
+def _is_entry(file: Path) -> bool:
+    """By its name and its first array, since other caches name their files by a hash too."""
+    if not (_ENTRY.fullmatch(file.name) and file.name.startswith(file.parent.name)):
+        return False
+    try:
+        with file.open("rb") as stream:
+            start = stream.read(64)
+    except OSError:
+        return False
+    return not start or b"record.npy" in start
 
 
 def _hashable(value: Any) -> Any:

@@ -1,5 +1,8 @@
 """A comparison of runs as files: a page to read, and tables and figures for a paper."""
 
+import re
+import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,9 +17,19 @@ from stacklab.report.run_tables import difference_table
 from stacklab.stats import trends
 from stacklab.stats.comparison import Comparison
 from stacklab.stats.conclusion import conclusion
+from stacklab.storage.ownership import OutputFolder, is_own_page, written_with
 from stacklab.storage.spreadsheet import write_csv
 
 PAGE = "comparison.html"
+_TABLES, _FIGURES = "(table|paired|wilcoxon|gains)", "(scores|differences|critical_difference|by)"
+_FORMS = {
+    r"(table|cells|paired|gains|by|ranks|wilcoxon)\.csv": rb"(dataset|configuration|method),.*\n([^,\n]*,.*\n)*",
+    rf"{_TABLES}\.md": rb"\| (dataset|method) \|.*\n(\|.*\|\r?\n)+",
+    rf"{_TABLES}\.tex": rb"(?s)% Needs \\usepackage\{booktabs\}\s.*\\end\{tabular\}\s+",
+    rf"{_FIGURES}\.svg": rb'(?s)<svg [^>]*(role="img"|font-family="Helvetica, Arial, Liberation Sans).*</svg>\s*',
+    rf"{_FIGURES}\.pdf": rb"(?s)(?!.*/CreationDate)%PDF.*Matplotlib pdf backend.*%%EOF\s*",
+}
+"""By a pattern of file names, that of their content."""
 
 
 @dataclass(frozen=True)
@@ -30,21 +43,32 @@ class Layout:
 
 
 def write_comparison(comparison: Comparison, folder: Path, layout: Layout | None = None) -> list[Path]:
-    """Write every file that has something to show, and return their paths, the page first."""
-    files = {folder / name: content for name, content in _contents(comparison, layout or Layout()).items()}
+    """Write every file that has something to show, in place of any earlier comparison. The page's path is first."""
+    contents = {name: each for name, each in _contents(comparison, layout or Layout()).items() if each is not None}
+    output = OutputFolder(folder, "comparison", _recognised)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        replaces_a_comparison = (folder / PAGE).exists()
-        for file, content in files.items():
-            if isinstance(content, pd.DataFrame):
-                write_csv(content, file)
-            elif content is not None:
-                file.write_bytes(content.encode() if isinstance(content, str) else content)
-            elif replaces_a_comparison:  # Its diagram or tests would pass for this one's.
-                file.unlink(missing_ok=True)
+        with tempfile.TemporaryDirectory(prefix="stacklab-") as draft:
+            for name, content in contents.items():
+                if isinstance(content, pd.DataFrame):
+                    write_csv(content, Path(draft, name))
+                else:
+                    Path(draft, name).write_bytes(content.encode() if isinstance(content, str) else content)
+            output.replace_with(Path(draft))
     except OSError as error:
         raise StacklabError(f"Cannot write the comparison to '{folder}': {error.strerror}.") from error
-    return [file for file, content in files.items() if content is not None]
+    return [*(folder / name for name in contents), output.record]
+
+
+def _recognised(folder: Path) -> Iterator[Path]:
+    """The files that came with the folder's page, and still have the form that stacklab gives them."""
+    if not is_own_page(page := folder / PAGE):
+        return
+    yield page
+    for file in written_with(page, folder.iterdir()):
+        if any(
+            re.fullmatch(name, file.name) and re.fullmatch(form, file.read_bytes()) for name, form in _FORMS.items()
+        ):
+            yield file
 
 
 @house_style()

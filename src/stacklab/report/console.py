@@ -1,5 +1,6 @@
 """Printing text and tables so that no name is cut short or read as markup."""
 
+import os
 from collections.abc import Iterator
 
 import rich.box
@@ -8,6 +9,14 @@ from rich.console import Console
 from rich.text import Text
 
 from stacklab.report.table import Bold, TextTable, one_line, table_width
+
+
+class LastingConsole(Console):
+    """When its reader has seen enough, as `head` does, it falls silent and the command goes on with its work."""
+
+    def on_broken_pipe(self) -> None:
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
 
 def print_line(console: Console, text: str, style: str = "") -> None:

@@ -1,5 +1,6 @@
 """Offline pages. Everything in HTML is escaped except the SVG, which escapes its own text."""
 
+import shlex
 from pathlib import Path
 
 import jinja2
@@ -7,12 +8,13 @@ import yaml
 
 from stacklab.report import run_tables
 from stacklab.report.markup import markdown_text, to_markdown
-from stacklab.report.table import Bold
+from stacklab.report.table import Bold, one_line
 from stacklab.stats.budget import budget_sentence
 from stacklab.stats.tuning import edge_warnings, kept_starts
 from stacklab.stats.verdict import verdict
 from stacklab.stats.weights import has_weights_per_class
 from stacklab.storage.exports import ExportedRun
+from stacklab.storage.ownership import sealed
 from stacklab.storage.tables import RunResult
 
 _TEMPLATES = jinja2.Environment(
@@ -28,7 +30,7 @@ _TEMPLATES.filters |= {"text": markdown_text, "table": to_markdown}
 
 def render(template: str, **values: object) -> str:
     """Fill one of the files in templates/."""
-    return _TEMPLATES.get_template(template).render(values)
+    return sealed(_TEMPLATES.get_template(template).render(values))
 
 
 def render_report(result: RunResult) -> str:
@@ -58,8 +60,8 @@ def render_summary(result: RunResult) -> str:
     return render("summary.html", result=result, verdict=verdict(result), run_tables=run_tables)
 
 
-def render_export_page(runs: list[RunResult], entries: list[ExportedRun], folder: Path) -> str:
-    """The README of an exported folder."""
+def render_export_page(runs: list[RunResult], entries: list[ExportedRun], folder: Path, lacking: list[str]) -> str:
+    """The README of an exported folder. `lacking` has the keys of the input files that were left out."""
     pairs = list(zip(runs, entries, strict=True))
-    lacks_data = any(run.config["data"].get("path") and "data.path" not in entry.files for run, entry in pairs)
-    return render("export.md", runs=pairs, folder=folder, lacks_data=lacks_data, verdict=verdict, run_tables=run_tables)
+    needed = [shlex.quote(f"{one_line(key)}=FILE") for key in lacking]
+    return render("export.md", runs=pairs, folder=folder, needed=needed, verdict=verdict, run_tables=run_tables)

@@ -4,12 +4,13 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from stacklab.core.errors import StacklabError, describe
+from stacklab.storage.lengths import check_lengths, lengths_of, reading
 from stacklab.storage.results import check_format
 
 EXPORT_FORMAT_VERSION = 1
 INDEX = "export.json"
 CODE = "code"
+DATA = "data"
 
 
 @dataclass(frozen=True)
@@ -20,18 +21,20 @@ class ExportedRun:
     folder: str
     files: dict[str, str]
     """By config key. The data is absent if it was left out."""
+    positive: int | None = None
+    """The place of `data.positive` among the classes, where its label was left out with the data."""
 
 
 def write_index(runs: list[ExportedRun], folder: Path) -> None:
+    inputs = [*folder.glob(f"{DATA}/**/*"), *folder.glob(f"{CODE}/**/*")]
     index = {"format_version": EXPORT_FORMAT_VERSION, "runs": [asdict(run) for run in runs]}
+    index["lengths"] = lengths_of(inputs, folder)
     (folder / INDEX).write_text(json.dumps(index, indent=2, ensure_ascii=False), "utf-8")
 
 
 def read_index(folder: Path) -> list[ExportedRun]:
-    try:
-        index = json.loads((folder / INDEX).read_text("utf-8"))
-        version, runs = index["format_version"], index["runs"]
-        check_format(version, EXPORT_FORMAT_VERSION, f"The export in {folder}")
-        return [ExportedRun(run["run_id"], run["folder"], run["files"]) for run in runs]
-    except (json.JSONDecodeError, KeyError, TypeError) as error:
-        raise StacklabError(f"{folder / INDEX} is damaged: {describe(error)}") from error
+    with reading(folder / INDEX) as file:
+        index = json.loads(file.read_text("utf-8"))
+        check_format(index["format_version"], EXPORT_FORMAT_VERSION, f"The export in {folder}")
+        check_lengths(index.get("lengths", {}), folder)
+        return [ExportedRun(run["run_id"], run["folder"], run["files"], run.get("positive")) for run in index["runs"]]

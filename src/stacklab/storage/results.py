@@ -2,7 +2,7 @@
 
 import json
 import re
-import shutil
+from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 
@@ -11,15 +11,17 @@ import yaml
 
 from stacklab.core.errors import StacklabError, describe
 from stacklab.core.metrics import Metric
+from stacklab.storage.consistency import check_consistent
+from stacklab.storage.lengths import check_lengths, damaged, lengths_of, reading
 from stacklab.storage.release_1.results import upgrade_config, upgrade_manifest
+from stacklab.storage.result_copies import CONFIG, MANIFEST, PREDICTION_FILES, REPORT, TABLE_FILES, result_folder
+from stacklab.storage.row_weights import WeightedPredictions
 from stacklab.storage.spreadsheet import unguard, write_csv
 from stacklab.storage.tables import COLUMNS, Manifest, RunResult, SplitPredictions
 
 FORMAT_VERSION = 2
-REPORT = "report.html"
 
-_CONFIG = "config.yaml"
-_MANIFEST = "manifest.json"
+_ROW_WEIGHTS = "row_weights.parquet"
 _UNFIT_FOR_A_FOLDER = re.compile(r'[\x00-\x1f\x7f/\\%#:*?"<>|]|^\.|[. ]$')
 _TEXT_COLUMNS = {
     *("split", "method", "kind", "metric", "member", "learner", "baseline"),
@@ -27,7 +29,6 @@ _TEXT_COLUMNS = {
 }
 _ESSENTIAL_TABLES = ("scores", "splits")
 """A folder without one of these has lost it."""
-_PARQUET_FILES = [field.name for field in fields(SplitPredictions)]
 
 
 def write_result(result: RunResult, folder: Path) -> None:
@@ -36,12 +37,13 @@ def write_result(result: RunResult, folder: Path) -> None:
         write_csv(getattr(result, name), folder / f"{name}.csv")
     for split, predictions in result.predictions.items():
         _split_folder(folder, split).mkdir(parents=True, exist_ok=True)
-        for name in _PARQUET_FILES:
-            getattr(predictions, name).to_parquet(_split_folder(folder, split) / f"{name}.parquet", index=False)
-    (folder / _CONFIG).write_text(yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True), "utf-8")
+        for name, table in vars(predictions).items():
+            table.to_parquet(_split_folder(folder, split) / f"{name}.parquet", index=False)
+    (folder / CONFIG).write_text(yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True), "utf-8")
     metrics = [metric.description for metric in result.manifest.metrics.values()]
-    manifest = {"format_version": FORMAT_VERSION, **vars(result.manifest), "metrics": metrics}
-    (folder / _MANIFEST).write_text(json.dumps(manifest, indent=2, ensure_ascii=False), "utf-8")
+    lengths = lengths_of((folder / name for name in (CONFIG, *TABLE_FILES)), folder)
+    manifest = {"format_version": FORMAT_VERSION, **vars(result.manifest), "metrics": metrics, "lengths": lengths}
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2, ensure_ascii=False), "utf-8")
 
 
 def read_result(folder: Path, run_id: str = "", *, with_predictions: bool = True) -> RunResult:
@@ -49,50 +51,43 @@ def read_result(folder: Path, run_id: str = "", *, with_predictions: bool = True
         return _read_result(folder, run_id, with_predictions)
     except StacklabError:
         raise
-    except (ValueError, KeyError, TypeError, yaml.YAMLError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise StacklabError(f"A result file in {folder} is damaged: {describe(error)}") from error
 
 
 def _read_result(folder: Path, run_id: str, with_predictions: bool) -> RunResult:
-    manifest = json.loads((folder / _MANIFEST).read_text("utf-8"))
+    with reading(folder / MANIFEST) as file:
+        manifest = json.loads(file.read_text("utf-8"))
     check_format(version := manifest.pop("format_version"), FORMAT_VERSION, f"The results of '{manifest.get('name')}'")
+    check_lengths(manifest.get("lengths", {}), folder)
     manifest = upgrade_manifest(manifest) if version == 1 else manifest
     manifest["metrics"] = {description["name"]: Metric(**description) for description in manifest["metrics"]}
     tables = {name: _read_table(folder, name) for name in COLUMNS}
     tables["comparisons"]["basis"] = tables["comparisons"]["basis"].astype("str").fillna("splits")
-    config = yaml.safe_load((folder / _CONFIG).read_text("utf-8"))
+    config = _read_config(folder)
     splits = _stored_split_folders(folder, list(tables["splits"]["split"])) if with_predictions else {}
-    return RunResult(
+    result = RunResult(
         config=upgrade_config(config) if version == 1 else config,
         manifest=Manifest(**{key: value for key, value in manifest.items() if key in Manifest.__annotations__}),
         predictions={split: _read_predictions(files) for split, files in splits.items()},
         run_id=run_id,
         **tables,
     )
+    if "lengths" not in manifest:
+        check_consistent(result, folder)
+    return result
 
 
 def copy_result(source: Path, destination: Path) -> None:
-    """Replaces any result that is there, whose splits would otherwise pass for this one's. Other files stay."""
-    for marker in list(destination.glob("splits/*/test_members.parquet")):
-        for name in _PARQUET_FILES:
-            marker.with_stem(name).unlink(missing_ok=True)
-        if not any(marker.parent.iterdir()):
-            marker.parent.rmdir()
-    files = [path for path in source.rglob("*") if path.is_file()]
-    # The manifest goes first, so that a copy that is cut short is still known as ours.
-    for file in sorted(files, key=lambda file: file.name != _MANIFEST):
-        copy = destination / file.relative_to(source)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, copy)
+    """Replaces any result that is there. The user's files stay, and one that is in the way is an error."""
+    result_folder(destination).replace_with(source)
 
 
-def foreign_files(folder: Path) -> list[Path]:
-    """Files that a copied result would replace, though they belong to no result: a user's own splits.csv, say."""
-    manifest = folder / _MANIFEST
-    if manifest.is_file() and b'"member_fits"' in manifest.read_bytes():
-        return []
-    names = [_MANIFEST, _CONFIG, *(f"{name}.csv" for name in COLUMNS)]
-    return [file for name in names if (file := folder / name).exists() and file.stat().st_size]
+def result_file_names(splits: Iterable[str], *, weighted: bool) -> list[str]:
+    """The path in its folder of each file that a run with these splits writes."""
+    by_split = [*PREDICTION_FILES, *[_ROW_WEIGHTS] * weighted]
+    predictions = [(_split_folder(Path(), split) / name).as_posix() for split in splits for name in by_split]
+    return [MANIFEST, CONFIG, *TABLE_FILES, REPORT, *predictions]
 
 
 def check_format(found: int, supported: int, what: str) -> None:
@@ -121,8 +116,22 @@ def _split_folder(folder: Path, split: str) -> Path:
     return folder / "splits" / _UNFIT_FOR_A_FOLDER.sub(lambda found: f"%{ord(found[0]):02X}", split)
 
 
+def _read_config(folder: Path) -> dict:
+    with reading(folder / CONFIG) as file:
+        config = yaml.safe_load(file.read_text("utf-8"))
+    if not isinstance(config, dict):
+        raise damaged(file, "it holds no settings")
+    return config
+
+
 def _read_predictions(folder: Path) -> SplitPredictions:
-    return SplitPredictions(*(pd.read_parquet(folder / f"{name}.parquet") for name in _PARQUET_FILES))
+    kind = WeightedPredictions if (folder / _ROW_WEIGHTS).exists() else SplitPredictions
+    return kind(*(_read_parquet(folder / f"{field.name}.parquet") for field in fields(kind)))
+
+
+def _read_parquet(file: Path) -> pd.DataFrame:
+    with reading(file):
+        return pd.read_parquet(file)
 
 
 def _read_table(folder: Path, name: str) -> pd.DataFrame:
@@ -130,7 +139,8 @@ def _read_table(folder: Path, name: str) -> pd.DataFrame:
     file = folder / f"{name}.csv"
     if name not in _ESSENTIAL_TABLES and not file.exists():
         return pd.DataFrame(columns=COLUMNS[name])
-    table = pd.read_csv(file, dtype=dict.fromkeys(_TEXT_COLUMNS, "str"), keep_default_na=False, na_values=[""])
+    with reading(file):
+        table = pd.read_csv(file, dtype=dict.fromkeys(_TEXT_COLUMNS, "str"), keep_default_na=False, na_values=[""])
     for column in _TEXT_COLUMNS.intersection(table.columns):
         table[column] = table[column].map(unguard).astype("str")
     return table.reindex(columns=list(dict.fromkeys([*COLUMNS[name], *table.columns])))

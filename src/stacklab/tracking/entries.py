@@ -18,6 +18,7 @@ from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import without_credentials
 
 LONGEST_NAME = 250
+LONGEST_TAG = 5000
 _LONGEST_VALUE = 6000
 _MOST_COLUMNS = 50
 # Dots and slashes separate the parts of a key, so a part may hold neither.

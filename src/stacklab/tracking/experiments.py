@@ -1,9 +1,15 @@
 """Finding or creating the MLflow experiment that a run goes into."""
 
+import os
+from contextlib import suppress
+
+from mlflow import MlflowClient
 from mlflow.entities import Experiment, LifecycleStage
 from mlflow.exceptions import MlflowException
 
-from stacklab.tracking.store import Store
+from stacklab.core.errors import StacklabError
+from stacklab.tracking.location import DATABASE_NAME, Location, locate
+from stacklab.tracking.store import Store, check_server
 
 # Without this the UI opens an experiment in its view for language models, which has no runs table.
 _TAGS = {"mlflow.experimentKind": "custom_model_development"}
@@ -19,6 +25,22 @@ def ensure_experiment(store: Store, name: str) -> str:
             _free_name(store, experiment)
             return _create(store, name)
         return experiment.experiment_id
+
+
+def name_of_experiment(experiment_id: str, location: Location) -> str:
+    """For MLFLOW_EXPERIMENT_ID. An id means something only in the store that MLflow itself is pointed at."""
+    if os.environ.get("MLFLOW_TRACKING_URI"):
+        location = locate(None)
+    elif not (mlflows_default := locate(f"sqlite:///{DATABASE_NAME}")).is_missing:
+        location = mlflows_default
+    if not location.is_missing:
+        check_server(location)
+        with suppress(MlflowException):
+            return MlflowClient(location.uri, registry_uri=location.uri).get_experiment(experiment_id).name
+    raise StacklabError(
+        f"MLFLOW_EXPERIMENT_ID is {experiment_id}, but the store at {location.display} gives no experiment of that id. "
+        "Unset it, or name one with tracking.experiment."
+    )
 
 
 def _create(store: Store, name: str) -> str:

@@ -1,4 +1,4 @@
-"""Conformal prediction intervals from a stack's cross-validated residuals."""
+"""The conformal quantile of a stack's cross-validated residuals."""
 
 import math
 from fractions import Fraction
@@ -7,19 +7,32 @@ import numpy as np
 
 from stacklab.core.errors import StacklabError
 
+_ROUNDING = 1e-12
+"""In floats 100 * 0.55 is just above 55, and would be rounded up to 56."""
 
-def half_width(residuals: np.ndarray, level: float) -> float:
-    """The ceil((n + 1) * level)-th smallest absolute residual."""
+
+def half_width(residuals: np.ndarray, level: float, weights: np.ndarray | None = None) -> float:
+    """The least size that holds `level` of the weight, of these rows and of a new one whose error is not known.
+
+    With equal weights that is the ceil((n + 1) * level)-th smallest absolute residual.
+    """
     if not 0 < level < 1:
         raise StacklabError(f"An interval's level lies between 0 and 1, such as 0.9 for 90%, but it is {level:g}.")
-    sizes = np.sort(np.abs(residuals[np.isfinite(residuals)]))
-    # In floats 100 * 0.55 is just above 55, and would be rounded up to 56.
-    exact_level = Fraction(str(level))
-    rank = math.ceil((len(sizes) + 1) * exact_level)
-    if rank > len(sizes):
-        needed = math.ceil(exact_level / (1 - exact_level))
+    counted = np.isfinite(residuals) & (True if weights is None else weights > 0)
+    sizes = np.abs(residuals[counted])
+    shares = np.ones(len(sizes)) if weights is None else _in_new_rows(weights[counted])
+    order = np.argsort(sizes)
+    rank = np.searchsorted(shares[order].cumsum(), level * (shares.sum() + 1) * (1 - _ROUNDING))
+    if rank >= len(sizes):
+        needed = math.ceil(Fraction(str(level)) / (1 - Fraction(str(level))))
+        worth = "" if weights is None else f", which by their weights count as {math.floor(shares.sum())}"
         raise StacklabError(
             f"An interval of level {level:g} needs at least {needed} cross-validated residuals, and this model has "
-            f"{len(sizes)}. Ask for a lower level."
+            f"{len(sizes)}{worth}. Ask for a lower level."
         )
-    return float(sizes[rank - 1])
+    return float(sizes[order[rank]])
+
+
+def _in_new_rows(weights: np.ndarray) -> np.ndarray:
+    """In multiples of the weight that a row is expected to have when rows are drawn by weight."""
+    return weights / np.average(weights, weights=weights) if len(weights) else weights

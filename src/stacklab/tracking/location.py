@@ -71,6 +71,12 @@ class Location:
         """The command that opens the UI on this store, or the server's address."""
         return self.display if self.is_server else self.command("ui")
 
+    def holds(self, path: Path) -> bool:
+        """Whether it is the store's database, or lies among the files of its runs."""
+        if self.database is None:
+            return False
+        return path.resolve() == self.database or path.resolve().is_relative_to((self.folder / "artifacts").resolve())
+
     def command(self, *arguments: str) -> str:
         """What to type to run a stacklab command on this store."""
         store = [] if self == locate(None) else ["--tracking-uri", self.display]

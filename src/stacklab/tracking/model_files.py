@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cache, partial
 from importlib.metadata import PackageNotFoundError, packages_distributions, version
 from pathlib import Path
+from typing import Any
 
 import mlflow.pyfunc
 import numpy as np
@@ -20,15 +21,18 @@ from mlflow.models import Model
 
 from stacklab.core.errors import StacklabError, describe, warn
 from stacklab.data.schema import Schema
+from stacklab.stacking.intervals import Conformal, Spread
+from stacklab.storage.lengths import check_lengths, damaged, lengths_of, reading
 from stacklab.storage.models import MODEL_FORMAT_VERSION, from_written, to_written
 from stacklab.storage.release_1.models import upgrade_stack
 from stacklab.storage.results import check_format
-from stacklab.tracking.signature import accept_any_types, signature
+from stacklab.tracking.signature import accept_any_types, serve_csv_as_text, signature
 from stacklab.tracking.stack_model import Stack, StackModel
 
 _DESCRIPTION = "model.json"
 _SCHEMA = "schema.json"
 _STACK = "stack.skops"
+_INTERVALS = "intervals.skops"
 _ROWS_TO_TRY = 200
 _ALWAYS_NEEDED = {"stacklab", "mlflow", "numpy", "pandas", "scipy", "sklearn", "skops"}
 
@@ -52,28 +56,53 @@ def save_model(model: StackModel, features: pd.DataFrame, folder: Path, code_fil
 
 def read_model(folder: Path) -> StackModel:
     """As `mlflow.pyfunc.load_model` does, this puts the code that the model carries first on Python's path."""
-    flavor = Model.load(folder / "MLmodel").flavors[mlflow.pyfunc.FLAVOR_NAME]
+    flavor = _flavor(folder)
     if code := flavor.get(mlflow.pyfunc.CODE):
         sys.path.insert(0, str(folder / code))
     return _load_pyfunc(str(folder / flavor[mlflow.pyfunc.DATA]))
 
 
+def check_whole(folder: Path) -> None:
+    """Refuse a model with a file that was cut short. None of its code is run."""
+    data = folder / _flavor(folder)[mlflow.pyfunc.DATA]
+    _read_description(data)
+    if cut := [file for file in data.glob("*.skops") if not zipfile.is_zipfile(file)]:
+        raise damaged(cut[0], "it was cut short")
+
+
+def _flavor(folder: Path) -> dict[str, str]:
+    with reading(folder / "MLmodel") as file:
+        text = file.read_text("utf-8")
+        if not text.endswith("\n") or "utc_time_created" not in text:  # MLflow writes that key last.
+            raise damaged(file, "it was cut short")
+        return Model.load(file).flavors[mlflow.pyfunc.FLAVOR_NAME]
+
+
+def _read_description(data: Path) -> tuple[dict[str, Any], Schema]:
+    with reading(data / _DESCRIPTION) as file:
+        description = json.loads(file.read_text("utf-8"))
+        check_format(description["format_version"], MODEL_FORMAT_VERSION, "The model")
+    check_lengths(description.get("code_lengths", {}), data.parents[1] / mlflow.pyfunc.CODE)
+    with reading(data / _SCHEMA) as file:
+        return description, Schema.from_json(file.read_text("utf-8"))
+
+
 def _load_pyfunc(data_path: str) -> StackModel:
     """MLflow calls the function of this name in a model's loader module."""
     accept_any_types(__name__)
-    data = Path(data_path)
-    description = json.loads((data / _DESCRIPTION).read_text("utf-8"))
-    check_format(description["format_version"], MODEL_FORMAT_VERSION, "The model")
+    description, schema = _read_description(data := Path(data_path))
     try:
         stack, residuals = skops.io.load(data / _STACK, trusted=description["trusted_types"])
+        conformal = _read_conformal(data / _INTERVALS) if description.get("has_intervals") else None
     except Exception as error:
         raise StacklabError(
-            f"The model cannot be opened: {describe(error)}. Install the versions in its requirements.txt, "
-            "or fit it again with `stacklab fit`."
+            f"The model cannot be opened: {describe(error)}. It is damaged, or needs the versions in its "
+            "requirements.txt. You can fit it again with `stacklab fit`."
         ) from error
+    serve_csv_as_text(schema)
     stack = upgrade_stack(stack) if description["format_version"] == 1 else from_written(stack)
     _warn_of_other_versions(description["versions"])
-    return StackModel(stack, Schema.from_json((data / _SCHEMA).read_text("utf-8")), residuals)
+    return StackModel(stack, schema, residuals, conformal)
 
 
 def _warn_of_other_versions(saved: dict[str, str]) -> None:
@@ -94,6 +123,11 @@ def _write_data(model: StackModel, features: pd.DataFrame, data: Path, code_file
     (data / _SCHEMA).write_text(model.schema.to_json(), "utf-8")
     versions = _versions(trusted_types, code_files)
     description = {"format_version": MODEL_FORMAT_VERSION, "trusted_types": trusted_types, "versions": versions}
+    if model.conformal is not None:
+        _write_conformal(model.conformal, data / _INTERVALS)
+        description["has_intervals"] = True
+    code = [lengths_of([path, *path.rglob("*")], path.parent) for path in code_files]
+    description["code_lengths"] = {name: length for lengths in code for name, length in lengths.items()}
     (data / _DESCRIPTION).write_text(json.dumps(description, indent=2), "utf-8")
     return versions
 
@@ -116,6 +150,17 @@ def _write_stack(model: StackModel, features: pd.DataFrame, file: Path) -> list[
             "values, other estimators, and classes or functions defined at the top of a module."
         ) from error
     return trusted_types
+
+
+def _write_conformal(conformal: Conformal, file: Path) -> None:
+    """As plain dicts, so that the file names no class of ours."""
+    fields = vars(conformal) | {"spread": conformal.spread and vars(conformal.spread)}
+    skops.io.dump(fields, file, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def _read_conformal(file: Path) -> Conformal:
+    fields = skops.io.load(file, trusted=["sklearn.tree._tree.Tree"])
+    return Conformal(**fields | {"spread": fields["spread"] and Spread(**fields["spread"])})
 
 
 def _check_same_answers(stack: Stack, copy: Stack, features: pd.DataFrame) -> None:

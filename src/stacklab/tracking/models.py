@@ -11,13 +11,15 @@ from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, M
 from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
 from stacklab.core.errors import StacklabError
-from stacklab.tracking.model_files import read_model, save_model
+from stacklab.tracking.entries import LONGEST_TAG, shortened
+from stacklab.tracking.model_files import check_whole, read_model, save_model
 from stacklab.tracking.recording import NOTE_TAG
 from stacklab.tracking.runs import label
 from stacklab.tracking.stack_model import StackModel
 from stacklab.tracking.store import Store, explained
 
 MODEL_NAME = "model"
+_SOURCE_TAG = "stacklab.data_source"
 _NOT_OF_THE_MODEL = ("splits.", "tracking.", "executor.", "n_jobs", "cache", "output")
 
 
@@ -29,12 +31,14 @@ def check_can_log_model(store: Store, run_id: str) -> None:
         store.check_files(f"{experiment.artifact_location.rstrip('/')}/models")
 
 
-def log_model(store: Store, run_id: str, model: StackModel, features: pd.DataFrame, code_files: list[Path]) -> str:
+def log_model(
+    store: Store, run_id: str, model: StackModel, features: pd.DataFrame, code_files: list[Path], source: str = ""
+) -> str:
     """Returns the new model's URI. The run's status and metrics stay as they are, and so do its earlier models."""
     with tempfile.TemporaryDirectory() as scratch, explained(store.location):
         folder = Path(scratch) / MODEL_NAME
         save_model(model, features, folder, code_files, run_id)
-        return _upload(store, store.client.get_run(run_id), folder, len(features)).model_uri
+        return _upload(store, store.client.get_run(run_id), folder, len(features), source).model_uri
 
 
 def load_model(store: Store, run_id: str) -> StackModel:
@@ -48,17 +52,25 @@ def load_model(store: Store, run_id: str) -> StackModel:
         return read_model(_local_folder(store, model))
 
 
+def fitted_on(store: Store, run_id: str) -> str | None:
+    """Where the table of the run's newest model came from, which need not be the run's own."""
+    with explained(store.location):
+        model = _newest_model(store, store.client.get_run(run_id))
+    return model.tags.get(_SOURCE_TAG) if model else None
+
+
 def download_model(store: Store, run_id: str, folder: Path) -> bool:
     """Copy the run's newest model, and return whether it has one."""
     with explained(store.location):
         if model := _newest_model(store, store.client.get_run(run_id)):
-            shutil.copytree(_local_folder(store, model), folder, ignore=shutil.ignore_patterns("__pycache__"))
+            check_whole(source := _local_folder(store, model))
+            shutil.copytree(source, folder, ignore=shutil.ignore_patterns("__pycache__"))
         return model is not None
 
 
-def _upload(store: Store, run: Run, folder: Path, rows: int) -> LoggedModel:
+def _upload(store: Store, run: Run, folder: Path, rows: int, source: str) -> LoggedModel:
     params = {key: value for key, value in run.data.params.items() if not key.startswith(_NOT_OF_THE_MODEL)}
-    tags = {NOTE_TAG: _description(run, rows)}
+    tags = {NOTE_TAG: shortened(_description(run, rows), LONGEST_TAG), _SOURCE_TAG: source}
     model = store.client.create_logged_model(run.info.experiment_id, MODEL_NAME, run.info.run_id, tags, params)
     try:
         store.files(model.artifact_location).log_artifacts(str(folder))

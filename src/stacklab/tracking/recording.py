@@ -16,7 +16,7 @@ from stacklab.core.errors import StacklabError, describe
 from stacklab.data.dataset import Dataset
 from stacklab.storage.results import FORMAT_VERSION, REPORT, url_safe
 from stacklab.storage.tables import Manifest, RunResult
-from stacklab.tracking.entries import LONGEST_NAME, config_params, result_metrics, shortened, split_metrics
+from stacklab.tracking.entries import LONGEST_NAME, LONGEST_TAG, config_params, result_metrics, shortened, split_metrics
 from stacklab.tracking.experiments import ensure_experiment
 from stacklab.tracking.liveness import claim, owner_tags
 from stacklab.tracking.location import without_credentials
@@ -24,10 +24,13 @@ from stacklab.tracking.store import RUN_TAG, Store, explained
 
 DATASET_TAG = "stacklab.dataset"
 METRIC_TAG = "stacklab.metric"
+DIGEST_TAG = "stacklab.data_sha256"
 ERROR_TAG = "stacklab.error"
 NOTE_TAG = "mlflow.note.content"
 """The description on a page of the UI, in Markdown."""
 _SECONDS_BETWEEN_UPDATES = 2
+_LONGEST_SCHEMA = 1_000_000
+"""MLflow refuses a longer one. The manifest names every column all the same."""
 _AMOUNTS = "amounts"
 """The one key of a config that is settled only as the run goes. MLflow never lets a param change."""
 COLUMN_TYPES = {"number": "double", "text": "string", "date": "datetime"}
@@ -56,10 +59,17 @@ class Recording:
             self._sent |= {(metric.key, metric.step) for metric in self._unsent}
         self._unsent, self._last_update = [], time.monotonic()
 
-    def log_result(self, result: RunResult, folder: Path, dataset: Dataset, verdict: str = "") -> None:
-        """Log the metrics, the dataset, and every file in `folder`. `verdict`, in Markdown, describes the run."""
+    def log_result(
+        self, result: RunResult, folder: Path, dataset: Dataset, verdict: str = "", digest: str = ""
+    ) -> None:
+        """Log the metrics, the dataset, and every file in `folder`.
+
+        `verdict`, in Markdown, describes the run, and `digest` is that of the data's file.
+        """
         link = f"#/experiments/{self.experiment_id}/runs/{self.run_id}/artifacts/{REPORT}"
-        tags = [*_result_tags(result.manifest), entities.RunTag(NOTE_TAG, f"{verdict}\n\n[Open the report]({link})")]
+        note = f"{shortened(verdict, LONGEST_TAG - 200)}\n\n[Open the report]({link})"
+        tags = [*_result_tags(result.manifest), entities.RunTag(NOTE_TAG, note)]
+        tags += [entities.RunTag(DIGEST_TAG, digest)] if digest else []
         metrics = [metric for metric in result_metrics(result) if (metric.key, metric.step) not in self._sent]
         with explained(self.store.location):
             self._log_files(folder)
@@ -121,7 +131,8 @@ def _abandon(store: Store, run_id: str, error: BaseException) -> None:
     with suppress(MlflowException, OSError):
         if isinstance(error, Exception):
             store.client.set_terminated(run_id, "FAILED")
-            store.client.set_tag(run_id, ERROR_TAG, without_credentials(describe(error)), synchronous=True)
+            cause = shortened(without_credentials(describe(error)), LONGEST_TAG)
+            store.client.set_tag(run_id, ERROR_TAG, cause, synchronous=True)
         else:
             store.client.set_terminated(run_id, "KILLED")
 
@@ -133,17 +144,18 @@ def _result_tags(manifest: Manifest) -> list[entities.RunTag]:
         "stacklab.headline": manifest.headline,
         "mlflow.source.git.commit": manifest.git_commit,
     }
-    return [entities.RunTag(key, value) for key, value in tags.items() if value]
+    return [entities.RunTag(key, shortened(value, LONGEST_TAG)) for key, value in tags.items() if value]
 
 
 def _dataset_input(dataset: Dataset, manifest: Manifest) -> entities.DatasetInput:
     columns = [{"name": name, "type": COLUMN_TYPES[kind]} for name, kind in dataset.schema.inputs.items()]
+    schema = json.dumps({"mlflow_colspec": columns})
     described = entities.Dataset(
         name=shortened(dataset.name, LONGEST_NAME),
         digest=manifest.data_fingerprint,
         source_type="local",
         source=json.dumps({"uri": without_credentials(dataset.source)}),
-        schema=json.dumps({"mlflow_colspec": columns}),
-        profile=json.dumps({"num_rows": len(dataset.rows)}),
+        schema=schema if len(schema) <= _LONGEST_SCHEMA else None,
+        profile=json.dumps({"num_rows": len(dataset.rows), "num_columns": len(columns)}),
     )
     return entities.DatasetInput(described, [entities.InputTag("mlflow.data.context", "training")])

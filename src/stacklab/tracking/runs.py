@@ -16,7 +16,7 @@ from stacklab.core.errors import StacklabError, suggestion, unknown_name
 from stacklab.storage.results import REPORT, read_result
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.entries import LONGEST_NAME, shortened
-from stacklab.tracking.recording import COLUMN_TYPES, DATASET_TAG, ERROR_TAG, METRIC_TAG
+from stacklab.tracking.recording import COLUMN_TYPES, DATASET_TAG, DIGEST_TAG, ERROR_TAG, METRIC_TAG
 from stacklab.tracking.store import Store, explained
 
 LATEST = "latest"
@@ -84,20 +84,20 @@ def load_result(store: Store, run_id: str, with_predictions: bool = True) -> Run
     return replace(result, manifest=replace(result.manifest, started=started))
 
 
-def download_result(store: Store, run_id: str, folder: Path) -> None:
-    """Copy all of a finished run's files."""
-    with explained(store.location):
-        folder.mkdir(parents=True, exist_ok=True)
-        store.files(store.client.get_run(run_id).info.artifact_uri).download_artifacts("", str(folder))
-
-
 def feature_kinds(store: Store, run_id: str) -> dict[str, str]:
-    """The kind of each column that the run predicted from."""
+    """The kind of each column that the run predicted from. Empty for a table that is too wide for MLflow."""
     with explained(store.location):
         inputs = store.client.get_run(run_id).inputs
     kinds = {column_type: kind for kind, column_type in COLUMN_TYPES.items()}
-    schemas = [json.loads(str(each.dataset.schema)) for each in (inputs.dataset_inputs[:1] if inputs else [])]
+    datasets = [each.dataset for each in (inputs.dataset_inputs[:1] if inputs else [])]
+    schemas = [json.loads(dataset.schema) for dataset in datasets if dataset.schema]
     return {column["name"]: kinds[column["type"]] for schema in schemas for column in schema["mlflow_colspec"]}
+
+
+def data_digest(store: Store, run_id: str) -> str | None:
+    """Of the bytes of the file that the run read, if it recorded one."""
+    with explained(store.location):
+        return store.client.get_run(run_id).data.tags.get(DIGEST_TAG)
 
 
 def label(run: Run) -> str:

@@ -6,10 +6,12 @@ from typing import Any
 import mlflow.pyfunc
 import numpy as np
 import pandas as pd
+from mlflow.exceptions import BAD_REQUEST, MlflowException
 from mlflow.models import ModelSignature, infer_signature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
+from stacklab.data.schema import Schema as InputSchema
 from stacklab.data.table import tidy_name
 from stacklab.tracking.stack_model import INTERVAL_COLUMNS, StackModel
 
@@ -41,6 +43,33 @@ def accept_any_types(loader_module: str) -> None:
         return validate(data, params, inputs, params_schema, flavor)
 
     setattr(mlflow.pyfunc, validate.__name__, by_name_alone)
+
+
+def serve_csv_as_text(schema: InputSchema) -> None:
+    """Have MLflow's server pass a CSV's cells as they are written, for the model to read as `predict` does.
+
+    MLflow would refuse `?` among numbers, and take the category `NA` for a gap. It has no setting for this either.
+    """
+    _served_headers().add(tuple(schema.headers.get(name, name) for name in schema.inputs))
+
+
+@cache
+def _served_headers() -> set[tuple[str, ...]]:
+    """The columns of each model that is loaded. The requests of any other model are left to MLflow."""
+    from mlflow.pyfunc import scoring_server
+
+    headers, parse = set[tuple[str, ...]](), scoring_server.parse_csv_input
+
+    def as_text(csv_input: Any, schema: Any = None) -> pd.DataFrame:
+        if schema is None or tuple(schema.input_names()) not in headers:
+            return parse(csv_input, schema)
+        try:
+            return pd.read_csv(csv_input, dtype="str", keep_default_na=False, skipinitialspace=True, index_col=False)
+        except ValueError as error:
+            raise MlflowException(f"The request cannot be read as CSV: {error}", BAD_REQUEST) from None
+
+    scoring_server.parse_csv_input = as_text
+    return headers
 
 
 def _spelled_as(data: Any, headers: dict[str, str]) -> Any:

@@ -9,6 +9,7 @@ import pandas as pd
 from stacklab.core.errors import StacklabError
 from stacklab.core.task import Task
 from stacklab.data.schema import Schema
+from stacklab.stacking.intervals import Conformal
 from stacklab.tracking.intervals import half_width
 
 INTERVAL_COLUMNS = ["lower", "upper"]
@@ -32,6 +33,8 @@ class StackModel:
     schema: Schema
     residuals: np.ndarray | None
     """The cross-validated target minus prediction, on the scale that was fitted."""
+    conformal: Conformal | None = None
+    """Without it, every row's interval comes from the plain residuals."""
 
     @property
     def probability_columns(self) -> list[str]:
@@ -49,7 +52,8 @@ class StackModel:
         values = self.stack.predict(features) if len(features) else np.empty((0, self.stack.task.width))
         table = self.stack.task.answers(values)
         if margin is not None:
-            table[INTERVAL_COLUMNS] = values + np.array([-margin, margin])
+            spreads = self.conformal.spreads(features, values[:, 0])[:, None] if self.conformal else 1
+            table[INTERVAL_COLUMNS] = values + spreads * np.array([-margin, margin])
         return np.expm1(table) if self.schema.target_transform == "log1p" else table
 
     def _half_width(self, level: float) -> float:
@@ -61,4 +65,5 @@ class StackModel:
                 "Intervals need residuals on rows that the members had not seen, and this run used folds=in_sample. "
                 "Run and fit it again with folds=kfold."
             )
-        return half_width(self.residuals, level)
+        conformal = self.conformal or Conformal(self.residuals)
+        return half_width(conformal.ratios, level, conformal.weights)

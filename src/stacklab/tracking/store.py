@@ -95,9 +95,8 @@ class Store:
 def open_store(location: Location, create: bool = True) -> Store:
     """Open the store and, unless it is read-only, put right what a move or a crash has left wrong in it."""
     with explained(location):
-        if location.is_server:
-            _check_server(location)
-        elif location.is_missing:
+        check_server(location)
+        if location.is_missing:
             _create_database(location, create)
         has_moved = location.database is not None and _mend_paths(location, location.database)
         store = Store(location, MlflowClient(location.uri, registry_uri=location.uri))
@@ -135,8 +134,10 @@ def _mend_paths(location: Location, file: Path) -> bool:
     return root not in (None, location.artifact_root)
 
 
-def _check_server(location: Location) -> None:
+def check_server(location: Location) -> None:
     """MLflow itself would retry a wrong address for minutes."""
+    if not location.is_server:
+        return
     try:
         requests.get(f"{location.uri}/health", timeout=_SECONDS_TO_WAIT_FOR_A_SERVER, allow_redirects=False)
     except requests.exceptions.SSLError:

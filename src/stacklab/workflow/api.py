@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
-from rich.console import Console
 
 from stacklab.config.overrides import as_arguments
 from stacklab.core.autolog import without_autolog
 from stacklab.core.errors import StacklabError
+from stacklab.report.console import LastingConsole
 from stacklab.storage.tables import RunResult
 from stacklab.workflow.arguments import add_job_arguments, add_store_argument
 from stacklab.workflow.jobs import Job, Request, prepare_jobs
@@ -39,7 +39,7 @@ def run(
     with Resources() as resources:
 
         def run_one(job: Job) -> RunResult:
-            with ProgressBar(Console(stderr=True), job.experiment.budget) as progress:
+            with ProgressBar(LastingConsole(stderr=True), job.experiment.budget) as progress:
                 return run_job(job, resources, progress)
 
         if not request.expanded.is_multirun:

@@ -37,9 +37,14 @@ def stored_predictions(run: RunResult) -> pd.DataFrame:
 
 def predictions_under(run: RunResult, experiment: Experiment, sets: Sequence[str], run_units: RunUnits) -> pd.DataFrame:
     """The same, and again for each `COLUMN=VALUE`. A run keeps no models, so its stacks are fitted again."""
-    if experiment.dataset.rows.fingerprint != run.manifest.data_fingerprint:
+    tested = {split.name: split.fingerprint for split in experiment.splits}
+    if (experiment.dataset.rows.fingerprint, tested) != (
+        run.manifest.data_fingerprint,
+        run.manifest.split_fingerprints,
+    ):
         raise StacklabError(
-            "The data has changed since the run, so its stacks cannot be fitted again. Start a new run."
+            "The data has changed since the run, or is now read or split in another way, so its stacks cannot be "
+            "fitted again. Start a new run."
         )
     values = {text: _features_for(text, experiment.dataset.schema) for text in sets}
     splits = [

@@ -14,12 +14,13 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, RunMode
 from joblib import cpu_count, effective_n_jobs
-from rich.console import Console
 
 from stacklab.config.hydra_files import SHIPPED_ONLY, Config, hydra_on
+from stacklab.config.hydra_keys import resolved_hydra_keys
 from stacklab.config.overrides import escape
 from stacklab.core.errors import StacklabError, StacklabWarning, describe, warn
 from stacklab.experiment.planning import Planner
+from stacklab.report.console import LastingConsole
 from stacklab.stats.numbers import counted
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import without_credentials
@@ -62,7 +63,7 @@ class _Task:
             with warnings.catch_warnings(action="ignore", category=StacklabWarning), Resources() as resources:
                 [job] = prepare_jobs(Request([], tracking_uri=order.uri, logged=order.config))
                 job = replace(job, output=order.output, command=order.command, notices=order.notices)
-                with ProgressBar(Console(stderr=True, force_terminal=False), job.experiment.budget) as progress:
+                with ProgressBar(LastingConsole(stderr=True, force_terminal=False), job.experiment.budget) as progress:
                     return _Outcome(run_job(job, resources, progress).run_id)
         except Exception as error:  # One job's fault must not cost the others.
             return _Outcome(error=without_credentials(describe(error)))
@@ -104,16 +105,18 @@ def _launch(jobs: list[Job], launcher: Config) -> list[_Outcome]:
     (parent := jobs[0].location.folder / "launches").mkdir(parents=True, exist_ok=True)
     logs = Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d_%H-%M-%S_"), dir=parent))
     name = launcher["_target_"].rpartition(".")[2]
-    Console(stderr=True).print(
+    LastingConsole(stderr=True).print(
         f"{name}: {counted(len(jobs), 'job')}, with any logs in {logs}", markup=False, soft_wrap=True
     )
+    place = {"sweep": {"dir": escape(str(logs))}, "job": {}, "runtime": {"cwd": escape(str(Path.cwd())), "choices": {}}}
+    launcher = resolved_hydra_keys(place | {"launcher": launcher}, jobs[0].experiment.config())["launcher"]
     task = _Task([_order(job, _cores_for_each(len(jobs), launcher)) for job in jobs])
     ConfigStore.instance().store(
         _PRIMARY, {"job": 0, "hydra": {"sweep": {"dir": escape(str(logs))}, "output_subdir": None}}
     )
     with hydra_on(SHIPPED_ONLY) as hydra:
         config = hydra.compose_config(_PRIMARY, _OWN_LOGGING_STAYS, RunMode.MULTIRUN)
-        config.hydra.launcher = launcher
+        config.hydra.launcher = escape(launcher)
         try:
             plugin = Plugins.instance().instantiate_launcher(
                 HydraContext(hydra.config_loader, Callbacks()), task, config
@@ -139,6 +142,8 @@ def _order(job: Job, cores: int | None) -> _Order:
 
 def _cores_for_each(jobs: int, launcher: Config) -> int | None:
     """Jobs on this machine share its cores. One on Slurm takes those that it is given."""
+    if wrong := [key for key in ("n_jobs", "cpus_per_task") if not isinstance(launcher.get(key), int | None)]:
+        raise StacklabError(f"hydra.launcher.{wrong[0]} must be a whole number, and is '{launcher[wrong[0]]}'.")
     if launcher.get("cpus_per_task") or "Slurm" in launcher["_target_"]:
         return launcher.get("cpus_per_task")
     return max(1, cpu_count() // min(jobs, effective_n_jobs(launcher.get("n_jobs", jobs))))

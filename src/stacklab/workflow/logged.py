@@ -1,21 +1,26 @@
 """Rebuilding the job of a run that is in the store."""
 
-import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from stacklab.core.errors import StacklabError
-from stacklab.data.splits_file import BUILTIN_PREFIX
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import Location
+from stacklab.workflow.inputs import input_files, with_files
 from stacklab.workflow.jobs import Job, Request, allow_imports_from, prepare_jobs
 
 _WHERE_WORK_IS_DONE = ("n_jobs", "executor", "executor.address")
 
 
 def rebuild_job(run: RunResult, location: Location, overrides: Sequence[str]) -> Job:
-    """The run's job, with no cache and no `output`, on the store that it was found in.
+    """The run's job, on the store that it was found in."""
+    [job] = prepare_jobs(Request(overrides, tracking_uri=location.uri, logged=logged_config(run, overrides)))
+    return job
+
+
+def logged_config(run: RunResult, overrides: Sequence[str]) -> dict[str, Any]:
+    """The run's config, with no cache and no `output`.
 
     Its files and the user's modules are looked for from here, and then from where the run was started.
     """
@@ -27,8 +32,7 @@ def rebuild_job(run: RunResult, location: Location, overrides: Sequence[str]) ->
     config = with_files(run.config, {key: _found(file, key, started_in) for key, file in files.items()})
     config |= {"cache": False, "output": None} | ({"amounts": None} if "budget" in typed else {})
     config["tracking"]["uri"] = None
-    [job] = prepare_jobs(Request(overrides, tracking_uri=location.uri, logged=config))
-    return job
+    return config
 
 
 def same_stack_job(run: RunResult, location: Location, overrides: Sequence[str], keys: Sequence[str]) -> Job:
@@ -50,26 +54,6 @@ def same_stack_job(run: RunResult, location: Location, overrides: Sequence[str],
 
 def override_key(override: str) -> str:
     return override.lstrip("+~").partition("=")[0]
-
-
-def input_files(config: dict[str, Any]) -> dict[str, str]:
-    """By key, the user's files that a run reads."""
-    paths = {key: block.get(last) for key, (block, last) in _places_of_files(config).items()}
-    return {key: path for key, path in paths.items() if path is not None and not path.startswith(BUILTIN_PREFIX)}
-
-
-def with_files(config: dict[str, Any], files: Mapping[str, str]) -> dict[str, Any]:
-    """A copy, with these in place of its `input_files`."""
-    config = copy.deepcopy(config)
-    for key, (block, last) in _places_of_files(config).items():
-        if key in files:
-            block[last] = files[key]
-    return config
-
-
-def _places_of_files(config: dict[str, Any]) -> dict[str, tuple[dict[str, Any], str]]:
-    places = {f"{group}.path": (config[group], "path") for group in ("data", "splits")}
-    return places | {f"learner.{name}.file": (definition, "file") for name, definition in config["learner"].items()}
 
 
 def _found(logged: str, key: str, started_in: Path) -> str:

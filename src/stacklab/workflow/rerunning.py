@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from stacklab.core.errors import StacklabError
-from stacklab.data.changes import changed_values
+from stacklab.data.changes import changed_features, changed_values
 from stacklab.stats.numbers import counted
 from stacklab.stats.provenance import changed_entries, code_differs
 from stacklab.stats.settings import dataset_settings, distinguishing_settings
 from stacklab.storage.tables import Manifest, RunResult
 from stacklab.tracking.location import Location, without_credentials
+from stacklab.workflow.changed_data import is_by_this_code
 from stacklab.workflow.jobs import Job
 from stacklab.workflow.logged import override_key, rebuild_job
 
@@ -88,6 +89,10 @@ def _changes(old: RunResult, new: RunResult) -> list[str]:
         "code": _changed_code(old, new),
         "versions": _changed_versions(old.manifest.versions, new.manifest.versions),
     }
+    if (changes["data"] or changes["splits"]) and not is_by_this_code(old):
+        changes["reading"] = (
+            "a rerun reads and splits the table as today's stacklab does, which the first run may not have"
+        )
     return [f"{what}: {how}" for what, how in changes.items() if how]
 
 
@@ -104,7 +109,9 @@ def _changed_values(old: dict[str, str], new: dict[str, str]) -> str:
 def _changed_data(old: Manifest, new: Manifest) -> str:
     if old.data_fingerprint != new.data_fingerprint:
         differ = f"the rows or columns differ (fingerprint {old.data_fingerprint} -> {new.data_fingerprint})"
-        return "; ".join([differ, *changed_values(old.column_fingerprints, new.column_fingerprints)])
+        then, now = old.column_fingerprints, new.column_fingerprints
+        columns = changed_features(dict.fromkeys(then, ""), dict.fromkeys(now, "")) if then else []
+        return "; ".join([differ, *columns, *changed_values(then, now)])
     return "" if old.table_fingerprint == new.table_fingerprint else "a column that is not used differs"
 
 

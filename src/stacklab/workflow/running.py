@@ -8,6 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
+import pandas as pd
+
 from stacklab.core.errors import describe
 from stacklab.execution.executors import Executor, LocalExecutor
 from stacklab.execution.unit_runner import Progress, UnitRunner
@@ -18,6 +21,7 @@ from stacklab.report.markup import markdown_text
 from stacklab.stacking.units import Unit
 from stacklab.stats.verdict import verdict
 from stacklab.storage.results import REPORT, copy_result, write_result
+from stacklab.storage.row_weights import WeightedPredictions
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import Location, without_credentials
 from stacklab.workflow.jobs import Job
@@ -91,11 +95,13 @@ def run_job(job: Job, resources: Resources, progress: Progress) -> RunResult:
                 starter.start()  # A server that does not answer should cost no fitting.
             fitter = UnitRunner(resources.executor(job.experiment.settings), job.cache, starter)
             result = run_experiment(job.experiment, fitter, job.notices, starter.show_split)
-            recording = starter.start()
+            recording, result = starter.start(), _with_row_weights(result, job)
             result = replace(result, run_id=recording.run_id, manifest=replace(result.manifest, command=job.command))
             folder = Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="stacklab-")))
             _write_files(result, folder)
-            recording.log_result(result, folder, job.experiment.dataset, markdown_text(verdict(result)))
+            recording.log_result(
+                result, folder, job.experiment.dataset, markdown_text(verdict(result)), job.data_digest
+            )
         if job.output is not None:  # Only now, so that a fault in the copy cannot cost the logged run.
             copy_result(folder, job.output)
     return result
@@ -118,6 +124,17 @@ def _new_executor(settings: Settings) -> Executor:
     from stacklab.execution.dask_executor import DaskExecutor
 
     return DaskExecutor(settings.executor.address, settings.n_jobs)
+
+
+def _with_row_weights(result: RunResult, job: Job) -> RunResult:
+    """A report reads the result alone, and its figures count each row by its weight."""
+    predictions = dict(result.predictions)
+    for split in job.experiment.splits:
+        if (weight := split.dataset.rows.weight) is not None:
+            used = np.union1d(split.train, split.test)
+            table = pd.DataFrame({"row": split.dataset.row_numbers[used], "weight": weight[used]})
+            predictions[split.name] = WeightedPredictions(**vars(predictions[split.name]), row_weights=table)
+    return replace(result, predictions=predictions)
 
 
 def _write_files(result: RunResult, folder: Path) -> None:
