@@ -1,6 +1,6 @@
 """The metrics of a run: its task's own, scikit-learn's, and the user's under `scorer`. And its threshold."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -9,7 +9,7 @@ from stacklab.core.decisions import Threshold
 from stacklab.core.errors import StacklabError
 from stacklab.core.metrics import Metric, Takes
 from stacklab.core.rows import Rows
-from stacklab.core.scorers import Scorer, metric_from, rehearsed
+from stacklab.core.scorers import Scorer, ScorerTakes, metric_from, on_own_scale, rehearsed
 from stacklab.core.validation import Section
 from stacklab.experiment.settings import Settings
 from stacklab.learners.catalog import look_up
@@ -22,8 +22,11 @@ class ScorerDefinition(Section):
     """The keys of `scorer.<name>`."""
 
     target: str = Field(alias="_target_")
-    takes: Takes
-    higher_is_better: bool
+    takes: ScorerTakes
+    higher_is_better: bool | None
+    """None for a score that is only reported."""
+    scale: Literal["own", "transformed"] | None = None
+    """Which target it gets under `data.target_transform`. By default its own, if the score is a relative one."""
     params: dict[str, Any] = Field(default_factory=dict)
 
 
@@ -69,11 +72,23 @@ def _named(name: str | None, settings: Settings, rows: Rows, built_in: dict[str,
         return _defined(name, settings, rows)
     if name == COST and name not in built_in:
         raise StacklabError("The metric 'cost' needs costs, such as 'costs={false_positive:1,false_negative:5}'.")
-    return built_in.get(name or "") or metric_from(name, rows, tuple(settings.scorer))
+    return built_in.get(name or "") or metric_from(name, rows, tuple(settings.scorer), _is_log(settings))
 
 
 def _defined(name: str, settings: Settings, rows: Rows) -> Metric:
     keys = ScorerDefinition.parse(look_up(name, settings.scorer, "scorer"), f"scorer.{name}")
     scorer = Scorer(name, imported(keys.target), keys.takes, keys.params)
+    # scikit-learn's own functions all default to the label 1, which is no choice of the user's.
+    scorer = scorer if scorer.is_sklearns else scorer.with_own_positive_class(rows.task)
     meaning = f"{keys.target}({', '.join(f'{key}={value!r}' for key, value in sorted(keys.params.items()))})"
-    return rehearsed(Metric(name, name, keys.takes, keys.higher_is_better, None, meaning, function=scorer), rows)
+    takes: Takes = "proba" if keys.takes == "decision" else keys.takes
+    metric = Metric(
+        name, name, takes, bool(keys.higher_is_better), None, meaning, keys.higher_is_better is None, scorer
+    )
+    if _is_log(settings) and (keys.scale == "own" or (keys.scale is None and scorer.is_relative(rows.task))):
+        metric = on_own_scale(metric)
+    return rehearsed(metric, rows)
+
+
+def _is_log(settings: Settings) -> bool:
+    return settings.data.target_transform == "log1p"
