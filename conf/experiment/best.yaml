@@ -61,15 +61,15 @@ learner:
     target_scale: unskewed
     params: {dropout: 0.1, weight_decay: 1.0}
   svm:
-    trials: 2
+    most_trials: 2
   ridge:
     target_scale: unskewed
-    trials: 6
+    most_trials: 6
   spline:
     preprocess: robust
     target_scale: unskewed
     params: {splines__n_knots: 5}
-    trials: 2
+    most_trials: 2
     regression: {start: [{model__alpha: 1.0}, {model__alpha: 20.0}]}
     classification: {start: [{model__C: 1.0}, {model__C: 0.1}]}
 
@@ -95,7 +95,7 @@ learner:
     params: {iterations: 3000, learning_rate: 0.07, depth: 7}
     worth: 2
   sparse_linear:
-    trials: 2
+    most_trials: 2
     most_rows: 200000
 
 by_shape:

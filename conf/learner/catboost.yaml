@@ -12,7 +12,7 @@ quantile:
   <<: *untuned
   loss_function: Quantile:alpha=QUANTILE
   target_scale: standardized
-  trials: 2
+  most_trials: 2
 preprocess: native
 unit_free: true
 text_terms: 50
@@ -24,4 +24,4 @@ start:
   - {depth: 6, l2_leaf_reg: 3.0}
   - {depth: 4, l2_leaf_reg: 3.0}
 margin: 1.0
-trials: 4
+most_trials: 4

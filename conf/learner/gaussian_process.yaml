@@ -8,7 +8,7 @@ space:
 start:
   - {kernel: matern}
   - {kernel: laplacian}
-trials: 2
+most_trials: 2
 large:
   above_rows: 4000
   regression: {_target_: stacklab.learners.estimators.gaussian_process.GaussianProcessRegressor, landmarks: 1500}

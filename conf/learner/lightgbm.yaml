@@ -17,7 +17,7 @@ quantile:
   alpha: QUANTILE
   learning_rate: 0.08
   target_scale: standardized
-  trials: 3
+  most_trials: 3
 preprocess: native
 unit_free: true
 text_terms: 200

@@ -11,7 +11,7 @@ quantile:
     - {max_features: 0.7, min_samples_leaf: 3}
     - {max_features: 0.7, min_samples_leaf: 40}
   margin: 0.0
-  trials: 3
+  most_trials: 3
 preprocess: ordinal
 unit_free: true
 fast_path: forest

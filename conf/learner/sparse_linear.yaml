@@ -17,4 +17,4 @@ classification:
 preprocess: sparse
 unit_free: true
 target_scale: standardized
-trials: 6
+most_trials: 6

@@ -18,7 +18,7 @@ quantile:
   early_stopping: 30
   target_scale: standardized
   space: {n_estimators: null, learning_rate: null}
-  trials: 3
+  most_trials: 3
 preprocess: ordinal
 unit_free: true
 fast_path: boosting

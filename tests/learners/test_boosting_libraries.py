@@ -100,7 +100,8 @@ def test_xgboosts_own_options_for_stopping_and_categories_work():
 
 
 def test_catboost_takes_a_parameter_under_another_of_its_names():
-    assert fitted("catboost", made_up(), params={"n_estimators": 4}, early_stopping=0).estimator.tree_count_ == 4
+    learner = shipped("catboost", params={"n_estimators": 4}, early_stopping=0)
+    assert learner.fit(learner.prepare(made_up()), Configuration(), 0).estimator.tree_count_ == 4
 
 
 def test_early_stopping_is_refused_where_it_would_do_nothing():

@@ -220,10 +220,16 @@ def test_neighbours_never_outnumber_the_rows(keys):
     assert stack.members_["params"][0]["n_neighbors"] <= 16
 
 
-@pytest.mark.parametrize("member", [KNeighborsRegressor(40), {"base": "knn", "params": {"n_neighbors": 40}}], ids=str)
-def test_a_fixed_number_of_neighbours_is_used_as_given(member):
+def test_of_fewer_rows_than_a_fixed_number_all_are_neighbours():
+    member = {"base": "knn", "params": {"n_neighbors": 40}}
+    stack = StackRegressor([("near", member)], "average", **QUICK).fit(X[:16], Y[:16])
+    assert_allclose(stack.predict(NEW), Y[:16].mean())
+    assert stack.members_["params"][0]["n_neighbors"] == 16
+
+
+def test_an_estimators_number_of_neighbours_is_used_as_given():
     with pytest.warns(StacklabWarning, match="'mine' is left out.*n_neighbors"):
-        StackRegressor([("mine", member), "linear"], **QUICK).fit(X[:16], Y[:16])
+        StackRegressor([("mine", KNeighborsRegressor(40)), "linear"], **QUICK).fit(X[:16], Y[:16])
 
 
 class Contrary(RegressorMixin, BaseEstimator):

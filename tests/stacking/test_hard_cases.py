@@ -159,7 +159,7 @@ def test_weights_reach_a_pipelines_last_step_and_the_meta_learner(fits):
 
 @pytest.mark.parametrize(
     "member",
-    [KNeighborsRegressor(), TunedEstimator(KNeighborsRegressor(), {"p": [1, 2]}, trials=2), "knn"],
+    [KNeighborsRegressor(), TunedEstimator(KNeighborsRegressor(), {"p": [1, 2]}, trials=2)],
 )
 def test_one_warning_names_a_member_that_takes_no_weights(member):
     with pytest.warns(StacklabWarning, match="'near'.* takes no sample weights") as caught:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, PositiveInt
-from sklearn.base import BaseEstimator, is_regressor
+from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
 from stacklab.api.members import RegressorOfClasses, as_pair, is_definition, is_dropped
@@ -19,6 +19,7 @@ from stacklab.learners.catalog import look_up, read_catalog
 from stacklab.learners.definition import build_learner
 from stacklab.learners.factory import Copy
 from stacklab.learners.learner import Learner
+from stacklab.learners.names import library_of
 from stacklab.stacking.meta.base import MetaLearner
 from stacklab.stacking.meta.definition import build_meta, check_meta, default_meta
 from stacklab.stacking.meta.estimator import AnyEstimator
@@ -58,9 +59,7 @@ def spec_from(arguments: Arguments, rows: Rows) -> StackSpec:
         [_learner(name, member, arguments, rows.task) for name, member in _pairs(entries, where)]
         for where, entries in lists.items()
     ]
-    # Each learner carries its own budget, since that of a TunedEstimator may be above the stack's.
-    trials = max(learner.trials or arguments.trials for layer in layers for learner in layer)
-    tuning = Tuning(arguments.tuning, trials, arguments.inner_folds, arguments.keep)
+    tuning = Tuning(arguments.tuning, arguments.trials, arguments.inner_folds, arguments.keep)
     options = (arguments.test_predictions, arguments.member_output, arguments.passthrough)
     return StackSpec(name_layers(layers), tuning, metric_from(arguments.metric, rows), *options, sized_for=len(rows))
 
@@ -95,13 +94,10 @@ def _learner(name: str, member: Any, arguments: Arguments, task: Task) -> Learne
         learner = build_learner(name, _definition(member, "learner"), task)
         if learner.file is not None:
             raise StacklabError(f"'{name}' is a file of predictions, so it cannot predict new rows. Use stacklab.run.")
-        return replace(learner, trials=min(arguments.trials, learner.trials or arguments.trials))
-    if task.estimator_type == "classifier" and isinstance(member, BaseEstimator) and is_regressor(member):
+        return learner
+    if task.estimator_type == "classifier" and _kind_of(member) == "regressor":
         member = RegressorOfClasses(member, np.asarray(task.labels), by_class=not arguments.takes_decision_values)
-    learner = Learner(name, _copy(member, f"The member '{name}'", task), is_users=True)
-    learner = replace(
-        learner, early_stopping=vars(member).get("early_stopping_rounds") if learner.adapter.stops_early else None
-    )
+    learner = Learner(name, _copy(member, f"The member '{name}'", task), is_users=True).stopping_as_asked()
     if isinstance(member, TunedEstimator) and arguments.tuning == "shared":
         learner = unwrap(member, name)
     return replace(learner, calibrate=task.calibrates(member) and not arguments.takes_decision_values)
@@ -115,7 +111,13 @@ def _definition(value: str | dict[str, Any], group: str) -> dict[str, Any]:
 
 def _copy(estimator: Any, where: str, task: Task) -> Copy:
     factory = Copy.checked(estimator, where)
-    kind = get_tags(estimator).estimator_type if isinstance(estimator, BaseEstimator) else None
+    kind = _kind_of(estimator)
     if kind in ("regressor", "classifier") and kind != task.estimator_type:
         raise StacklabError(f"{where} is a {type(estimator).__name__}, which is not for {task.name}.")
     return factory
+
+
+def _kind_of(estimator: Any) -> str | None:
+    """CatBoost's estimators have scikit-learn's tags without its base class."""
+    has_tags = isinstance(estimator, BaseEstimator) or library_of(type(estimator))
+    return get_tags(estimator).estimator_type if has_tags else None

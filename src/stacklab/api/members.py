@@ -3,12 +3,13 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, get_tags
 
 from stacklab.learners.adapters.base import fit_keyword
 from stacklab.learners.catalog import merged
 from stacklab.learners.definition import Definition
+from stacklab.learners.factory import unfitted
 
 DROP = "drop"
 
@@ -60,7 +61,7 @@ class RegressorOfClasses(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         keyword = None if sample_weight is None else fit_keyword(self.estimator, "sample_weight")
         self.classes_, weights = np.unique(y), {keyword: sample_weight} if keyword else {}
-        self.estimator_ = clone(self.estimator).fit(X, np.searchsorted(self.labels, y), **weights)
+        self.estimator_ = unfitted(self.estimator).fit(X, np.searchsorted(self.labels, y), **weights)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

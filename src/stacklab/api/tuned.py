@@ -14,16 +14,17 @@ from sklearn.utils.metaestimators import available_if
 
 from stacklab.api.inputs import folds_from, new_features, seed_from, training_rows
 from stacklab.core.autolog import without_autolog
-from stacklab.core.classification import gives_scores
+from stacklab.core.classification import ClassTarget, gives_scores
 from stacklab.core.errors import StacklabError, unknown_name, warn
 from stacklab.core.folds import Fold, is_in_sample
 from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
-from stacklab.core.scorers import metric_from
+from stacklab.core.scorers import metric_from, on_decision_values
 from stacklab.core.validation import Section
-from stacklab.learners.encoding import as_table
+from stacklab.learners.encoding import Encoder, as_table
 from stacklab.learners.evaluation import TuningProblem
-from stacklab.learners.factory import Copy
+from stacklab.learners.factory import Copy, settable
+from stacklab.learners.fitting_rows import with_weight
 from stacklab.learners.learner import Learner
 from stacklab.learners.space import Dimension, Space
 from stacklab.tuning.search import Tuning
@@ -67,6 +68,8 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         For a classifier.
     """
 
+    _kernel_columns: Encoder | None = None
+
     def __init__(
         self,
         estimator: Any,
@@ -96,9 +99,10 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
             raise StacklabError("Trials scored in sample would choose whatever overfits most. Give cv other folds.")
         if rows.weight is not None and not learner.takes_weights:
             warn(f"{learner.name} takes no sample weights, so it is fitted without them. Its scores still use them.")
-        learner = replace(learner, calibrate=gives_scores(self.estimator) and _needs_probabilities(metric, rows, folds))
+        if is_classifier(self) and len(np.unique(with_weight(rows).y)) < 2:
+            raise StacklabError("Only one class has rows with a weight above 0, so there is nothing to learn.")
 
-        study = Study(TuningProblem(learner, rows, folds, metric, seed), Tuning(trials=int(self.trials)))
+        study = Study(_problem(learner, rows, folds, metric, seed), Tuning())
         study.run()
         best = study.chosen
         self.best_params_ = best.configuration.params
@@ -106,32 +110,34 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         self.trials_ = pd.DataFrame(study.records())
         model = learner.fit(learner.prepare(rows), best.configuration, seed)
         self.best_estimator_, self._target = model.estimator, model.target
-        if is_classifier(self):
-            self.classes_ = np.asarray(rows.task.labels)
+        self._kernel_columns = model.encoder if learner.takes_kernel else None
+        if isinstance(model.target, ClassTarget):
+            self.classes_ = model.target.classes[model.target.present]
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        X = new_features(self, X)
-        predictions = self.best_estimator_.predict(X)
-        if not is_classifier(self):
-            return predictions
-        # Some estimators are fitted on codes in place of the labels.
-        fitted_labels = self._target.encode(np.arange(len(self.classes_)), self.best_estimator_)
-        return self.classes_[np.searchsorted(fitted_labels, predictions)]
+        X = self._features(X)
+        if isinstance(self._target, ClassTarget):  # Some estimators are fitted on codes in place of the labels.
+            return self._target.classes[self._target.decided(self.best_estimator_, X)]
+        return self.best_estimator_.predict(X)
 
     @available_if(_inner_has("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
-        X = new_features(self, X)
+        X = self._features(X)
         return self.best_estimator_.predict_proba(X)
 
     @available_if(_inner_has("decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
-        X = new_features(self, X)
+        X = self._features(X)
         return self.best_estimator_.decision_function(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy or R², as for any scikit-learn estimator, whatever `metric` is."""
         return (ClassifierMixin if is_classifier(self) else RegressorMixin).score(self, X, y, sample_weight)
+
+    def _features(self, X: Any) -> Any:
+        X = new_features(self, X)
+        return X if self._kernel_columns is None else self._kernel_columns.transform(X)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "best_estimator_")
@@ -150,19 +156,25 @@ def unwrap(tuned: TunedEstimator, name: str) -> Learner:
     """Its estimator, space and budget as a learner, for a study that it or a stack will run."""
     options = _Options.parse({"trials": tuned.trials})
     factory = Copy.checked(tuned.estimator, "estimator")
-    return Learner(name, factory, _parse_space(tuned.space, tuned.estimator), trials=options.trials, is_users=True)
+    space = _parse_space(tuned.space, tuned.estimator)
+    return Learner(name, factory, space, trials=options.trials, is_users=True).stopping_as_asked()
 
 
-def _needs_probabilities(metric: Metric, rows: Rows, folds: list[Fold]) -> bool:
-    """Decision values are enough to rank rows and classes, provided that every fold has one for every class."""
-    lacks_a_class = any(len(np.unique(rows.y[fit])) < rows.task.width for fit, _ in folds)
-    return lacks_a_class or (metric.takes != "label" and metric.name not in ("roc_auc", "average_precision"))
+def _problem(learner: Learner, rows: Rows, folds: list[Fold], metric: Metric, seed: int) -> TuningProblem:
+    """Decision values serve a metric that asks for them or only ranks, if every fold has one for every class."""
+    weighted = rows.weight_or_ones > 0
+    has_every_class = all(len(np.unique(rows.y[fit][weighted[fit]])) == rows.task.width for fit, _ in folds)
+    if has_every_class and hasattr(learner.sample, "decision_function") and (direct := on_decision_values(metric)):
+        return TuningProblem(replace(learner, gives_decisions=True), rows, folds, direct, seed)
+    only_ranks = metric.takes == "label" or metric.name in ("roc_auc", "average_precision")
+    calibrate = gives_scores(learner.sample) and not (has_every_class and only_ranks)
+    return TuningProblem(replace(learner, calibrate=calibrate), rows, folds, metric, seed)
 
 
 def _parse_space(space: Any, estimator: Any) -> Space:
     if not isinstance(space, Mapping):
         raise StacklabError("space must be a dict, such as {'alpha': {'low': 0.01, 'high': 10.0, 'log': True}}.")
-    known = estimator.get_params()
+    known = settable(estimator, [str(name) for name in space])
     for name in space:
         # The parameters of a step that is itself searched are not known yet.
         if name not in known and str(name).rpartition("__")[0] not in space:

@@ -1,5 +1,6 @@
 """Predicting a class, as a probability for each."""
 
+import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -18,6 +19,9 @@ SMALLEST_PROBABILITY = 1e-15
 _MOST_LEADING_CLASSES = 5
 _ROUNDING_IN_PROBABILITIES = 1e-6
 _ROUNDING_IN_FILES = 0.0101
+_KNOWN_PACKAGES = ("sklearn.", "xgboost.", "lightgbm.", "catboost.", "stacklab.learners.")
+NAMES_A_CLASS = ("class_names", "class_prior", "priors", "pos_label", "constant", "scoring")
+"""The ends of the names of parameters that can speak of classes, but for their weights."""
 
 
 def log_losses(rows: "Rows", proba: np.ndarray) -> np.ndarray:
@@ -26,7 +30,7 @@ def log_losses(rows: "Rows", proba: np.ndarray) -> np.ndarray:
 
 
 def _mistakes(rows: "Rows", proba: np.ndarray) -> np.ndarray:
-    return (proba.argmax(axis=-1) != rows.y).astype(float)
+    return (rows.task.likeliest(proba) != rows.y).astype(float)
 
 
 def _accuracy(rows: "Rows", proba: np.ndarray) -> np.ndarray:
@@ -90,6 +94,8 @@ class Classification(Task):
     """Of two classes, the position of the one of interest."""
     cut: float | None = None
     """The probability of it from which on it is the answer. With None, the likeliest class is."""
+    on_a_tie: int = 0
+    """Of two classes that are equally likely, the position of the answer: the one that is not of interest."""
 
     def __str__(self) -> str:
         return f"{self.width} classes"
@@ -102,16 +108,19 @@ class Classification(Task):
         if self.width != 2:
             return super().with_positive(label)
         if label is None:
-            return replace(self, positive=1)
+            return replace(self, positive=1, on_a_tie=0)
         texts = self.label_texts or []
         found = [n for n, own in enumerate(self.labels.tolist()) if label in (own, texts[n])]
         found = found or [n for n, text in enumerate(texts) if text.casefold() == str(label).casefold()]
         if len(found) != 1:
             raise unknown_name("positive class", label, texts)
-        return replace(self, positive=found[0])
+        return replace(self, positive=found[0], on_a_tie=1 - found[0])
 
     def with_cut(self, cut: float) -> Self:
         return replace(self, cut=cut)
+
+    def likeliest(self, predictions: np.ndarray) -> np.ndarray:
+        return 1 - predictions[..., ::-1].argmax(axis=-1) if self.on_a_tie else predictions.argmax(axis=-1)
 
     def target(self, y: np.ndarray, scale: TargetScale = "as_is") -> "ClassTarget":
         return ClassTarget(self.labels, y)
@@ -127,7 +136,7 @@ class Classification(Task):
         if takes == "label" and self.cut is not None:
             return self.labels[np.where(predictions[:, self.positive] >= self.cut, self.positive, 1 - self.positive)]
         if takes == "label":
-            return self.labels[predictions.argmax(axis=1)]
+            return self.labels[self.likeliest(predictions)]
         return predictions[:, self.positive] if self.width == 2 else predictions
 
     def values(self, y: np.ndarray) -> np.ndarray:
@@ -140,8 +149,9 @@ class Classification(Task):
         return (values.astype(str).to_numpy()[:, None] == np.array(self.label_texts, dtype=object)).astype(float)
 
     def leading_targets(self, y: np.ndarray) -> np.ndarray:
-        commonest = np.argsort(-np.bincount(y, minlength=self.width), kind="stable")
-        return (y[:, None] == commonest[: 1 if self.width == 2 else _MOST_LEADING_CLASSES]).astype(float)
+        counts = np.bincount(y, minlength=self.width)
+        commonest = [self.likeliest(counts)] if self.width == 2 else np.argsort(-counts, kind="stable")
+        return (y[:, None] == commonest[:_MOST_LEADING_CLASSES]).astype(float)
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         return y
@@ -162,7 +172,10 @@ class Classification(Task):
 
 
 class ClassTarget(Target):
-    """Knows which of the run's classes the fitting rows have, so that every class gets its column."""
+    """Knows which of the run's classes the fitting rows have, so that every class gets its column.
+
+    `present` has their positions, in the order in which the estimator has them.
+    """
 
     def __init__(self, classes: np.ndarray, y: np.ndarray) -> None:
         self.classes = classes
@@ -172,8 +185,20 @@ class ClassTarget(Target):
     def is_constant(self) -> bool:  # type: ignore[override]
         return len(self.present) == 1
 
+    @property
+    def is_reversed(self) -> bool:
+        return bool(self.present[0] > self.present[-1])
+
+    def reversed(self) -> "ClassTarget":
+        """For a positive class that sorts first, since every library takes the second of two to be positive."""
+        other = copy.copy(self)
+        other.present = self.present[::-1].copy()
+        return other
+
     def encode(self, y: np.ndarray, estimator: Any = None) -> np.ndarray:
         """The labels themselves, which a `class_weight` may name, unless the estimator expects 0, 1, 2 and so on."""
+        if self.is_reversed:
+            return 1 - y
         as_codes = estimator is None or any(map(self._expects_codes, parts_of(estimator)))
         return np.searchsorted(self.present, y) if as_codes else self.classes[y]
 
@@ -182,7 +207,19 @@ class ClassTarget(Target):
         for part in parts_of(estimator):
             if getattr(part, "__dict__", {}).get("decision_function_shape") == "ovo":
                 part.decision_function_shape = "ovr"
+        if self.is_reversed:
+            given = {name: own for name, own in estimator.get_params().items() if _weighs_classes(name, own)}
+            estimator.set_params(**{name: self._reversed_weights(weights) for name, weights in given.items()})
         return estimator
+
+    def _reversed_weights(self, weights: Any) -> Any:
+        """A list is in the order of the labels. A dict names them, or else their positions."""
+        if not isinstance(weights, dict):
+            return list(weights)[::-1]
+        labels = self.classes.tolist()
+        names = labels if set(weights) <= set(labels) else [0, 1]
+        codes = dict(zip(names, (1, 0), strict=True))
+        return dict(sorted(((codes.get(name, name), w) for name, w in weights.items()), key=lambda pair: str(pair[0])))
 
     def as_output(self, y: np.ndarray) -> np.ndarray:
         return (y[:, None] == self.present).astype(float)
@@ -197,10 +234,13 @@ class ClassTarget(Target):
         if hasattr(estimator, "predict_proba"):
             return self.decode(np.asarray(estimator.predict_proba(X, **options), dtype=float), self._columns(estimator))
         if hasattr(estimator, "decision_function"):
-            scores = np.asarray(estimator.decision_function(X), dtype=float)
-            by_class = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
-            return self._padded(by_class, -np.inf, self._columns(estimator))
+            return self.decision_values(estimator, X)
         return self.decode(self.decided(estimator, X)[:, None] == self.present)
+
+    def decision_values(self, estimator: Any, X: Any) -> np.ndarray:
+        scores = np.asarray(estimator.decision_function(X), dtype=float)
+        by_class = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        return self._padded(by_class, -np.inf, self._columns(estimator))
 
     def decided(self, estimator: Any, X: Any) -> np.ndarray:
         """The position in `classes` of what the estimator itself predicts."""
@@ -239,6 +279,25 @@ class ClassTarget(Target):
         weights = getattr(part, "__dict__", {}).get("class_weight")
         names_codes = isinstance(weights, dict) and not set(weights) <= set(self.classes.tolist())
         return names_codes or any(kind.__module__.startswith("xgboost.") for kind in type(part).__mro__)
+
+
+class DecisionTarget(ClassTarget):
+    """For a study whose metric takes the estimator's own decision values."""
+
+    def output(self, estimator: Any, X: Any, **options: Any) -> np.ndarray:
+        return self.decision_values(estimator, X)
+
+
+def takes_any_coding(estimator: Any) -> bool:
+    """Whether it is known to read nothing into the labels, so that it can be fitted on codes in any order."""
+    classes = [type(part) for part in parts_of(estimator) if hasattr(part, "fit")]
+    if not all(kind.__module__.startswith(_KNOWN_PACKAGES) and "frozen" not in kind.__module__ for kind in classes):
+        return False
+    return not any(name.endswith(NAMES_A_CLASS) and own is not None for name, own in estimator.get_params().items())
+
+
+def _weighs_classes(name: str, value: Any) -> bool:
+    return name.endswith(("class_weight", "class_weights")) and isinstance(value, dict | list | tuple)
 
 
 def probability_features(proba: np.ndarray) -> np.ndarray:

@@ -34,7 +34,7 @@ class FromCounts:
     formula: Callable[[Counts], np.ndarray]
 
     def __call__(self, rows: "Rows", proba: np.ndarray) -> np.ndarray:
-        flagged, (positive, negative) = proba.argmax(axis=-1) == rows.task.positive_column, class_weights(rows)
+        flagged, (positive, negative) = rows.task.likeliest(proba) == rows.task.positive_column, class_weights(rows)
         return self.formula(Counts(flagged @ positive, flagged @ negative, ~flagged @ positive, ~flagged @ negative))
 
 
@@ -57,7 +57,7 @@ class _RowCosts:
         of_a_mistake = np.where(
             rows.y == rows.task.positive_column, self.costs.false_negative, self.costs.false_positive
         )
-        return (proba.argmax(axis=-1) != rows.y) * of_a_mistake
+        return (rows.task.likeliest(proba) != rows.y) * of_a_mistake
 
 
 def cost_metric(costs: Costs, positive: str) -> Metric:

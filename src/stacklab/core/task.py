@@ -99,6 +99,10 @@ class Task(ABC):
         """Such that its `answers` decide at this threshold."""
         raise NotImplementedError
 
+    def likeliest(self, predictions: np.ndarray) -> np.ndarray:
+        """For predictions of classes, of shape (..., width), the position of each one's answer."""
+        return predictions.argmax(axis=-1)
+
     def columns(self, name: str) -> list[str]:
         """The names of a member's or a method's columns in a table of predictions."""
         return [name] if self.labels is None else [f"{name}:{label}" for label in self.labels]

@@ -82,7 +82,7 @@ def unit_seconds(unit: Unit, rounds: float | None = None) -> float:
     """On one core of this machine. `rounds` stands in for the guess at where boosting will stop."""
     learner, cost, tuning = unit.learner, cost_of(unit.learner), unit.tuning
     sizes = [len(fit) for fit, _ in unit.folds] or [len(unit.rows)]
-    trials = 0 if tuning.kind == "none" or not learner.space else min(tuning.trials, learner.trials or tuning.trials)
+    trials = 0 if tuning.kind == "none" or not learner.space else learner.trials_of(tuning.trials)
 
     def fit(rows: float) -> float:
         return _fit_seconds(unit, min(rows, learner.most_rows or rows), rounds)

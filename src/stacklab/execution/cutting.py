@@ -21,7 +21,7 @@ def ever_less(learner: Learner, tuning: Tuning, rows: int, reach: float) -> Iter
     amounts, rows = Amounts(), min(rows, learner.most_rows or rows)
     yield amounts
     if learner.space and tuning.kind != "none":
-        for trials in [*_shrinking(min(tuning.trials, learner.trials or tuning.trials), 2), 0]:
+        for trials in [*_shrinking(learner.trials_of(tuning.trials), 2), 0]:
             yield (amounts := Amounts(trials=trials))
     untuned = limited(learner, amounts)
     if (most := most_rounds(untuned)) is not None:

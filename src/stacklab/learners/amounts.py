@@ -35,7 +35,12 @@ def limited(learner: Learner, amounts: Amounts) -> Learner:
         factory=replace(learner.factory, arguments=learner.factory.arguments | parse_calls(fixed)),
         fixed=learner.fixed | fixed,
         space={name: values for name, values in learner.space.items() if name not in fixed and amounts.trials != 0},
-        trials=amounts.trials or learner.trials,
-        most_rows=min(filter(None, (amounts.rows, learner.most_rows)), default=None),
+        trials=learner.trials and _least(amounts.trials, learner.trials),
+        most_trials=_least(amounts.trials, learner.most_trials),
+        most_rows=_least(amounts.rows, learner.most_rows),
         large=None,
     )
+
+
+def _least(*limits: int | None) -> int | None:
+    return min(filter(None, limits), default=None)

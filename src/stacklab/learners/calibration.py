@@ -26,6 +26,8 @@ class Calibration:
 
 def calibrate(rows: Rows, output: np.ndarray, from_scores: bool) -> Calibration:
     """Minimise the log loss of `output`, of shape (rows, 1, classes), which was predicted out of fold."""
+    if (counted := np.flatnonzero(rows.weight_or_ones)).size:
+        rows, output = rows.take(counted), output[counted]
     values, possible = _logits(output[:, 0], from_scores)
     weight = rows.weight_or_ones * possible[np.arange(len(rows)), rows.y]
     weight = weight * len(rows) / (weight.sum() or 1.0)

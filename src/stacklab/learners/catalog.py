@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,15 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from stacklab.core.errors import StacklabError, unknown_name, warn
+from stacklab.core.known_tasks import TASKS
 from stacklab.core.paths import CONF
+from stacklab.learners.names import PATIENCE
+from stacklab.learners.space import is_dimension, laid_over_range
+from stacklab.learners.spelling import STOPPING, library_named_in, respelled
 
 Catalog = dict[str, dict[str, Any]]
+
+_BY_PARAMETER = ("params", "space")
 
 
 def read_catalog(group: str, user_folder: Path | None = None) -> Catalog:
@@ -60,16 +66,75 @@ def look_up(name: str, catalog: Mapping[str, Any], what: str, _below: tuple[str,
         raise StacklabError(f"The {what} '{name}' must be defined by keys and values.")
     definition = dict(catalog[name])
     base = definition.pop("base", None)
-    return definition if base is None else merged(look_up(str(base), catalog, what, (*_below, name)), definition)
+    below = {} if base is None else look_up(str(base), catalog, what, (*_below, name))
+    return _laid_over(below, spelled(what, name, definition, library_named_in(below, definition)))
 
 
-def merged(below: Any, above: Any) -> Any:
-    """Mappings merge key by key; anything else is replaced, as is a range by choices or choices by a range."""
+def spelled(what: str, name: str, definition: dict[str, Any], library: str | None) -> dict[str, Any]:
+    """The definition with each parameter under its main name in that library."""
+    group = what.replace("-", "_")
+    return respelled(definition, library, f"{group}.{name}".rstrip("."), partial(_shipped, group, name))
+
+
+def merged(below: Any, above: Any, _key: str = "") -> Any:
+    """Mappings merge key by key, and anything else is replaced."""
     if not (isinstance(below, dict) and isinstance(above, dict)):
         return above
-    if ("choices" in above and "low" in below) or ("choices" in below and "low" in above):
-        return above
-    return below | {key: merged(below.get(key), value) for key, value in above.items()}
+    if is_dimension(below) and is_dimension(above):
+        return laid_over_range(_key, below, above)
+    return below | {key: merged(below.get(key), value, key) for key, value in above.items()}
+
+
+def aimed(changes: dict[str, Any], below: dict[str, Any]) -> dict[str, Any]:
+    """The changes, each moved to the place that would otherwise hide it: `params`, or a task's block."""
+    changes = changes | {key: dict(own) for key in _BY_PARAMETER if (own := block_at(changes, key))}
+    for key in [key for key in changes if key in block_at(below, "params")]:
+        changes["params"] = {key: changes.pop(key)} | block_at(changes, "params")
+    options = [(key,) for key in changes if key not in _BY_PARAMETER]
+    parameters = [(section, key) for section in _BY_PARAMETER for key in block_at(changes, section)]
+    for *section, key in options + parameters:
+        tasks = [task for task in TASKS if key in block_at(below, task, *section)]
+        value = block_at(changes, *section)[key]
+        if tasks and key not in block_at(below, *section):
+            del block_at(changes, *section)[key]
+        changes = merged({task: nested([*section, key], value) for task in tasks}, changes)
+    return changes
+
+
+def nested(path: list[str], value: Any) -> Any:
+    """`{a: {b: value}}` for the path `[a, b]`."""
+    return {path[0]: nested(path[1:], value)} if path else value
+
+
+def block_at(mapping: Any, *path: str) -> dict[str, Any]:
+    """The mapping at that path, or an empty one."""
+    for key in path:
+        mapping = mapping.get(key) if isinstance(mapping, dict) else None
+    return mapping if isinstance(mapping, dict) else {}
+
+
+def _laid_over(below: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """So that every change wins: a fixed value beneath gives way to a search, and one way to stop early to another."""
+    if PATIENCE in block_at(changes, "params"):
+        below = {key: value for key, value in below.items() if key != STOPPING}
+    overruled = {name for name, values in block_at(changes, "space").items() if values is not None}
+    overruled |= {PATIENCE} if STOPPING in changes else set()
+    if fixed := block_at(below, "params"):
+        below = below | {"params": {name: value for name, value in fixed.items() if name not in overruled}}
+    return merged(below, aimed(changes, below))
+
+
+@cache
+def _shipped(group: str, name: str) -> list[dict[str, Any]]:
+    """What the shipped files say under this name: its file, the experiments' changes to it, and its bases."""
+    file = config_files(group).get(name)
+    own = [read_yaml(file) if file else {}, *(block_at(each, group, name) for each in _shipped_experiments())]
+    return own + [below for each in own if "base" in each for below in _shipped(group, each["base"])]
+
+
+@cache
+def _shipped_experiments() -> list[dict[str, Any]]:
+    return list(read_catalog("experiment").values())
 
 
 @lru_cache(maxsize=256)

@@ -79,8 +79,9 @@ def means_by_code(
 
 
 def part_of_each_row(rows: Rows) -> np.ndarray:
-    """A group's rows are in one part."""
+    """A group's rows are in one part, unless they are all the rows."""
     unit = units_of(rows)
+    unit = unit if unit.any() else np.arange(len(rows))
     return np.random.default_rng(0).permutation(unit.max() + 1)[unit] % PARTS
 
 

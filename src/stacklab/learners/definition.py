@@ -1,5 +1,6 @@
 """From a learner's YAML definition to a Learner for one task."""
 
+import difflib
 from dataclasses import replace
 from typing import Any
 
@@ -11,10 +12,11 @@ from stacklab.core.task import TargetScale, Task
 from stacklab.core.validation import Section
 from stacklab.learners.adapters import FAST_PATHS
 from stacklab.learners.adapters.base import Adapter
-from stacklab.learners.catalog import merged
+from stacklab.learners.catalog import merged, spelled
 from stacklab.learners.encoding import Preprocess
 from stacklab.learners.factory import TARGET, Call, check_arguments, imported, parameters_of, parse_calls
 from stacklab.learners.learner import Approximation, Learner
+from stacklab.learners.names import library_of
 from stacklab.learners.space import Dimension, Params
 
 _NO_ESTIMATOR = "sklearn.dummy.DummyRegressor"
@@ -34,6 +36,7 @@ class Options(Section):
     start: list[Params] = Field(default_factory=list)
     margin: NonNegativeFloat = 0.0
     trials: PositiveInt | None = None
+    most_trials: PositiveInt | None = None
     target_scale: TargetScale = "as_is"
     unit_free: bool = False
     text_terms: NonNegativeInt = 0
@@ -82,6 +85,9 @@ def build_learner(name: str, definition: dict[str, Any], task: Task) -> Learner:
         if others := sorted(definition.keys() - {"file"}):
             raise StacklabError(f"{where} has a file of predictions, so nothing is fitted and {others[0]} must go.")
         return Learner(name, parse_calls({TARGET: _NO_ESTIMATOR}), file=FromFile.parse(definition, where).file)
+    target = _block_for(Definition.parse(definition, where), task, where)[TARGET]
+    for_task = {key: value for key, value in definition.items() if key == task.name or key not in TASKS}
+    definition = spelled("learner", name, for_task, library_of(imported(target)))
     parsed = Definition.parse(definition, where)
     block = _block_for(parsed, task, where)
     common = {key: value for key, value in definition.items() if key in Options.model_fields}
@@ -92,6 +98,7 @@ def build_learner(name: str, definition: dict[str, Any], task: Task) -> Learner:
     if options.screen and options.preprocess == "none":
         raise StacklabError(f"{where}.screen ranks encoded features, so it needs another preprocess than none.")
     learner = _learner(name, block, options, task)
+    _check_starts(learner, where)
     if parsed.large is None:
         return learner
     large = _block_for(parsed.large, task, f"{where}.large")
@@ -149,13 +156,14 @@ def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> 
         target_scale=options.target_scale,
         unit_free=options.unit_free,
         text_terms=options.text_terms,
-        early_stopping=options.early_stopping or call.arguments.get("early_stopping_rounds"),
+        early_stopping=options.early_stopping,
         most_rows=options.most_rows,
         worth=options.worth,
         calibrate=task.calibrates(call.build({}), options.calibrate),
         start=options.start,
         margin=options.margin,
         trials=options.trials,
+        most_trials=options.most_trials,
         fast_path=options.fast_path,
         adapter_class=None if options.adapter is None else _adapter(options.adapter, name),
         score_members=options.score_members,
@@ -168,7 +176,18 @@ def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> 
         raise StacklabError(
             f"learner.{name}.early_stopping is for XGBoost, LightGBM, CatBoost or an adapter that stops early."
         )
-    return learner
+    learner.adapter.check(options.params, options.preprocess, f"learner.{name}")
+    return learner.stopping_as_asked()
+
+
+def _check_starts(learner: Learner, where: str) -> None:
+    """Refuse a slip of a searched name. A start may have others, since it serves every task and any `base`."""
+    assert isinstance(learner.factory, Call)
+    known = [*learner.space, *learner.fixed, *parameters_of(learner.factory.target)[0]]
+    searched = {name.casefold(): name for name in learner.space}
+    for name in (name for start in learner.start for name in start if name not in known):
+        if difflib.get_close_matches(name.casefold(), searched, cutoff=0.85):
+            raise unknown_name(f"parameter in {where}.start:", name, learner.space)
 
 
 def _with_levels(block: Params, task: Task) -> tuple[Params, list[Params]]:

@@ -33,6 +33,8 @@ class Encoder:
 
     order: np.ndarray | None = None
     free_text: Sequence[str] = ()
+    as_categories: Sequence[str | int] = ()
+    """The names or positions of columns whose numbers are categories."""
 
     def __init__(
         self,
@@ -42,9 +44,11 @@ class Encoder:
         in_place: bool = False,
         free_text: Sequence[str] = (),
         text_terms: int = 0,
+        as_categories: Sequence[str | int] = (),
     ) -> None:
         self.kind, self.unit_free, self.in_place = kind, unit_free, in_place
         self.free_text, self.text_terms = list(free_text), text_terms
+        self.as_categories = list(as_categories)
 
     def fit_transform(self, rows: Rows) -> Features:
         if self.kind == "none":
@@ -91,9 +95,20 @@ class Encoder:
     def _learn_columns(self, table: pd.DataFrame) -> tuple[np.ndarray, list[np.ndarray]]:
         self.columns = [str(name) for name in table.columns]
         self.is_text = np.array([kind.kind not in "fiub" for kind in table.dtypes], dtype=bool)
+        self.is_text |= self._is_named_as_category()
         numbers = self._numbers(table)
         self.fill = _medians(numbers)
         return numbers, self._texts(table)
+
+    def _is_named_as_category(self) -> np.ndarray:
+        by_position = dict(enumerate(self._leading_columns() if self.as_categories else []))
+        named = {by_position.get(each) if isinstance(each, int) else each for each in self.as_categories}
+        return np.array([name in named for name in self.columns], dtype=bool)
+
+    def _leading_columns(self) -> list[str]:
+        """Those that keep the table's positions, which the parts of dates do not have."""
+        made_of_dates = {f"{name}.{part}" for name in self.columns for part in _PARTS_OF_A_DATE}
+        return [name for name in self.columns if name not in made_of_dates]
 
     def _filled(self, numbers: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(numbers), self.fill, numbers)
@@ -107,8 +122,8 @@ class Encoder:
         starts = numeric + self.marked.sum() + np.cumsum([0, *widths])
         first = np.empty(len(self.columns), dtype=int)
         first[~self.is_text], first[self.is_text] = np.arange(numeric), starts[:-1]
-        made_of_dates = {f"{name}.{part}" for name in self.columns for part in _PARTS_OF_A_DATE}
-        leading = first[[name not in made_of_dates for name in self.columns]]
+        own = set(self._leading_columns())
+        leading = first[[name in own for name in self.columns]]
         return np.r_[leading, np.setdiff1d(np.arange(starts[-1]), leading)]
 
     def _scaling(self, numbers: np.ndarray) -> Scaling:
@@ -127,8 +142,10 @@ class Encoder:
         return (table.iloc[:, ~self.is_text] if self.is_text.any() else table).to_numpy(float, na_value=np.nan)
 
     def _texts(self, table: pd.DataFrame) -> list[np.ndarray]:
-        columns = (table.iloc[:, position].astype("str") for position in np.flatnonzero(self.is_text))
-        return [column.to_numpy(object, na_value=_GAP) for column in columns]
+        columns = [table.iloc[:, position] for position in np.flatnonzero(self.is_text)]
+        if self.as_categories:  # So that 3 and 3.0 are one category.
+            columns = [column.astype(float) if column.dtype.kind in "iub" else column for column in columns]
+        return [column.astype("str").to_numpy(object, na_value=_GAP) for column in columns]
 
 
 class KernelColumns(Encoder):

@@ -10,6 +10,7 @@ import pandas as pd
 from stacklab.core.folds import Fold
 from stacklab.core.metrics import Metric
 from stacklab.core.rows import Features, Rows, take_features
+from stacklab.learners.fitting_rows import with_weight
 from stacklab.learners.learner import Configuration, Learner, Prepared
 from stacklab.learners.space import Params, Space
 
@@ -33,7 +34,8 @@ class TuningProblem:
     @property
     def has_constant_fold(self) -> bool:
         """Whether some fold's fitting rows leave nothing to learn, as those of one class do."""
-        return any(self.rows.task.target(self.rows.y[fit]).is_constant for fit, _ in self.folds)
+        rows = self.rows.with_features(None)
+        return any(rows.task.target(with_weight(rows.take(fit)).y).is_constant for fit, _ in self.folds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,8 @@ class Evaluator:
     @property
     def space(self) -> Space:
         """What the sampler has to choose. A subclass leaves out what it can settle by itself."""
-        return self.learner.adapter.possible(self.learner.space, min(len(fit) for fit, _ in self.problem.folds))
+        fewest = min(np.count_nonzero(self.problem.rows.weight_or_ones[fit]) for fit, _ in self.problem.folds)
+        return self.learner.adapter.possible(self.learner.space, int(fewest))
 
     def to_fit(self, scored: Params) -> Params:
         """The parameters of the fit that follows a trial."""

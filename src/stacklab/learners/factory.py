@@ -1,5 +1,6 @@
 """Making fresh estimators: from a config's `_target_`, or from an estimator that a user passed in."""
 
+import copy
 import difflib
 import inspect
 import pkgutil
@@ -10,7 +11,9 @@ from typing import Any, Protocol
 
 from sklearn.base import clone
 
+from stacklab.core.classification import parts_of
 from stacklab.core.errors import StacklabError, describe, suggestion
+from stacklab.learners.names import check_names, for_set_params, library_of, with_main_names
 from stacklab.learners.space import Params
 
 TARGET = "_target_"
@@ -40,11 +43,12 @@ class Copy:
             raise StacklabError(
                 f"{where} is no estimator: {type(estimator).__name__} needs fit, predict and get_params."
             )
+        unfitted(estimator)  # So that a wrong name is refused before any fit.
         return cls(estimator)
 
     def build(self, params: Params) -> Any:
-        estimator = clone(self.estimator)
-        estimator.set_params(**clone(params, safe=False))
+        estimator = unfitted(self.estimator)
+        estimator.set_params(**for_set_params(estimator, {name: unfitted(value) for name, value in params.items()}))
         return estimator
 
 
@@ -65,7 +69,20 @@ class Call:
         if self.is_partial:
             return partial(self.target, *map(_built, self.positional), **arguments)
         estimator = self.target(*map(_built, self.positional), **arguments)
-        return estimator.set_params(**nested) if nested else estimator
+        estimator = with_main_names(estimator) if library_of(self.target) else estimator
+        return estimator.set_params(**for_set_params(estimator, nested)) if nested else estimator
+
+
+def unfitted(estimator: Any) -> Any:
+    """A clone, with its parameters under their main names. Anything but an estimator is copied."""
+    if library_of(type(estimator)) == "catboost":  # It copies its lists, which `clone` takes for a fault.
+        return with_main_names(type(estimator)(**estimator.get_params()))
+    try:
+        return with_main_names(clone(estimator, safe=False))
+    except RuntimeError:
+        if not any(library_of(type(part)) == "catboost" for part in parts_of(estimator)):
+            raise
+        return with_main_names(copy.deepcopy(estimator))
 
 
 def parse_calls(value: Any) -> Any:
@@ -95,17 +112,29 @@ def targets_in(value: Any) -> Iterator[Any]:
 
 def check_arguments(call: Call, names: list[str], where: str) -> None:
     """Refuse a parameter that the class does not have, with the nearest one that it does."""
+    if library_of(call.target):
+        check_names(call.target, names, where)
+        return
     known, takes_any = parameters_of(call.target)
-    if any("__" in name for name in names):
-        known = [*known, *_parameters_of_parts(call, where)]
+    if of_parts := [name for name in names if "__" in name]:
+        known = [*known, *_parameters_of_parts(call, of_parts, where)]
     for name in names:
         # The parameters of a part that is itself searched are not known yet.
         if name in known or name.rpartition("__")[0] in set(names) - set(call.arguments):
             continue
-        # Boosting libraries take any keyword and ignore a wrong one, so there only a near miss counts as a slip.
+        # Where a class takes any keyword, only a near miss counts as a slip.
         if not takes_any or difflib.get_close_matches(name, known, cutoff=0.85):
             hint = suggestion(name, known)
             raise StacklabError(f"{where}: {call.target.__name__} has no parameter '{name}'. {hint}".strip())
+
+
+def settable(estimator: Any, names: list[str]) -> list[str]:
+    """Its parameters, and those of the names that are a booster's, which lists only what it was given."""
+    known = estimator.get_params()
+    parts = {"": estimator} | known
+    of_boosters = [name for name in names if library_of(type(parts.get(name.rpartition("__")[0])))]
+    for_set_params(estimator, dict.fromkeys(of_boosters))  # It refuses a wrong name, and two for one parameter.
+    return [*known, *of_boosters]
 
 
 @cache
@@ -120,11 +149,11 @@ def parameters_of(target: Any) -> tuple[list[str], bool]:
     return sorted(set(named) - {"self", "args", "kwargs"}), takes_any
 
 
-def _parameters_of_parts(call: Call, where: str) -> list[str]:
+def _parameters_of_parts(call: Call, names: list[str], where: str) -> list[str]:
     """Such as `model__alpha` of a Pipeline. Only a built estimator knows them."""
     own = {name: value for name, value in call.arguments.items() if "__" not in name}
     try:
-        return [name for name in replace(call, arguments=own).build({}).get_params() if "__" in name]
+        return [name for name in settable(replace(call, arguments=own).build({}), names) if "__" in name]
     except Exception as error:  # A user's constructor can raise anything.
         raise StacklabError(f"{where}: {describe(error)}") from error
 

@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from stacklab.core.classification import parts_of
-from stacklab.core.errors import StacklabError
-from stacklab.core.folds import holdout
+from stacklab.core.classification import NAMES_A_CLASS, ClassTarget, DecisionTarget, parts_of, takes_any_coding
 from stacklab.core.rows import Rows
 from stacklab.core.scales import with_mean_one
 from stacklab.core.task import Target, TargetScale
@@ -19,14 +17,15 @@ from stacklab.learners.adapters.base import Adapter, FitContext, input_tags
 from stacklab.learners.calibration import Calibration
 from stacklab.learners.encoding import Encoder, KernelColumns, Preprocess
 from stacklab.learners.factory import EstimatorFactory, parse_calls, targets_in
+from stacklab.learners.fitting_rows import at_most, with_rows_to_stop_on, with_weight
 from stacklab.learners.model import Model
+from stacklab.learners.names import PATIENCE
 from stacklab.learners.native import NativeEncoder
 from stacklab.learners.selection import Selecting
 from stacklab.learners.space import Dimension, Params, Space
 from stacklab.learners.wide import WideEncoder
 
 _ENCODERS: dict[str, type[Encoder]] = {"native": NativeEncoder, "crossed": NativeEncoder, "sparse": WideEncoder}
-_SHARE_TO_STOP_ON = 0.125
 _BY_POSITION = re.compile(r"monoton|interaction_c|cat(egorical)?_feature|feature_(weights|types|contri)")
 
 
@@ -76,7 +75,9 @@ class Learner:
     margin: float = 0.0
     """The standard errors by which a later trial has to beat the first of those."""
     trials: int | None = None
-    """The most trials worth spending on this learner."""
+    """The size of its studies, whatever the other learners get."""
+    most_trials: int | None = None
+    """Without that, the most trials worth spending on it."""
     fast_path: str | None = None
     adapter_class: type[Adapter] | None = None
     """Unless it is given, it follows from the estimator's library or class."""
@@ -95,6 +96,8 @@ class Learner:
     """Where its estimator fits one quantile at a time, the parameters that choose each."""
     file: str | None = None
     """Its predictions, if they were made elsewhere. Nothing is fitted then."""
+    gives_decisions: bool = False
+    """Whether a classifier's output is its decision values, though it may have probabilities."""
 
     @cached_property
     def sample(self) -> Any:
@@ -138,6 +141,16 @@ class Learner:
         changed = {name for name, value in self.sample.get_params().items() if repr(value) != repr(defaults.get(name))}
         return changed | self.space.keys()
 
+    def trials_of(self, usual: int) -> int:
+        """The size of its studies, where other learners get `usual`."""
+        return self.trials or min(usual, self.most_trials or usual)
+
+    def stopping_as_asked(self) -> "Learner":
+        """With the early stopping that its estimator's own parameters ask for, if they ask for any."""
+        tried = [{PATIENCE: rounds} for rounds in self.extremes(PATIENCE)] if PATIENCE in self.space else [{}]
+        patiences = [self.adapter.patience(self.factory.build(params), self.early_stopping) for params in tried]
+        return replace(self, early_stopping=max(patiences) or None)
+
     def is_plain(self, *kinds: type, but: set[str]) -> bool:
         """True if its estimator is one of these classes, and every parameter but those named keeps its default."""
         return type(self.sample) in kinds and self.changed_params <= but
@@ -164,27 +177,39 @@ class Learner:
         """Itself, or its approximation if that many training rows call for it."""
         if self.large is None or self.large.learner is None or count <= self.large.above_rows:
             return self
-        return replace(
-            self.large.learner, name=self.name, trials=self.trials, free_text=self.free_text, hidden=self.hidden
-        )
+        return replace(self.large.learner, name=self.name, free_text=self.free_text, hidden=self.hidden)
 
     def prepare(self, rows: Rows) -> Prepared:
         """Learn the preprocessing and the target's coding from these rows."""
-        if self.most_rows is not None and len(rows) > self.most_rows:
-            rows = rows.take(holdout(replace(rows, groups=None), self.most_rows / len(rows), seed=len(rows))[1])
+        rows = at_most(with_weight(rows), self.most_rows)
         encoder = (KernelColumns if self.takes_kernel else _ENCODERS.get(self.preprocess, Encoder))(
             self.preprocess,
             unit_free=self.unit_free,
             in_place=self.names_positions,
             free_text=self.free_text,
             text_terms=self.text_terms,
+            as_categories=self.adapter.categories(self.sample),
         )
         if self.hidden or self.screen:
             encoder = Selecting(encoder, self.hidden, self.screen)
-        scale = "plain" if self.unit_free and self.target_scale == "as_is" else self.target_scale
         encoded = rows.with_features(encoder.fit_transform(rows))
         weight = with_mean_one(rows.weight) if self.unit_free else rows.weight
-        return Prepared(replace(encoded, weight=weight), encoder, rows.task.target(rows.y, scale))
+        return Prepared(replace(encoded, weight=weight), encoder, self.target_for(rows))
+
+    def target_for(self, rows: Rows) -> Target:
+        """The coding of the target for a fit on these rows."""
+        scale = "plain" if self.unit_free and self.target_scale == "as_is" else self.target_scale
+        target = rows.task.target(rows.y, scale)
+        if not isinstance(target, ClassTarget):
+            return target
+        if self.gives_decisions:
+            return DecisionTarget(target.classes, rows.y)
+        return target.reversed() if rows.task.positive_column == 0 and self._takes_any_coding else target
+
+    @cached_property
+    def _takes_any_coding(self) -> bool:
+        searched = any(name.endswith(NAMES_A_CLASS) for name in self.space)
+        return not searched and takes_any_coding(self.sample)
 
     def fit(self, prepared: Prepared, configuration: Configuration, seed: int, stop_on: Rows | None = None) -> Model:
         """`stop_on` has encoded features. Without it, early stopping holds out some of the prepared rows."""
@@ -195,11 +220,14 @@ class Learner:
             return replace(models[len(models) // 2], estimator=[model.estimator for model in models])
         rows, encoder, target = prepared.rows, prepared.encoder, prepared.target
         estimator = target.adapted(self.factory.build(configuration.params))
+        estimator, changed = self.adapter.suited_to(estimator, rows)
         model = Model(encoder, target, estimator, configuration.calibration, self.is_users)
         if target.is_constant:  # The estimator is never asked.
             return model
-        if self.early_stopping and stop_on is None:
-            rows, stop_on = _with_rows_to_stop_on(rows, seed)
+        if not (patience := self.adapter.patience(estimator, self.early_stopping)):
+            stop_on = None
+        elif stop_on is None:
+            rows, stop_on = with_rows_to_stop_on(rows, seed)
 
         def coded(some: Rows) -> Rows:
             return replace(some, X=some.X.copy(), y=target.encode(some.y, estimator))
@@ -207,12 +235,10 @@ class Learner:
         if stop_on is not None:
             usable = np.flatnonzero(target.knows(stop_on.y) & (stop_on.weight_or_ones > 0))
             stop_on = coded(stop_on.take(usable)) if len(usable) else None
-        context = FitContext(
-            coded(rows), encoder, seed, None if self.is_users else 1, stop_on, self.early_stopping or 0
-        )
+        context = FitContext(coded(rows), encoder, seed, None if self.is_users else 1, stop_on, patience)
         for part in parts_of(estimator):
             (self.adapter if part is estimator else adapter_for(part, is_users=True)()).configure(part, context)
-        settled = self.adapter.fit(estimator, context)
+        settled = changed | (self.adapter.fit(estimator, context) or {})
         return replace(model, settled=settled or None, predict_options=self.adapter.predict_options(estimator) or None)
 
 
@@ -228,12 +254,3 @@ class Approximation:
 
 def _nearest(dimension: Dimension, value: Any) -> Any:
     return dimension.nearest(value) if dimension.choices is None and isinstance(value, int | float) else value
-
-
-def _with_rows_to_stop_on(rows: Rows, seed: int) -> tuple[Rows, Rows | None]:
-    """Groups and time hold. There are none if the rest would lack a class, or the rows cannot be divided."""
-    try:
-        fit, held = holdout(rows, _SHARE_TO_STOP_ON, seed)
-    except StacklabError:
-        return rows, None
-    return (rows.take(fit), rows.take(held)) if rows.task.target(rows.y[fit]).knows(rows.y).all() else (rows, None)

@@ -11,6 +11,8 @@ Params = dict[str, Any]
 
 _EDGE = 0.03
 """The share of a range that counts as its end."""
+_COUNT_OR_SHARE = ("max_features", "max_samples", "min_samples_leaf", "min_samples_split", "min_df", "max_df")
+"""To scikit-learn these are counts if they are whole, and shares if they are not."""
 
 
 class Dimension(Section):
@@ -81,3 +83,18 @@ class Dimension(Section):
 
 
 Space = dict[str, Dimension]
+
+
+def is_dimension(value: Any) -> bool:
+    """Whether these are a dimension's keys, or some of them."""
+    return isinstance(value, dict) and bool(value) and value.keys() <= Dimension.model_fields.keys()
+
+
+def laid_over_range(name: str, below: Any, above: Any) -> Any:
+    """A change to a dimension's keys. Choices and a range replace each other, and a range of fractions stays one."""
+    if not (is_dimension(below) and is_dimension(above)) or ("choices" in above) != ("choices" in below):
+        return above
+    bounds = ("low", "high")
+    if any(isinstance(below.get(key), float) for key in bounds) and not str(name).endswith(_COUNT_OR_SHARE):
+        return {key: float(v) if key in bounds and isinstance(v, int) else v for key, v in (below | above).items()}
+    return below | above

@@ -37,9 +37,8 @@ class Combiner:
 
 def fit_combiner(meta: MetaLearner, matrix: Matrix) -> Combiner:
     """Encode any features that pass through, and fit the meta-learner."""
+    matrix = matrix.with_weight()
     meta, _ = meta.settled(matrix)
-    if matrix.rows.weight is not None and 0 < np.count_nonzero(matrix.rows.weight) < len(matrix.rows):
-        matrix = matrix.take(np.flatnonzero(matrix.rows.weight))  # Or a fold could be left with no weight at all.
     if matrix.rows.weight is not None and meta.counts_weights and 0 < matrix.rows.weight.mean() < 1:
         matrix = replace(matrix, rows=replace(matrix.rows, weight=with_mean_one(matrix.rows.weight)))
     encoder = None

@@ -14,10 +14,12 @@ from stacklab.core.folds import Fold, is_in_sample, restrict
 from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
 from stacklab.core.task import Task
+from stacklab.learners.adapters.base import positions_of
 from stacklab.learners.amounts import Amounts, limited
 from stacklab.learners.catalog import look_up
 from stacklab.learners.definition import build_learner
 from stacklab.learners.learner import Learner
+from stacklab.tuning.grids import check_grid, space_for
 from stacklab.tuning.search import Tuning
 
 FEATURE = "feature "
@@ -111,6 +113,10 @@ def check_spec(spec: StackSpec, rows: Rows) -> None:
     _check_names(spec.learners, keeps_trials=spec.tuning.keep == "all")
     for learner in spec.learners:
         _check_learner(learner, rows, spec.sized_for)
+        space_for(spec.tuning.sampler, learner.for_rows(spec.sized_for).space, learner.name)
+    check_grid(spec.tuning.sampler, [name for learner in spec.learners for name in (*learner.space, *learner.fixed)])
+    for learner in spec.layers[0]:
+        _check_categories(learner, rows)
 
 
 def check_folds(spec: StackSpec, folds: list[Fold]) -> None:
@@ -151,6 +157,11 @@ def _check_names(learners: list[Learner], *, keeps_trials: bool) -> None:
             raise StacklabError(f"'{clash}' could be a member of '{learner.name}'. Give that learner another name.")
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise StacklabError(f"The learner '{repeated[0]}' is listed twice. Give a variant its own name and a `base`.")
+
+
+def _check_categories(learner: Learner, rows: Rows) -> None:
+    if (named := learner.adapter.categories(learner.sample)) and hasattr(rows.X, "columns") and not learner.is_users:
+        positions_of(named, [str(name) for name in rows.X.columns], f"the categories of '{learner.name}'")
 
 
 def _check_learner(learner: Learner, rows: Rows, count: int) -> None:

@@ -8,10 +8,11 @@ from typing import Any, Literal
 import numpy as np
 
 from stacklab.core.errors import describe
-from stacklab.core.folds import Fold, inner_folds
+from stacklab.core.folds import Fold
 from stacklab.core.metrics import Metric
 from stacklab.core.rows import Features, Rows, SharedFeatures, take_features
 from stacklab.learners.evaluation import TuningProblem
+from stacklab.learners.fitting_rows import folds_within, with_weight
 from stacklab.learners.learner import Configuration, Learner
 from stacklab.learners.model import Model
 from stacklab.learners.space import Params
@@ -115,11 +116,11 @@ def predict_members(models: list[Model], X: Features, raw: Features = None) -> n
 
 def _single(unit: Unit, studies: list[Study]) -> UnitResult:
     """Tune and fit on one fold's fitting rows, so that its held-out rows reach the model only under `shared`."""
-    rows = unit.training(unit.folds[0][0] if unit.folds else None)
+    rows = with_weight(unit.training(unit.folds[0][0] if unit.folds else None))
     learner = replace(unit.learner, space={}) if unit.tuning.kind == "none" else unit.learner
     configuration = Configuration()
     if learner.space or learner.calibrate:
-        folds = inner_folds(rows, unit.tuning.inner_folds, unit.seed)
+        folds = folds_within(rows, unit.tuning.inner_folds, unit.seed)
         studies.append(
             Study(TuningProblem(learner, rows, folds, unit.metric, unit.seed, exact=learner.calibrate), unit.tuning)
         )

@@ -29,13 +29,15 @@ from stacklab.stacking.meta.per_class import ModelTrees, PerClassSums
 from stacklab.stacking.meta.per_quantile import PerQuantileSums
 from stacklab.stacking.meta.pool import WeightedProduct
 
-MODEL_FORMAT_VERSION = 2
+MODEL_FORMAT_VERSION = 3
 
-_OF_ENCODERS = "kind unit_free in_place free_text text_terms columns is_text fill marked scaling categories order"
+_OF_ENCODERS = (
+    "kind unit_free in_place free_text text_terms as_categories columns is_text fill marked scaling categories order"
+)
 PARTS: dict[str, tuple[type, str]] = {
     "stack": (FittedStack, "layers combiner passthrough task every_layer"),
     "regression": (Regression, "labels"),
-    "classification": (Classification, "labels positive cut"),
+    "classification": (Classification, "labels positive cut on_a_tie"),
     "quantile": (Quantiles, "labels"),
     "layer": (FittedLayer, "fits member_output"),
     "model": (Model, "encoder target estimator calibration takes_raw settled predict_options"),
@@ -48,7 +50,7 @@ PARTS: dict[str, tuple[type, str]] = {
     "wide_encoder": (WideEncoder, f"{_OF_ENCODERS} knots"),
     "selecting": (Selecting, "inner kind hidden screen kept"),
     "crossing": (Crossing, "levels crossed keys tables"),
-    "terms": (Terms, "hashes weights"),
+    "terms": (Terms, "hashes weights tokeniser"),
     "text_scores": (TextScores, "marked terms coefficients telling"),
     "scaling": (Scaling, "centre spread"),
     "robust_scaling": (RobustScaling, "centre spread skewed tails"),

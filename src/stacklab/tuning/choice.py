@@ -22,7 +22,7 @@ def beats_by_margin(evaluator: Evaluator, trial: TrialPredictions, start: TrialP
 def _losses_by_block(evaluator: Evaluator, trial: TrialPredictions) -> np.ndarray:
     """Not by row, since ROC AUC is no mean over rows. The blocks interleave, since a table may be sorted by class."""
     rows, metric = trial.rows, evaluator.problem.metric
-    blocks = (np.arange(first, len(rows), _BLOCKS_OF_ROWS) for first in range(_BLOCKS_OF_ROWS))
+    blocks = (np.flatnonzero(rows.weight_or_ones)[first::_BLOCKS_OF_ROWS] for first in range(_BLOCKS_OF_ROWS))
     parts = [replace(trial, rows=rows.take(block), held=trial.held[block]) for block in blocks if len(block)]
     defined = [part for part in parts if np.isfinite(metric.score(part.rows, part.held[:, 0]))]
     return np.array([evaluator.loss(part) for part in (defined or parts)])

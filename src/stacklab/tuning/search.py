@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import optuna
-from optuna.pruners import BasePruner
+from optuna.pruners import BasePruner, WilcoxonPruner
 from optuna.samplers import BaseSampler
 
 from stacklab.core.errors import StacklabError, describe
 from stacklab.learners.factory import TARGET, Call, check_arguments, parameters_of, parse_calls, targets_in
 from stacklab.learners.space import Dimension, Params, Space
+from stacklab.tuning.grids import GRID, is_grid
 
 _TRIALS_TO_REHEARSE = 12
 """Enough to get past any sampler's random trials."""
@@ -33,6 +34,11 @@ class Tuning:
     def targets(self) -> list[Any]:
         return list(targets_in([self.pruner, self.sampler]))
 
+    @property
+    def prunes_by_fold(self) -> bool:
+        """Whether the pruner pairs the trials' values on each fold, where others follow the value so far."""
+        return self.keep != "all" and WilcoxonPruner in targets_in(self.pruner)
+
 
 def search(
     objective: Callable[[optuna.Trial, Params], float],
@@ -47,7 +53,7 @@ def search(
         study = optuna.create_study(
             study_name=str(seed),  # Hyperband assigns trials to brackets by it.
             direction="maximize" if maximize else "minimize",
-            sampler=_sampler(tuning, seed),
+            sampler=_sampler(tuning, space, seed),
             pruner=_pruner(tuning),
         )
         for start in starts:
@@ -68,26 +74,36 @@ def parse_part(key: Literal["pruner", "sampler"], keys: dict[str, Any] | None) -
     call = parse_calls(keys)
     check_arguments(call, list(call.arguments), f"tuning.{key}")
     try:
+        if key == "sampler" and is_grid(call):  # It is made for each learner's space.
+            return call
         if not isinstance(call.build({}), base):
             raise StacklabError(f"it is no {key} of Optuna's. Name one such as optuna.{example}.")
-        if "search_space" not in call.arguments:  # A grid knows no parameters but its own.
-            space = dict.fromkeys("ab", Dimension(low=0, high=9))
-            search(
-                lambda _, params: params["a"], space, [], Tuning(trials=_TRIALS_TO_REHEARSE, **{key: call}), 0, False
-            )
+        space = dict.fromkeys("ab", Dimension(low=0, high=9))
+        search(lambda _, params: params["a"], space, [], Tuning(trials=_TRIALS_TO_REHEARSE, **{key: call}), 0, False)
     except Exception as error:  # Any class can be named.
         raise StacklabError(f"tuning.{key}: {describe(error)}") from error
     return call
 
 
-def _sampler(tuning: Tuning, seed: int) -> BaseSampler:
+def _sampler(tuning: Tuning, space: Space, seed: int) -> BaseSampler:
     if tuning.sampler is None:
         # Optuna's ten random trials would be half of a usual budget.
         return optuna.samplers.TPESampler(
             seed=seed, n_startup_trials=min(10, max(3, tuning.trials * 2 // 5)), multivariate=True
         )
-    needs_seed = "seed" in parameters_of(tuning.sampler.target)[0] and tuning.sampler.arguments.get("seed") is None
-    return tuning.sampler.build({"seed": seed} if needs_seed else {})
+    if not is_grid(tuning.sampler):
+        return _seeded(tuning.sampler, seed).build({})
+    grid = {name: [_stored(values, choice) for choice in values.extremes] for name, values in space.items()}
+    return _seeded(replace(tuning.sampler, positional=()), seed).build({GRID: grid})
+
+
+def _seeded(call: Call, seed: int) -> Call:
+    """It and any sampler inside it get the seed, unless they have one."""
+    arguments = {name: _seeded(own, seed) if isinstance(own, Call) else own for name, own in call.arguments.items()}
+    positional = tuple(_seeded(own, seed) if isinstance(own, Call) else own for own in call.positional)
+    if "seed" in parameters_of(call.target)[0] and arguments.get("seed") is None:
+        arguments["seed"] = seed
+    return replace(call, arguments=arguments, positional=positional)
 
 
 def _pruner(tuning: Tuning) -> BasePruner:

@@ -15,6 +15,7 @@ from stacklab.learners.evaluation import TrialPredictions, TuningProblem, evalua
 from stacklab.learners.learner import Configuration
 from stacklab.learners.space import Params
 from stacklab.tuning.choice import beats_by_margin
+from stacklab.tuning.grids import is_exhaustive, space_for
 from stacklab.tuning.search import Tuning, search
 
 _MOST_REPORTS = 5
@@ -38,6 +39,8 @@ class Trial:
     error: BaseException | None = None
     number: int = 0
     seconds: float = 0.0
+    reported: dict[int, float] = field(default_factory=dict)
+    """The losses that the pruner got, by step."""
 
     @property
     def loss(self) -> float:
@@ -48,11 +51,13 @@ class Study:
     """The search for one learner's parameters on one set of folds."""
 
     def __init__(self, problem: TuningProblem, tuning: Tuning) -> None:
-        self.problem, self.learner = problem, problem.learner
-        self.tuning = replace(tuning, trials=min(tuning.trials, self.learner.trials or tuning.trials))
+        learner = problem.learner
+        self.learner = replace(learner, space=space_for(tuning.sampler, learner.space, learner.name))
+        self.problem = problem = replace(problem, learner=self.learner)
+        self.tuning = replace(tuning, trials=learner.trials_of(tuning.trials))
         self.trials: list[Trial] = []
         self._evaluator = evaluator_for(problem)
-        self._starts = self.learner.starts_within(self._evaluator.space)
+        self._starts = [] if is_exhaustive(tuning.sampler) else self.learner.starts_within(self._evaluator.space)
         self._sign = -1 if problem.metric.higher_is_better else 1
         self._tried: dict[str, Trial] = {}
 
@@ -129,7 +134,7 @@ class Study:
     def _objective(self, asked: optuna.Trial, params: Params) -> float:
         if earlier := self._tried.get(repr(params)):
             trial = replace(earlier, seconds=0.0)
-            for step, loss in trial.losses.items():
+            for step, loss in trial.reported.items():
                 asked.report(self._sign * loss, step)
         else:
             trial = self._tried[repr(params)] = self._try(params, asked)
@@ -147,18 +152,30 @@ class Study:
         return replace(trial, seconds=time.perf_counter() - started)
 
     def _score(self, params: Params, asked: optuna.Trial | None) -> Trial:
-        evaluator, losses, last = self._evaluator, {}, len(self.problem.folds)
+        evaluator, last, by_fold = self._evaluator, len(self.problem.folds), self.tuning.prunes_by_fold
+        state: Literal["complete", "pruned"] = "complete"
+        losses, reported = {}, {}
         for step, raw in enumerate(evaluator.evaluate(params), start=1):
-            if step < last and (asked is None or step % math.ceil(last / _MOST_REPORTS)):
+            if step < last and (asked is None or (not by_fold and step % math.ceil(last / _MOST_REPORTS))):
+                continue
+            if step < last and not raw.rows.weight_or_ones.any():  # So far there is nothing to judge it by.
                 continue
             configuration, predictions = self._calibrated(raw)
             require_finite(predictions.held)
             losses[step] = evaluator.loss(predictions)
+            reported[step] = self._loss_on_fold(predictions, step - 1) if by_fold else losses[step]
             if asked is not None:
-                asked.report(self._sign * losses[step], step)
+                asked.report(self._sign * reported[step], step)
                 if step < last and asked.should_prune():
-                    return Trial("pruned", raw.params, configuration, losses, self._value(predictions, losses[step]))
-        return Trial("complete", raw.params, configuration, losses, self._value(predictions, losses[last]), predictions)
+                    state = "pruned"
+                    break
+        value, kept = self._value(predictions, losses[step]), predictions if state == "complete" else None
+        return Trial(state, raw.params, configuration, losses, value, kept, reported=reported)
+
+    def _loss_on_fold(self, predictions: TrialPredictions, fold: int) -> float:
+        """On the rows of the last fold that has been predicted."""
+        own = np.arange(len(predictions.rows))[-len(self.problem.folds[fold][1]) :]
+        return self._evaluator.loss(replace(predictions, rows=predictions.rows.take(own), held=predictions.held[own]))
 
     def _value(self, predictions: TrialPredictions, loss: float) -> float | None:
         is_defined = np.isfinite(self.problem.metric.score(predictions.rows, predictions.held[:, 0]))

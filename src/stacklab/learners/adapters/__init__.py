@@ -4,6 +4,7 @@ import pkgutil
 from typing import Any
 
 from stacklab.learners.adapters.base import Adapter
+from stacklab.learners.names import library_of
 
 # By name, so that a worker imports only the libraries that it needs.
 _BY_LIBRARY = {
@@ -23,8 +24,6 @@ FAST_PATHS = ("boosting", "forest", "neighbours", "ridge", "svm")
 
 def adapter_for(estimator: Any, is_users: bool) -> type[Adapter]:
     """That of the estimator's library, or else of its class unless it is to be used as given, or else the plain one."""
-    kinds = type(estimator).__mro__
-    names = [_BY_LIBRARY.get(kind.__module__.partition(".")[0]) for kind in kinds]
-    names += [] if is_users else [_BY_CLASS.get(kinds[0].__name__)]
-    name = next(filter(None, names), None)
+    kind = type(estimator)
+    name = _BY_LIBRARY.get(library_of(kind) or "") or (None if is_users else _BY_CLASS.get(kind.__name__))
     return Adapter if name is None else pkgutil.resolve_name(f"{__name__}.{name}")

@@ -10,9 +10,10 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import InputTags, get_tags
 
-from stacklab.core.errors import unknown_name
+from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.rows import Rows
 from stacklab.learners.encoding import Encoder
+from stacklab.learners.names import PATIENCE
 from stacklab.learners.space import Params, Space
 
 if TYPE_CHECKING:
@@ -43,6 +44,22 @@ class Adapter:
     """Whether `fit` can use `stop_on`."""
     columns_a_category = 1.0
     """What a native category costs it, in numeric columns."""
+
+    def check(self, given: Params, preprocess: str, where: str) -> None:
+        """Refuse parameters that the user fixed, and that no fit could follow."""
+
+    def patience(self, estimator: Any, usual: int | None) -> int:
+        """The rounds without a gain after which a fit ends, or 0. The estimator's own parameter beats `usual`."""
+        own = estimator.get_params().get(PATIENCE) if self.stops_early and hasattr(estimator, "get_params") else None
+        return max(0, (usual if own is None else own) or 0)
+
+    def categories(self, estimator: Any) -> list[str | int]:
+        """The names or positions of the columns that its parameters call categories."""
+        return []
+
+    def suited_to(self, estimator: Any, rows: Rows) -> tuple[Any, Params]:
+        """The estimator that is fitted on these rows in this one's place, and the parameters that had to change."""
+        return estimator, {}
 
     def configure(self, estimator: Any, context: FitContext) -> None:
         """Set what the library spells in its own way, such as its threads. A part of a Pipeline gets this too."""
@@ -86,6 +103,16 @@ class Adapter:
     def fast_path(self, problem: "TuningProblem") -> "Evaluator | None":
         """An evaluator that shares work between this study's trials, if one covers its rows and parameters."""
         return None
+
+
+def positions_of(features: Any, names: list[str], parameter: str) -> list[int]:
+    """Of features that a parameter gives by name or by position."""
+    for feature in features:
+        if isinstance(feature, str) and feature not in names:
+            raise unknown_name(f"feature in {parameter}", feature, names)
+        if not isinstance(feature, str) and not 0 <= feature < len(names):
+            raise StacklabError(f"{parameter} has the position {feature}, but there are {len(names)} features.")
+    return [names.index(feature) if isinstance(feature, str) else int(feature) for feature in features]
 
 
 def seeded(estimator: Any, seed: int) -> Any:

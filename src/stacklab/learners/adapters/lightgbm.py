@@ -1,40 +1,102 @@
 """LightGBM."""
 
+import warnings
 from typing import Any
 
 import lightgbm
 import numpy as np
+import pandas as pd
+from sklearn.utils.class_weight import compute_class_weight
 
-from stacklab.learners.adapters.base import Adapter, FitContext, set_where_unset
+from stacklab.core.errors import StacklabError
+from stacklab.core.rows import Rows
+from stacklab.learners.adapters.base import Adapter, FitContext, positions_of, set_where_unset
+from stacklab.learners.adapters.boosting import interactions_by_position, weighed_by_class
 from stacklab.learners.space import Params
 
-_THREAD_NAMES = {"num_threads", "num_thread", "nthread", "nthreads"}
+_CATEGORIES = "categorical_feature"
+_MANY_ROWS = 10_000
+_ROWS_IN_A_SET, _ROWS_IN_A_CATEGORY = 100, 10
+"""By default it splits off no smaller set of categories, and looks at no smaller category. That suits many rows."""
 
 
 class LightGBMAdapter(Adapter):
     rounds = "n_estimators"
     stops_early = True
 
+    def check(self, given: Params, preprocess: str, where: str) -> None:
+        if _samples_by_gradient(given) and given.get("subsample", 1) < 1 and given.get("subsample_freq", 1) > 0:
+            raise StacklabError(f"{where}: goss chooses each round's rows itself, so subsample must go.")
+
+    def categories(self, estimator: Any) -> list[str | int]:
+        """It takes a list, or text such as `0,2` or `name:town,street`."""
+        given = estimator.get_params().get(_CATEGORIES)
+        if not isinstance(given, str):
+            return [] if given is None else np.ravel(np.array(given, dtype=object)).tolist()
+        cells = [] if given in ("", "auto") else given.removeprefix("name:").split(",")
+        return [int(cell) if cell.isdigit() and not given.startswith("name:") else cell for cell in cells]
+
     def configure(self, estimator: Any, context: FitContext) -> None:
         given = estimator.get_params()
-        if _THREAD_NAMES.isdisjoint(given):  # Left alone, it takes every core whatever threadpoolctl says.
-            set_where_unset(estimator, "n_jobs", context.threads)
+        set_where_unset(estimator, "n_jobs", context.threads)  # Else it takes every core, whatever threadpoolctl says.
         if {"force_row_wise", "force_col_wise"}.isdisjoint(given):  # Else it chooses by timing both.
             estimator.set_params(force_col_wise=True)
-        if {"verbose", "verbosity"}.isdisjoint(given):
-            estimator.set_params(verbose=-1)
+        if "verbosity" not in given:
+            estimator.set_params(verbosity=-1)
+        if _samples_by_gradient(given):
+            estimator.set_params(subsample=1.0, subsample_freq=0)
+        if context.encoder.kind != "none":
+            estimator.set_params(**{name: own for name, own in _for_few_rows(context).items() if name not in given})
+        if (sets := interactions_by_position(estimator, context)) is not None:
+            estimator.set_params(interaction_constraints=sets)
         self.directions_by_position(estimator, context)
 
     def fit(self, estimator: Any, context: FitContext) -> Params:
+        estimator.set_params(early_stopping_rounds=None if context.stop_on is None else context.patience)
         if (stop := context.stop_on) is None:
             return super().fit(estimator, context)
+        y = stop.y
+        if isinstance(estimator, lightgbm.LGBMClassifier):
+            classes = np.unique(context.rows.y)
+            stop = weighed_by_class(stop, classes, _class_weights(estimator.get_params(), classes, context.rows))
+            y = np.searchsorted(classes, stop.y)  # It codes the labels that it is fitted on, but not those of `eval_y`.
         weights = None if stop.weight is None else [stop.weight]
-        # It codes the labels that it is fitted on, but not those of `eval_y`.
-        y = (
-            np.searchsorted(np.unique(context.rows.y), stop.y)
-            if isinstance(estimator, lightgbm.LGBMClassifier)
-            else stop.y
-        )
-        stopping = lightgbm.early_stopping(context.patience, verbose=False)
-        self.fit_with(estimator, context, eval_X=stop.X, eval_y=y, eval_sample_weight=weights, callbacks=[stopping])
+        self.fit_with(estimator, context, eval_X=stop.X, eval_y=y, eval_sample_weight=weights)
         return {self.rounds: estimator.best_iteration_ or estimator.n_estimators_}
+
+    def fit_with(self, estimator: Any, context: FitContext, **more: Any) -> None:
+        """It heeds the categories only as an argument of `fit`, and would warn that it ignores the parameter."""
+        if str(estimator.get_params().get(_CATEGORIES)) not in ("None", "auto"):
+            names = context.encoder.names or [str(position) for position in range(context.rows.X.shape[1])]
+            more[_CATEGORIES] = positions_of(self.categories(estimator), names, _CATEGORIES)
+            estimator.set_params(categorical_feature=None)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", f"{_CATEGORIES} (keyword|in param dict)")
+            super().fit_with(estimator, context, **more)
+
+
+def _for_few_rows(context: FitContext) -> Params:
+    """Lower limits on the size of categories, without which it would never split on them."""
+    rows, positions = len(context.rows), context.encoder.categorical
+    if rows >= _MANY_ROWS or not positions:
+        return {}
+    mean_size = rows / pd.DataFrame(context.rows.X).iloc[:, positions].nunique().max()
+    return {
+        "min_data_per_group": max(1, round(_ROWS_IN_A_SET * rows / _MANY_ROWS)),
+        "cat_smooth": float(np.clip(mean_size / 2, 1, _ROWS_IN_A_CATEGORY)),
+    }
+
+
+def _samples_by_gradient(params: Params) -> bool:
+    return "goss" in (params.get("data_sample_strategy"), params.get("boosting_type"))
+
+
+def _class_weights(params: Params, classes: np.ndarray, rows: Rows) -> np.ndarray:
+    """What the fit multiplies each class's rows by."""
+    given = params.get("class_weight")
+    factors = compute_class_weight(given, classes=classes, y=rows.y)
+    if len(classes) != 2:
+        return factors
+    if params.get("is_unbalance"):
+        factors = factors * compute_class_weight("balanced", classes=classes, y=rows.y)
+    return factors * [1.0, params.get("scale_pos_weight") or 1.0]

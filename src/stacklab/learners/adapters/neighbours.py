@@ -1,18 +1,36 @@
 """Nearest neighbours: one search per fold serves every k. Only a tie for the last place may fall otherwise."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 
+from stacklab.core.rows import Rows
 from stacklab.learners.adapters.base import Adapter
+from stacklab.learners.estimators.neighbours import (
+    WeightedNeighboursClassifier,
+    WeightedNeighboursRegressor,
+    shares_of_votes,
+)
 from stacklab.learners.evaluation import Evaluator, PreparedFold, TuningProblem
 from stacklab.learners.space import Dimension, Params, Space
 
 _VARIED = {"n_neighbors", "weights"}
+_WEIGHTED = {KNeighborsRegressor: WeightedNeighboursRegressor, KNeighborsClassifier: WeightedNeighboursClassifier}
 
 
 class NeighboursAdapter(Adapter):
+    def takes_weights(self, estimator: Any) -> bool:
+        return type(estimator) in _WEIGHTED or super().takes_weights(estimator)
+
+    def suited_to(self, estimator: Any, rows: Rows) -> tuple[Any, Params]:
+        """Of fewer rows than it asks for, all are neighbours."""
+        if rows.weight is not None and type(estimator) in _WEIGHTED:
+            estimator = _WEIGHTED[type(estimator)](**estimator.get_params())
+        changed = {"n_neighbors": len(rows)} if estimator.n_neighbors > len(rows) else {}
+        return estimator.set_params(**changed), changed
+
     def possible(self, space: Space, rows: int) -> Space:
         """No trial asks for more neighbours than a fold has rows."""
         if (counts := space.get("n_neighbors")) is None:
@@ -39,20 +57,11 @@ class NeighboursEvaluator(Evaluator):
 
     def predict(self, fold: PreparedFold, params: Params) -> np.ndarray:
         k, rows, target = params.get("n_neighbors", self.learner.sample.n_neighbors), fold.fit.rows, fold.fit.target
-        if k > len(rows):
-            return super().predict(fold, params)  # For its error.
         distances, nearest = (found[:, :k] for found in self._nearest(fold))
-        shares = _shares(distances, params.get("weights", self.learner.sample.weights))
+        weights = params.get("weights", self.learner.sample.weights)
+        shares = shares_of_votes(distances, weights, rows.weight_or_ones[nearest])
         return target.decode(np.einsum("nk,nkw->nw", shares, target.as_output(rows.y)[nearest]))
 
     def _search(self, fold: PreparedFold) -> tuple[np.ndarray, np.ndarray]:
         most = min(max(self.learner.extremes("n_neighbors")), len(fold.fit.rows))
         return NearestNeighbors(n_neighbors=most).fit(fold.fit.rows.X).kneighbors(fold.query)
-
-
-def _shares(distances: np.ndarray, weights: str) -> np.ndarray:
-    shares = np.ones_like(distances)
-    if weights == "distance":
-        coincide = distances == 0
-        shares = np.where(coincide[:, :1], coincide, 1 / np.where(coincide, 1, distances))
-    return shares / shares.sum(axis=1, keepdims=True)

@@ -8,6 +8,7 @@ import numpy as np
 import xgboost
 
 from stacklab.learners.adapters.base import Adapter, FitContext, seeded, set_where_unset
+from stacklab.learners.adapters.boosting import interactions_by_position, weighed_by_class
 from stacklab.learners.evaluation import Evaluator, PreparedFold, TrialPredictions, TuningProblem
 from stacklab.learners.space import Params, Space
 
@@ -36,11 +37,16 @@ class XGBoostAdapter(Adapter):
         if context.encoder.kind in ("native", "crossed"):
             estimator.set_params(enable_categorical=True)
         self.directions_by_position(estimator, context, tuple)
+        if (sets := interactions_by_position(estimator, context)) is not None:
+            estimator.set_params(interaction_constraints=str(sets))  # It takes positions only as text.
 
     def fit(self, estimator: Any, context: FitContext) -> Params:
         estimator.set_params(early_stopping_rounds=None if context.stop_on is None else context.patience)
         if (stop := context.stop_on) is None:
             return super().fit(estimator, context)
+        factor, classes = estimator.get_params().get("scale_pos_weight"), np.unique(context.rows.y)
+        if factor is not None and isinstance(estimator, xgboost.XGBClassifier) and len(classes) == 2:
+            stop = weighed_by_class(stop, classes, [1.0, factor])
         weights = None if stop.weight is None else [stop.weight]
         self.fit_with(estimator, context, eval_set=[(stop.X, stop.y)], sample_weight_eval_set=weights, verbose=False)
         return {ROUNDS: estimator.best_iteration + 1}

@@ -45,6 +45,11 @@ class Matrix:
         folds = restrict(self.folds, positions) if len(self.folds) <= _MOST_FOLDS_IF_SLOW else []
         return replace(self, Z=self.Z[positions], rows=self.rows.take(positions), folds=folds)
 
+    def with_weight(self) -> "Matrix":
+        """Without the rows of weight 0, which teach nothing and could leave a fold with no weight at all."""
+        counted = np.flatnonzero(self.rows.weight_or_ones)
+        return self.take(counted) if 0 < len(counted) < len(self.rows) else self
+
     def folds_for(self, *, quick: bool) -> list[Fold]:
         """The folds that made Z; new ones if there are none, or too many for slow work. Empty if none can be made."""
         if self.folds and (quick or len(self.folds) <= _MOST_FOLDS_IF_SLOW):

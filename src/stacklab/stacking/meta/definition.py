@@ -10,9 +10,10 @@ from stacklab.core.known_tasks import TASKS
 from stacklab.core.rows import Rows
 from stacklab.core.task import Task
 from stacklab.core.validation import Section
-from stacklab.learners.catalog import merged
+from stacklab.learners.catalog import merged, spelled
 from stacklab.learners.definition import check_values
-from stacklab.learners.factory import TARGET, check_arguments, parse_calls
+from stacklab.learners.factory import TARGET, check_arguments, imported, parse_calls
+from stacklab.learners.names import library_of
 from stacklab.learners.space import Dimension, Params
 from stacklab.stacking.meta.base import MetaLearner
 from stacklab.stacking.meta.convex import Average, ClassSimplex, Greedy, SelectBest, Simplex
@@ -57,6 +58,8 @@ def build_meta(name: str, definition: dict[str, Any], task: Task) -> MetaLearner
     """A definition names one of the `method`s above or a `_target_`, for every task or in a block for each."""
     common = {key: value for key, value in definition.items() if key not in TASKS}
     keys = merged(common, definition.get(task.name) or {})
+    if TARGET in keys:
+        keys = spelled("meta-learner", name, keys, library_of(imported(keys[TARGET])))
     keys |= keys.pop("params", None) or {}
     asked = Search.parse({key: keys.pop(key) for key in Search.model_fields if key in keys}, f"meta_learner.{name}")
     build = partial(_built, name, keys, task)
@@ -86,7 +89,7 @@ def _built(name: str, defined: Params, task: Task, params: Params) -> MetaLearne
 
 
 def check_meta(name: str, meta: MetaLearner, rows: Rows, passthrough: bool) -> None:
-    """Refuse features that it has no use for, and say if it will ignore the weights."""
+    """Refuse features or a threshold that it has no use for, and say if it will ignore the weights."""
     meta = meta.build({}) if isinstance(meta, Searched) else meta
     if passthrough and not rows.task.passthrough_meta_learners:
         raise StacklabError(
@@ -98,7 +101,10 @@ def check_meta(name: str, meta: MetaLearner, rows: Rows, passthrough: bool) -> N
             f"predictions. Use {_either(rows.task.passthrough_meta_learners)}."
         )
     if isinstance(meta, AnyEstimator) and not meta.learner.is_users and hasattr(meta.learner.sample, "response_method"):
-        warn(f"The meta-learner '{name}' has a threshold of its own, which is not used: only its probabilities are.")
+        raise StacklabError(
+            f"The meta-learner '{name}' has a threshold of its own, but a run takes only its probabilities. "
+            "Name the estimator inside it, and set threshold= to a probability or to tuned."
+        )
     if rows.weight is not None and isinstance(meta, AnyEstimator) and not meta.learner.takes_weights:
         warn(f"The meta-learner '{name}' takes no sample weights, so it is fitted without them.")
 

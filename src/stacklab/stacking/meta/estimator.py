@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from stacklab.core.classification import ClassTarget, gives_scores
 from stacklab.core.names import INTERCEPT
-from stacklab.core.task import Task
+from stacklab.core.task import Target, Task
 from stacklab.learners.adapters.base import input_tags
 from stacklab.learners.encoding import side_by_side
 from stacklab.learners.factory import Copy
@@ -35,7 +35,7 @@ class EstimatorBlend:
         return self.model.target.decided(self.model.estimator, self._inputs(Z, features))
 
     def _inputs(self, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
-        return self.model.encoder.transform(side_by_side(self.task.as_features(Z), features))
+        return self.model.encoder.transform(_columns(self.task, self.model.target, Z, features))
 
     def weights(self, members: list[str], features: list[str]) -> list[Weight]:
         """Those of a linear model: one for each member, or with more than two classes, a set for each class."""
@@ -66,7 +66,8 @@ class AnyEstimator(MetaLearner):
     @property
     def learner(self) -> Learner:
         options: dict[str, Any] = {"unit_free": True, "preprocess": "ordinal"} if self.unit_free else {}
-        return Learner("the meta-learner", self.factory, is_users=isinstance(self.factory, Copy), **options)
+        learner = Learner("the meta-learner", self.factory, is_users=isinstance(self.factory, Copy), **options)
+        return learner.stopping_as_asked()
 
     @property
     def targets(self) -> list[Any]:
@@ -81,8 +82,15 @@ class AnyEstimator(MetaLearner):
         return self.unit_free
 
     def fit(self, matrix: Matrix) -> EstimatorBlend:
-        rows = matrix.rows.with_features(side_by_side(matrix.rows.task.as_features(matrix.Z), matrix.rows.X))
-        learner = replace(self.learner, preprocess="none") if sparse.issparse(rows.X) else self.learner
+        learner, rows = self.learner, matrix.rows
+        rows = rows.with_features(_columns(rows.task, learner.target_for(rows), matrix.Z, rows.X))
+        learner = replace(learner, preprocess="none") if sparse.issparse(rows.X) else learner
         prepared = learner.prepare(rows)
         counted = replace(prepared, rows=replace(prepared.rows, weight=rows.weight))  # As copies, not at a mean of 1.
         return EstimatorBlend(learner.fit(counted, Configuration(), matrix.seed), rows.task)
+
+
+def _columns(task: Task, target: Target, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """Of two classes, the members' probabilities are of the one that the estimator has as its second."""
+    is_reversed = isinstance(target, ClassTarget) and target.is_reversed
+    return side_by_side(task.as_features(Z[..., ::-1] if is_reversed else Z), features)

@@ -28,6 +28,7 @@ class Searched(MetaLearner):
         return [*self.build({}).targets, *targets_in([parse_calls(each.choices) for each in self.space.values()])]
 
     def settled(self, matrix: Matrix) -> tuple[MetaLearner, list[dict[str, Any]]]:
+        matrix = matrix.with_weight()
         trials: list[dict[str, Any]] = []
         losses: dict[str, tuple[float, float | None]] = {}
         errors: list[Exception] = []

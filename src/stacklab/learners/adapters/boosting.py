@@ -1,0 +1,26 @@
+"""What the adapters of the boosting libraries share."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from stacklab.core.rows import Rows
+from stacklab.learners.adapters.base import FitContext, positions_of
+
+
+def weighed_by_class(rows: Rows, classes: np.ndarray, factors: Any) -> Rows:
+    """Rows to stop on must be weighed as the fit weighs its own, or its every round would look like a loss."""
+    return replace(rows, weight=rows.weight_or_ones * np.asarray(factors)[np.searchsorted(classes, rows.y)])
+
+
+def interactions_by_position(estimator: Any, context: FitContext) -> list[list[int]] | None:
+    """Its `interaction_constraints`, if they are lists of the features' names or positions."""
+    sets = estimator.get_params().get("interaction_constraints")
+    if not isinstance(sets, list | tuple):
+        return None
+    if context.encoder.kind == "none":  # A Pipeline's step may get other features, which only the library sees.
+        return (
+            None if any(isinstance(each, str) for own in sets for each in own) else [[*map(int, own)] for own in sets]
+        )
+    return [positions_of(own, context.encoder.names, "interaction_constraints") for own in sets]

@@ -1,0 +1,53 @@
+"""Which of its rows a fit learns from, and how it divides them among themselves."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from stacklab.core.errors import StacklabError
+from stacklab.core.folds import Fold, holdout, inner_folds
+from stacklab.core.rows import Rows
+
+_SHARE_TO_STOP_ON = 0.125
+
+
+def with_weight(rows: Rows) -> Rows:
+    """A row of weight 0 teaches nothing, so no fit gets it."""
+    if rows.weight is None or rows.weight.all():
+        return rows
+    if not rows.weight.any():
+        raise StacklabError("Every row that it is to learn from has a weight of 0.")
+    return rows.take(np.flatnonzero(rows.weight))
+
+
+def at_most(rows: Rows, count: int | None) -> Rows:
+    """So many drawn at random, or the latest. Of a time that has too many, some are drawn."""
+    if count is None or len(rows) <= count:
+        return rows
+    if rows.time is None:
+        return rows.take(holdout(replace(_to_divide(rows), groups=None), count / len(rows), seed=len(rows))[1])
+    lots = np.random.default_rng(len(rows)).random(len(rows))
+    return rows.take(np.sort(np.lexsort((lots, rows.time))[-count:]))
+
+
+def folds_within(rows: Rows, k: int, seed: int) -> list[Fold]:
+    """For tuning and calibration. Where these rows cannot keep both their groups and their order, the order holds."""
+    try:
+        return inner_folds(_to_divide(rows), k, seed)
+    except StacklabError:
+        return inner_folds(replace(_to_divide(rows), groups=None), k, seed)
+
+
+def with_rows_to_stop_on(rows: Rows, seed: int) -> tuple[Rows, Rows | None]:
+    """Groups and time hold. There are none if the rest would lack a class, or the rows cannot be divided."""
+    try:
+        fit, held = holdout(_to_divide(rows), _SHARE_TO_STOP_ON, seed)
+    except StacklabError:
+        return rows, None
+    return (rows.take(fit), rows.take(held)) if rows.task.target(rows.y[fit]).knows(rows.y).all() else (rows, None)
+
+
+def _to_divide(rows: Rows) -> Rows:
+    """One time is no order, and one group no grouping. Nor does it matter how the labels of two classes sort."""
+    time, groups = (None if each is None or (each == each[0]).all() else each for each in (rows.time, rows.groups))
+    return replace(rows, y=1 - rows.y if rows.task.positive_column == 0 else rows.y, time=time, groups=groups)
