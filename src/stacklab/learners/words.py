@@ -1,9 +1,7 @@
 """Free text as numbers. A term is a word, or two words in a row."""
 
-import re
 import zlib
 from functools import lru_cache
-from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -12,10 +10,8 @@ from sklearn.preprocessing import normalize
 
 from stacklab.core.rows import Rows
 from stacklab.learners.categories import PARTS, part_of_each_row, standardized_targets
+from stacklab.learners.tokens import TOKENISERS
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-"""Japanese and Chinese have no spaces, so each character counts as a word."""
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 _MOST_TERMS = 100_000
 _PENALTY = 3.0
 
@@ -23,14 +19,18 @@ _PENALTY = 3.0
 class Terms:
     """A sparse column for each term that two fitting rows have, by its hash. Rare terms weigh more, as in TF-IDF."""
 
+    tokeniser = "plain"
+
     def fit_transform(self, text: np.ndarray, rows: Rows) -> sparse.csr_array:
-        hashes, counts = np.unique(np.concatenate([_hashed_terms(cell) for cell in text]), return_counts=True)
+        self.tokeniser = "any_script"
+        by_row = [_hashed_terms(cell, self.tokeniser) for cell in text]
+        hashes, counts = np.unique(np.concatenate(by_row), return_counts=True)
         kept = np.sort(np.argsort(-counts, kind="stable")[: min(_MOST_TERMS, max(1, np.count_nonzero(counts > 1)))])
         self.hashes, self.weights = hashes[kept], 1 + np.log(len(text) / counts[kept])
         return self.transform(text)
 
     def transform(self, text: np.ndarray) -> sparse.csr_array:
-        by_row = [_hashed_terms(cell) for cell in text]
+        by_row = [_hashed_terms(cell, self.tokeniser) for cell in text]
         hashes, row = np.concatenate(by_row), np.repeat(np.arange(len(text)), [len(terms) for terms in by_row])
         column = np.searchsorted(self.hashes, hashes).clip(max=len(self.hashes) - 1)
         known = self.hashes[column] == hashes
@@ -80,8 +80,7 @@ def _ridge(terms: sparse.csr_array, targets: np.ndarray, weight: np.ndarray) -> 
 
 
 @lru_cache(maxsize=200_000)
-def _hashed_terms(cell: str) -> np.ndarray:
+def _hashed_terms(cell: str, tokeniser: str) -> np.ndarray:
     """Remembered, since every fit of every learner reads the same cells. The empty term gives each cell one."""
-    words = _WORD.findall(cell.casefold())
-    terms = {"", *words, *map(" ".join, pairwise(words))}
+    terms = {"", *TOKENISERS[tokeniser](cell)}
     return np.array(sorted({zlib.crc32(term.encode(errors="replace")) for term in terms}), dtype=np.uint32)
