@@ -43,7 +43,7 @@ def test_select_best_chooses_the_lowest_complete_trial_and_the_tables_keep_score
 def test_the_terminal_and_the_report_count_kept_starts_and_warn_of_edges():
     save()
     narrow = [*SMALL, "learners=[svm,ridge]", "tuning.trials=6", "learner.svm.margin=99", "splits.n=1"]
-    narrow += ["learner.ridge.space.alpha={low:400,high:401,log:false}"]
+    narrow += ["learner.ridge.space.alpha={low:400,high:401,step:1,log:false}"]
     printed = " ".join(call(*narrow).stdout.split())
     for text in (printed, render_report(evaluate(*narrow))):
         assert "kept their start: svm in 3 of 3" in text
