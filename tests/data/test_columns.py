@@ -91,7 +91,7 @@ def test_a_common_word_among_numbers_is_a_category_beside_them(share):
     words = int(200 * share)
     numbers = [*np.arange(200 - words) / 7, *[np.nan] * words]
     table = pd.DataFrame({"x": numbers, "price": np.sin(np.arange(200))})
-    dataset = load(save(table.fillna({"x": pd.Series(["free", "Free"] * 100)})))
+    dataset = load(save(table.astype({"x": object}).fillna({"x": pd.Series(["free", "Free"] * 100)})))
     assert_array_equal(dataset.rows.X.x, numbers)
     assert dataset.rows.X["x.text"].fillna("").tolist() == [""] * (200 - words) + ["free"] * words
     assert dataset.schema.features_by_column == {"x": ["x", "x.text"]}
@@ -242,6 +242,16 @@ def test_a_doubtful_order_of_day_and_month_is_refused_until_the_key_settles_it(r
 def test_another_column_of_dates_settles_the_order():
     features = load_with({"sold": ["01/02/2024", "03/01/2024"], "built": ["25/12/1990", "01/01/1990"]}).rows.X
     assert features.sold.tolist() == cycle(days("2024-02-01", "2024-01-03"))
+
+
+def test_short_years_that_may_come_first_are_refused_until_the_key_settles_it():
+    dates = pd.date_range("2023-01-01", periods=ROWS, freq="13D")
+    expected = days(*dates.strftime("%Y-%m-%d"))
+    with pytest.raises(StacklabError, match=r"'23-01-01' in line 2, whose year may come first"):
+        load_with({"sold": dates.strftime("%y-%m-%d")})
+    dataset = load("table.csv", date_order="year_first")
+    assert dataset.rows.X.sold.tolist() == dataset.schema.features(pd.read_csv("table.csv")).sold.tolist() == expected
+    assert load_with({"sold": dates.strftime("%d-%m-%y")}).rows.X.sold.tolist() == expected
 
 
 def test_dates_in_both_orders_are_refused():

@@ -8,7 +8,14 @@ import numpy as np
 
 from stacklab.data.categories import category_texts, match_known, spell_truth_alike
 from stacklab.data.cells import Texts
-from stacklab.data.dates import first_doubtful, looks_like_date, mixes_orders, parse_dates, shown_order
+from stacklab.data.dates import (
+    first_doubtful,
+    looks_like_date,
+    may_have_year_first,
+    mixes_orders,
+    parse_dates,
+    shown_order,
+)
 from stacklab.data.numbers import SYMBOLS, first_ambiguous, parse_numbers, plain_numbers
 from stacklab.data.reading import Reading
 from stacklab.data.settings import DataSettings, DateOrder
@@ -79,8 +86,15 @@ class ColumnReader:
         order, doubtful = given or shown_order(cells), first_doubtful(cells)
         if order is None and doubtful is not None:
             order = self._table_date_order
-        values, strays = _by_row(column, cells, parse_dates(cells, order or "month_first"))
+        days = parse_dates(cells, order or "month_first")
+        values, strays = _by_row(column, cells, days)
         reading = Reading(column, "date", values, date_order=order, strays=strays)
+        if not given and may_have_year_first(cells, days):
+            doubt = (
+                f"Column '{column.name}' has {column.cite(int(np.isnan(values).argmin()))}, whose year may come first "
+                "or last. Set data.date_order to year_first, day_first or month_first, or write dates as 2024-12-25."
+            )
+            return replace(reading, doubt=doubt)
         if given or doubtful is None or (order and not mixes_orders(cells)):
             return reading
         why = "its dates disagree on" if order else "no date shows"

@@ -27,6 +27,7 @@ _YEAR_LAST = re.compile(
 )
 _QUARTER = re.compile(r"-?Q([1-4])", re.I)
 _FIRST_SHORT_YEAR = 69  # POSIX reads 69 as 1969 and 68 as 2068.
+_CELLS_GLANCED_AT = 20
 _MICROSECONDS_A_DAY = 86_400_000_000
 _FIRST_DAY, _END_OF_DAYS = np.array(["0999-12-31", "3000-01-02"], dtype="datetime64[D]").astype(int)
 
@@ -48,6 +49,16 @@ def mixes_orders(cells: Iterable[str]) -> bool:
     """Whether both orders are shown by more dates than slips would explain."""
     fewer, more = sorted(_votes(list(filter(None, map(_YEAR_LAST.fullmatch, cells)))))
     return fewer > more / 20 and (fewer > 1 or more < 5)
+
+
+def may_have_year_first(cells: Sequence[str], days: np.ndarray) -> bool:
+    """Whether cells like 24-01-31, which gave these days, lie much closer together if their year comes first."""
+    if not any(date and len(date["year"]) == 2 for date in map(_YEAR_LAST.fullmatch, cells[:_CELLS_GLANCED_AT])):
+        return False
+    other = parse_dates(cells, "year_first")
+    if np.isnan(other).sum() > np.isnan(days).sum() or np.isnan(days).all():
+        return False
+    return bool(2 * np.nanstd(other) < np.nanstd(days))
 
 
 def _votes(dates: list[re.Match[str]]) -> tuple[int, int]:
@@ -81,6 +92,10 @@ def _unmistakable(cell: str, order: DateOrder) -> str | None:
         return None
     first, second, year = map(int, date.group("first", "second", "year"))
     day, month = (first, second) if order == "day_first" else (second, first)
+    if order == "year_first":
+        if year >= 100:
+            return None
+        year, month, day = first, second, year
     if year < 100:
         year += 1900 if year >= _FIRST_SHORT_YEAR else 2000
     return f"{year}-{month:02}-{day:02}{date['clock'] or ''}" if month <= 12 else None

@@ -87,6 +87,8 @@ def _dates(column: Column, trained: Trained, reader: ColumnReader) -> Reading:
     reading = reader.dates(column, trained.date_order)
     if not reading.date_order or not trained.date_order or reader.settings.date_order:
         return reading
+    if trained.date_order == "year_first":  # A cell in another order is a stray or cannot be told apart.
+        return reading
     cells, codes = column.texts
     contrary = np.array([shown_order([cell]) not in (None, trained.date_order) for cell in cells])
     # A date with dots suggests the day first but does not prove it, so 01.01.2024 is no contradiction.
