@@ -117,3 +117,10 @@ def test_changed_data_is_refused_by_column_unless_its_path_is_given_anew():
         assert f"changed since the run: {expected}" in " ".join(refused.stderr.split())
     assert "has no model yet" in call("predict", "latest", "houses.csv", check=False).stderr
     assert "on 40 rows" in call("fit", "latest", "data.path=houses.csv").stdout
+
+
+def test_a_module_that_was_edited_since_the_run_is_named():
+    new_project()
+    quick_run(*PRICES, *OWN_LEARNER)
+    Path("shift.py").write_text("SHIFT = 20\n")
+    assert "The module shift was edited" in call("fit", "latest").stderr

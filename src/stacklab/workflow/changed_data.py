@@ -15,9 +15,6 @@ from stacklab.tracking.runs import data_digest, feature_kinds, load_result
 from stacklab.tracking.store import Store
 from stacklab.workflow.jobs import Job
 
-_MOST_LINES_BELOW_A_HEADER = 3
-"""Such as a line of units, which one release may count as a row and another not."""
-
 
 def differences(run: RunResult, store: Store, dataset: Dataset) -> str:
     """How the dataset differs from the one that was scored, as the end of a sentence."""
@@ -56,12 +53,8 @@ def _has_same_targets(run: RunResult, dataset: Dataset, table: Table) -> bool:
     then = stored.drop_duplicates("row").set_index("row")["y"]
     now = pd.Series(dataset.rows.task.values(dataset.rows.y), dataset.row_numbers)
     cells = pd.Series(table.column(dataset.schema.target, "data.target").texts.array())
-    for skipped in range(_MOST_LINES_BELOW_A_HEADER + 1):
-        moved = then.set_axis(then.index - skipped).loc[lambda targets: targets.index >= 0]
-        rows = moved.index.intersection(now.index)
-        if cells.reindex(moved.index).notna().all() and _agree(moved[rows], now[rows], cells[rows], run):
-            return True
-    return False
+    rows = then.index.intersection(now.index)
+    return bool(cells.reindex(then.index).notna().all()) and _agree(then[rows], now[rows], cells[rows], run)
 
 
 def _agree(then: pd.Series, now: pd.Series, cells: pd.Series, run: RunResult) -> bool:

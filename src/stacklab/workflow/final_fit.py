@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from stacklab.core.errors import StacklabError, warn
 from stacklab.core.rows import Rows
 from stacklab.core.seeds import derive_seed
+from stacklab.execution.code import code_digests
 from stacklab.experiment.experiment import Experiment
 from stacklab.experiment.splits import stacking_folds
 from stacklab.stacking.combining import cross_validate
@@ -18,6 +19,7 @@ from stacklab.stacking.intervals import fit_conformal
 from stacklab.stacking.layers import RunUnits
 from stacklab.stacking.method import choose_cut
 from stacklab.stacking.split_data import SplitData
+from stacklab.stats.provenance import changed_entries
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.stack_model import StackModel
 from stacklab.tracking.store import Store
@@ -31,6 +33,8 @@ def fit_job(run: RunResult, store: Store, overrides: Sequence[str]) -> Job:
     job = same_stack_job(run, store.location, overrides, ("data.path", "splits", "splits.path"))
     if job.experiment.dataset.rows.fingerprint != run.manifest.data_fingerprint:
         _check_other_rows(run, store, job, is_named="data.path" in map(override_key, overrides))
+    if edited := set(changed_entries(run.manifest.code_digests, code_digests(job.experiment.targets))) - {"stacklab"}:
+        warn(f"The module {min(edited)} was edited after the run. The model is fitted with it as it is now.")
     spec = replace(job.experiment.spec, sized_for=int(run.splits["n_train"].max()))
     return replace(job, experiment=replace(job.experiment, spec=spec))
 
