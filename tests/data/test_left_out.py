@@ -257,7 +257,7 @@ def test_a_strong_feature_or_a_sorted_file_is_not_suspect(recwarn):
     assert not recwarn.list
 
 
-@pytest.mark.parametrize("text", ["the parcel came {} days late", "荷物は{}日遅れて届きました"])
+@pytest.mark.parametrize("text", ["the parcel came {} days late", "荷物は{}日遅れて届きました", "พัสดุมาถึงช้าไป{}วัน"])
 def test_free_text_is_called_free_text_and_has_no_limit_of_categories(text):
     dataset = load_with({"note": map(text.format, SCATTERED)}, max_categories=10)
     assert "Free text: note" in dataset.description

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.neighbors import KNeighborsRegressor
 
-from stacklab import StacklabWarning
+from stacklab import StacklabWarning, StackRegressor, TunedEstimator
 from stacklab.core.known_tasks import task_named
 from stacklab.core.rows import Rows
 from stacklab.stats.verdict import verdict
@@ -33,6 +34,16 @@ def test_inner_folds_keep_copies_together_so_tuning_does_not_learn_by_heart():
     search = [*FILE, "learners=[knn]", space, "tuning.trials=6", "tuning.pruner=null", "splits.n=1", "n_jobs=1"]
     assert evaluate(*search).trials["value"].min() > 0.85
     assert evaluate(*search, "data.copies=apart").trials["value"].min() < 0.85
+
+
+def test_the_estimators_keep_copies_together_too():
+    X = noise_twice()
+    y = X.pop("y")
+    stack = StackRegressor([("nearest", KNeighborsRegressor(1))], random_state=0)
+    assert stack.fit(X.to_numpy(), y).cv_scores()["r2"] < 0.1
+    assert stack.fit(X, y, groups=np.arange(len(y))).cv_scores()["r2"] > 0.5
+    tuned = TunedEstimator(KNeighborsRegressor(weights="distance"), {"n_neighbors": [1, 30]}, trials=4, random_state=0)
+    assert tuned.fit(X, y).best_score_ > 0.85
 
 
 def test_given_splits_are_used_as_given_whatever_they_do_to_copies():
@@ -78,6 +89,15 @@ def test_select_best_has_the_threshold_and_the_cost_of_the_member_that_it_is():
     assert len(picks) == 12
     for split, method, member in picks[["split", "method", "member"]].to_numpy():
         assert (cuts[split, method], cost[split, method]) == (cuts[split, member], cost[split, member])
+
+
+def test_a_whole_run_does_not_depend_on_which_class_sorts_first():
+    rows, results = table(90), []
+    for other in ("able", "well"):
+        save(rows.assign(y=np.where(rows.y > 1, "ill", other)))
+        learners = ["learners=[ridge,svm,xgboost]", "extra_metrics=[f1,average_precision]"]
+        results.append(evaluate(*QUICK, *learners, "data.positive=ill").scores)
+    pd.testing.assert_frame_equal(*results, rtol=1e-6)
 
 
 @pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1e-9, 0), (1e6, 0), (1, 1e6)])

@@ -44,6 +44,7 @@ class Unweighted(Adapter):
 """,
     "conf/scorer/profit.yaml": "_target_: flat_parts.profit\ntakes: label\nhigher_is_better: true\n",
     "conf/data/rents.yaml": "path: flats.csv\ntarget: rent\ndrop: [grade, let, weight]\n",
+    "conf/data/plain.yaml": "path: flats.csv\ntarget: rent\ndrop: [grade, let, weight, advert]\n",
     "conf/data/grades.yaml": "path: flats.csv\ntarget: grade\ndrop: [rent, let, weight]\n",
     "conf/data/lettings.yaml": "path: flats.csv\ntarget: let\npositive: fast\ndrop: [rent, grade, weight]\n",
     "conf/experiment/small.yaml": """\
@@ -91,7 +92,7 @@ MODELS = {
     "tuning.sampler={_target_:optuna.samplers.RandomSampler} splits=kfold splits.n=2",
     "every_layer": "data=rents learners=[ridge,tree] layers=[[knn]] meta_sees=all passthrough=layers splits.n=1",
     "weighted": "data=rents learners=[ridge,knn] data.weight=weight data.drop=[grade,let]",
-    "budgeted": "data=rents learners=[ridge,tree] budget=60",
+    "budgeted": "data=plain learners=[ridge,tree] budget=60",
     "by_hand": "data.path=by_hand.csv data.target=rent learners=[ridge,tree] meta=average",
     "by_hand_classes": "data.path=by_hand.csv data.target=lift learners=[ridge,tree] meta=average",
 }
@@ -156,11 +157,11 @@ def command(*arguments: str) -> None:
 
 def make_store() -> None:
     small = ["--config-dir", "conf", "experiment=small"]
-    command("folds", *small, "data=rents", "-o", "outside.csv")
+    command("folds", *small, "data=plain", "-o", "outside.csv")
     lines = pd.read_csv("outside.csv")
     lines["prediction"] = 200 + 8 * pd.read_csv("flats.csv")["area"].to_numpy()[lines["row"]]
     lines.to_csv("outside.csv", index=False)
-    command("run", *small, "name=outside", "data=rents", "learners=[ridge,outside]")
+    command("run", *small, "name=outside", "data=plain", "learners=[ridge,outside]")
     for name, overrides in MODELS.items():
         command("run", *small, f"name={name}", *overrides.split())
         command("fit", name)

@@ -89,8 +89,8 @@ def test_saved_models_predict_as_before(command, runs):
     Path("flat_parts.py").unlink()
     for name, file, expected in models(runs):
         interval = ["--interval", "0.8"] if "lower" in expected else []
-        command("predict", runs[name]["id"], file, "-o", f"{name}.csv", *interval)
-        assert_holds(pd.read_csv(f"{name}.csv"), expected, name)
+        command("predict", runs[name]["id"], file, "-o", f"predicted_{name}.csv", *interval)
+        assert_holds(pd.read_csv(f"predicted_{name}.csv"), expected, name)
 
 
 def test_saved_models_predict_as_before_through_mlflow(command, project, runs, monkeypatch):

@@ -19,6 +19,7 @@ from stacklab.core.folds import Fold, is_in_sample, make_folds
 from stacklab.core.regression import Regression
 from stacklab.core.rows import Features, Rows
 from stacklab.core.task import Task
+from stacklab.data.copies import find_copies
 from stacklab.data.schema import Schema
 
 _DEFAULT_FOLDS = 5
@@ -34,7 +35,8 @@ def training_rows(estimator: BaseEstimator, X: Any, y: Any, weight: Any, groups:
         time = np.arange(len(y))
     rows = Rows(X, y, task, _weights(weight), _ranks(groups, "groups"), _times(time))
     check_consistent_length(rows.X, rows.y, rows.weight, rows.groups, rows.time)
-    return rows
+    draws_folds = isinstance(estimator.cv, Integral | str | None)
+    return replace(rows, groups=_copies(X, y)) if groups is None and draws_folds else rows
 
 
 def with_schema(rows: Rows) -> tuple[Rows, Schema | None]:
@@ -91,6 +93,16 @@ def _features(X: Any) -> Features:
     return check_array(
         X, accept_sparse="csr", dtype=None, ensure_all_finite=False, ensure_2d=not are_documents, allow_nd=True
     )
+
+
+def _copies(X: Features, y: np.ndarray) -> np.ndarray | None:
+    """Groups that keep the copies of a record together, if X is a table that has any."""
+    if sparse.issparse(X) or X.ndim > 2:
+        return None
+    try:
+        return find_copies(pd.DataFrame(X, copy=False), y)
+    except TypeError:  # Cells such as lists cannot be compared.
+        return None
 
 
 def _labels(y: Any) -> tuple[np.ndarray, Task]:

@@ -154,7 +154,8 @@ class Classification(Task):
         return (y[:, None] == commonest[:_MOST_LEADING_CLASSES]).astype(float)
 
     def strata(self, y: np.ndarray) -> np.ndarray:
-        return y
+        """The positive class is the last, so that no partition depends on how two labels sort."""
+        return 1 - y if self.positive_column == 0 else y
 
     def flaws(self, predictions: np.ndarray) -> tuple[np.ndarray, str]:
         outside = (np.abs(predictions - 0.5) > 0.5 + _ROUNDING_IN_PROBABILITIES).any(axis=1)

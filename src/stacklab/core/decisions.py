@@ -23,8 +23,11 @@ class Threshold:
 
     def choose(self, rows: Rows, proba: np.ndarray, *, in_full: bool = False) -> float:
         """For predictions of shape (rows, 2). A metric that is no formula is tried at every cut only `in_full`."""
-        if self.tuned_by is None or not len(rows):
+        if self.tuned_by is None or not rows.weight_or_ones.any():
             return self.cut
+        if rows.weight is not None and not rows.weight.all():  # A row of weight 0 would still move a midpoint.
+            counted = np.flatnonzero(rows.weight)
+            rows, proba = rows.with_features(None).take(counted), proba[counted]
         return _Cuts(rows, proba, self.tuned_by).best(_MOST_CUTS_TRIED_IN_FULL if in_full else _CUTS_A_ROUND)
 
     def applied_to(self, metric: Metric) -> Metric:

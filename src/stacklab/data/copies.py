@@ -1,6 +1,7 @@
 """Finds copies of a record: rows that are equal in every feature and the target, more often than chance allows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ _NEARLY_ALL = 0.999
 
 def find_copies(features: pd.DataFrame, y: np.ndarray) -> np.ndarray | None:
     """For each row, a whole number that only its copies share. None if no row is a copy."""
-    record = record_numbers([y, *(cells.array for _, cells in features.items())])
+    record = record_numbers(y, (cells.array for _, cells in features.items()))
     _, first_rows, repeats = np.unique(record, return_index=True, return_counts=True)
     if len(repeats) == len(record):
         return None
@@ -30,11 +31,11 @@ def find_copies(features: pd.DataFrame, y: np.ndarray) -> np.ndarray | None:
     return pd.factorize(np.where(is_copied[record], first_rows[record], np.arange(len(record))))[0]
 
 
-def record_numbers(columns: Sequence[ExtensionArray | np.ndarray]) -> np.ndarray:
+def record_numbers(y: np.ndarray, columns: Iterable[ExtensionArray | np.ndarray]) -> np.ndarray:
     """For each row, a whole number that equal rows share."""
-    record = np.zeros(len(columns[0]), dtype=np.int64)
+    record = np.zeros(len(y), dtype=np.int64)
     undecided = np.arange(len(record))  # The rows that still have a twin. After a few columns they are few.
-    for values in columns:
+    for values in chain([y], columns):
         own = _combined(record[undecided], pd.factorize(values[undecided], use_na_sentinel=False)[0])
         record[undecided] = own + record.max() + 1
         if not len(undecided := undecided[np.bincount(own)[own] > 1]):

@@ -92,11 +92,11 @@ def _describe_copies(copies: np.ndarray) -> str:
 
 
 def _describe_task(target: TargetColumn, settings: DataSettings) -> str:
-    if (strata := target.task.strata(target.y)) is None:
+    if target.task.strata(target.y) is None:
         name = f"{settings.target_transform}({target.name})" if settings.target_transform else target.name
         task = f"{target.task} of {name}, from {target.y.min():,.7g} to {target.y.max():,.7g}"
     else:
-        counts = [_with(*pair) for pair in zip(target.task.label_texts or [], np.bincount(strata), strict=True)]
+        counts = [_with(*pair) for pair in zip(target.task.label_texts or [], np.bincount(target.y), strict=True)]
         task = f"classification of {target.name} into {_listed(counts)}"
     return f"Task: {task}" + (f"; inferred, as {target.reason} (data.task sets it)" if target.reason else "")
 

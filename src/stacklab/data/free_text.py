@@ -8,7 +8,11 @@ import pandas as pd
 
 from stacklab.data.reading import Reading
 
-_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")  # Chinese and Japanese have no spaces.
+# These scripts have no spaces, so a usual number of characters counts as a word.
+_IDEOGRAPHS, _THAI_AND_ITS_NEIGHBOURS = "\u3040-\u9fff", "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_WORD = re.compile(
+    rf"[{_IDEOGRAPHS}]{{1,2}}|[{_THAI_AND_ITS_NEIGHBOURS}]{{1,5}}|[^\s{_IDEOGRAPHS}{_THAI_AND_ITS_NEIGHBOURS}]+"
+)
 _FEWEST_WORDS = 3
 _FEWEST_CELLS, _CELLS_SAMPLED = 20, 1000
 

@@ -17,7 +17,6 @@ from stacklab.data.target import TargetColumn
 
 ROW_ID, TARGET_COPY = "a row id", "a copy of the target"
 _ROWS_SAMPLED = 10_000
-_COLUMNS_COMPARED = 50
 _DATE_NAME = re.compile(r"date|datum|fecha", re.I)
 _SERIAL_1950, _SERIAL_2000, _SERIAL_2035 = 18_264, 36_526, 49_310
 _FEWEST_DATES = 20
@@ -54,7 +53,7 @@ def screen_features(features: Mapping[str, Reading], target: TargetColumn, exemp
 def _one_of_each_record(features: Mapping[str, Reading], y: np.ndarray) -> np.ndarray | slice:
     """A row that was pasted twice has its id twice. A saved index may have been added since, so it is passed over."""
     named = [reading.values for name, reading in features.items() if not name.startswith(UNNAMED)]
-    first_rows = np.unique(record_numbers([*named[:_COLUMNS_COMPARED], y]), return_index=True)[1]
+    first_rows = np.unique(record_numbers(y, named), return_index=True)[1]
     return slice(None) if len(first_rows) == len(y) else first_rows
 
 

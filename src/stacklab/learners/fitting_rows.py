@@ -48,6 +48,6 @@ def with_rows_to_stop_on(rows: Rows, seed: int) -> tuple[Rows, Rows | None]:
 
 
 def _to_divide(rows: Rows) -> Rows:
-    """One time is no order, and one group no grouping. Nor does it matter how the labels of two classes sort."""
+    """One time is no order, and one group no grouping."""
     time, groups = (None if each is None or (each == each[0]).all() else each for each in (rows.time, rows.groups))
-    return replace(rows, y=1 - rows.y if rows.task.positive_column == 0 else rows.y, time=time, groups=groups)
+    return replace(rows, time=time, groups=groups)
