@@ -9,7 +9,7 @@ from typing import Any
 from omegaconf import OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from stacklab.config.definitions import CATALOGS, block_at, change_definition, nested, read_definitions
+from stacklab.config.definitions import CATALOGS, change_definition, read_definitions
 from stacklab.config.hydra_files import Config, UserFiles, composed_by_hydra
 from stacklab.config.hydra_keys import hydra_facts, with_facts
 from stacklab.config.overrides import GROUPS, Override, escape
@@ -19,7 +19,7 @@ from stacklab.core.known_tasks import TASKS
 from stacklab.core.paths import CONF
 from stacklab.data.dataset import Dataset
 from stacklab.experiment.settings import Settings
-from stacklab.learners.catalog import Catalog, config_files, merged, read_yaml
+from stacklab.learners.catalog import Catalog, block_at, config_files, merged, nested, read_yaml
 
 Load = Callable[[Settings], Dataset]
 

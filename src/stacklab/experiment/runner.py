@@ -114,6 +114,7 @@ def _manifest(experiment: Experiment, run_units: UnitRunner, notices: list[str],
         working_folder=str(Path.cwd()),
         code_digests=code_digests(experiment.targets),
         column_fingerprints=column_fingerprints(dataset),
+        description=dataset.description,
         repeated_id=dataset.repeated_id,
     )
 

@@ -41,9 +41,11 @@ class Method:
         cuts = np.full(len(rows), threshold.cut)
         for _, held in folds if threshold.tuned_by else []:
             cuts[held] = choose_cut(threshold, rows, self.cv, without=held)
-        # The folds may pick other members, whose probabilities would call for another cut.
-        telling = self.cv if self.member_oof is None else self.member_oof
-        return replace(self, cut=choose_cut(threshold, rows, telling), cv_cuts=cuts)
+        return replace(self, cut=self.best_cut(threshold, rows), cv_cuts=cuts)
+
+    def best_cut(self, threshold: Threshold, rows: Rows) -> float:
+        """A picked member gets its own. The folds may pick others, whose probabilities would call for another."""
+        return choose_cut(threshold, rows, self.cv if self.member_oof is None else self.member_oof)
 
     def on_test(self, metric: Metric, rows: Rows, predictions: np.ndarray | None = None) -> np.ndarray:
         """Its test predictions, or others of these rows, as the metric is to get them."""

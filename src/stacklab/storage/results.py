@@ -10,6 +10,7 @@ import pandas as pd
 import yaml
 
 from stacklab.core.errors import StacklabError, describe
+from stacklab.core.known_tasks import TASKS
 from stacklab.core.metrics import Metric
 from stacklab.storage.consistency import check_consistent
 from stacklab.storage.lengths import check_lengths, damaged, lengths_of, reading
@@ -19,7 +20,7 @@ from stacklab.storage.row_weights import WeightedPredictions
 from stacklab.storage.spreadsheet import unguard, write_csv
 from stacklab.storage.tables import COLUMNS, Manifest, RunResult, SplitPredictions
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _ROW_WEIGHTS = "row_weights.parquet"
 _UNFIT_FOR_A_FOLDER = re.compile(r'[\x00-\x1f\x7f/\\%#:*?"<>|]|^\.|[. ]$')
@@ -65,9 +66,10 @@ def _read_result(folder: Path, run_id: str, with_predictions: bool) -> RunResult
     tables = {name: _read_table(folder, name) for name in COLUMNS}
     tables["comparisons"]["basis"] = tables["comparisons"]["basis"].astype("str").fillna("splits")
     config = _read_config(folder)
+    config = upgrade_config(config) if version == 1 else config
     splits = _stored_split_folders(folder, list(tables["splits"]["split"])) if with_predictions else {}
     result = RunResult(
-        config=upgrade_config(config) if version == 1 else config,
+        config=_with_most_trials(config) if version < 3 else config,
         manifest=Manifest(**{key: value for key, value in manifest.items() if key in Manifest.__annotations__}),
         predictions={split: _read_predictions(files) for split, files in splits.items()},
         run_id=run_id,
@@ -76,6 +78,16 @@ def _read_result(folder: Path, run_id: str, with_predictions: bool) -> RunResult
     if "lengths" not in manifest:
         check_consistent(result, folder)
     return result
+
+
+def _with_most_trials(config: dict) -> dict:
+    """Before version 3, a learner's `trials` was a limit, which `most_trials` is now."""
+
+    def renamed(block: dict) -> dict:
+        own = {"most_trials" if key == "trials" else key: value for key, value in block.items()}
+        return own | {task: renamed(own[task]) for task in TASKS if isinstance(own.get(task), dict)}
+
+    return config | {"learner": {name: renamed(each) for name, each in config.get("learner", {}).items()}}
 
 
 def copy_result(source: Path, destination: Path) -> None:

@@ -69,6 +69,8 @@ class Manifest:
     """The time, in ISO 8601 with its zone."""
     command: str = ""
     """One that makes this run by itself, from its working folder. Empty for a rerun."""
+    description: str = ""
+    """The lines that tell how the table was read."""
     repeated_id: str | None = None
     """A column that seems to name patients or customers with several rows, which `data.groups` does not name."""
 

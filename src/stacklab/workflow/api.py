@@ -1,6 +1,7 @@
 """`stacklab.run`."""
 
 import argparse
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -36,6 +37,8 @@ def run(
     if data is not None:
         request = with_frame(request, data)
     jobs = prepare_jobs(request)
+    for description in dict.fromkeys(job.experiment.dataset.description for job in jobs):
+        print(description, file=sys.stderr)
     with Resources() as resources:
 
         def run_one(job: Job) -> RunResult:

@@ -17,7 +17,7 @@ from stacklab.stacking.combining import cross_validate
 from stacklab.stacking.fitted import fit_stack
 from stacklab.stacking.intervals import fit_conformal
 from stacklab.stacking.layers import RunUnits
-from stacklab.stacking.method import choose_cut
+from stacklab.stacking.second_stage import combine
 from stacklab.stacking.split_data import SplitData
 from stacklab.stats.provenance import changed_entries
 from stacklab.storage.tables import RunResult
@@ -80,7 +80,9 @@ def fit_model(experiment: Experiment, rows: Rows, run_units: RunUnits) -> StackM
             residuals = np.where(members.rows.weight_or_ones > 0, members.rows.y - predictions, np.nan)
             conformal = fit_conformal(rows.take(stage.predicted), predictions, derive_seed(seed, "intervals"))
         if (threshold := experiment.threshold) is not None:
-            cv = cross_validate(meta, members.matrix(spec.metric)) if threshold.tuned_by else None
-            cut = threshold.cut if cv is None else choose_cut(threshold, members.rows, cv)
+            method = combine(
+                experiment.headline, "stack", meta, members, spec.metric, validate=bool(threshold.tuned_by)
+            )
+            cut = method.best_cut(threshold, members.rows)
             stack = replace(stack, task=stack.task.with_cut(cut))
     return StackModel(stack, experiment.dataset.schema, residuals, conformal)
