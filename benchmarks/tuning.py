@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import DATASETS, report, table_of
-from stacklab.core.classification import gives_scores
+from stacklab.core.estimators import gives_scores
 from stacklab.core.folds import holdout, inner_folds
 from stacklab.core.rows import Rows
 from stacklab.data.load import load_dataset
@@ -74,7 +74,7 @@ def problem_of(table: str, name: str, split: int) -> tuple[TuningProblem, Rows]:
     train, test = map(rows.take, holdout(rows, 0.3, seed=split))
     learner = build_learner(name, look_up(name, read_catalog("learner"), "learner"), rows.task)
     folds = inner_folds(train, Tuning().inner_folds, split)
-    return TuningProblem(learner, train, folds, rows.task.metric(), split, exact=learner.calibrate), test
+    return TuningProblem(learner, train, folds, rows.task.metrics[0], split, exact=learner.calibrate), test
 
 
 def ours(problem: TuningProblem, test: Rows) -> dict[str, float]:

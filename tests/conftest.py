@@ -28,15 +28,14 @@ def pytest_collection_finish():
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
-    """Each test works in an empty folder, and leaves no module of a user's behind for the next."""
+    """Each test works in an empty folder, and finds no module of a user's that another test or fixture imported."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     monkeypatch.delenv("MLFLOW_EXPERIMENT_NAME", raising=False)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    earlier = set(sys.modules)
-    yield
-    for name in sys.modules.keys() - earlier:
-        if str(getattr(sys.modules[name], "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+    scratch = str(tmp_path.parent)
+    monkeypatch.setattr(sys, "path", [folder for folder in sys.path if not folder.startswith(scratch)])
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(scratch):
             del sys.modules[name]
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 
 _SLOW_IMPORTS = [
-    *("stacklab.tracking.models", "stacklab.workflow.running", "stacklab.report.page"),
+    *("stacklab.tracking.models", "stacklab.commands.running", "stacklab.report.page"),
     *("mlflow.store.tracking.sqlalchemy_store", "sklearn.linear_model", "sklearn.neighbors", "matplotlib.figure"),
 ]
 _LONGEST_MESSAGE = 2**20

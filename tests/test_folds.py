@@ -6,10 +6,10 @@ from numpy.testing import assert_array_equal
 from sklearn.model_selection import TimeSeriesSplit
 
 from stacklab.core import folds
-from stacklab.core.classification import Classification
 from stacklab.core.errors import StacklabError
-from stacklab.core.regression import Regression
 from stacklab.core.rows import Rows
+from stacklab.tasks.classification.task import Classification
+from stacklab.tasks.regression.task import Regression
 
 
 def draws(*, classes=False, groups=False, time=False):
@@ -53,7 +53,7 @@ def test_kfold_spreads_every_class_evenly():
 
 def test_kfold_follows_the_seed_and_not_a_numeric_target():
     def first_fold(y, seed):
-        return folds.kfold(Rows(None, y), 5, seed)[0][1].tolist()
+        return folds.kfold(Rows(None, y, Regression()), 5, seed)[0][1].tolist()
 
     y = np.arange(50.0)
     assert first_fold(y, 0) == first_fold(-y, 0) != first_fold(y, 1)
@@ -105,18 +105,18 @@ def test_forward_chaining_fits_on_all_of_the_past_and_nothing_else(share):
 
 
 def test_forward_chaining_matches_time_series_split():
-    rows = Rows(None, np.zeros(42), time=np.arange(42))
+    rows = Rows(None, np.zeros(42), Regression(), time=np.arange(42))
     np.testing.assert_equal(folds.forward_chain(rows, 5), list(TimeSeriesSplit(5).split(rows.y)))
 
 
 def test_groups_and_time_hold_together_or_are_refused():
     time = np.arange(40)
-    rows = Rows(None, np.zeros(40), groups=time // 3, time=time)
+    rows = Rows(None, np.zeros(40), Regression(), groups=time // 3, time=time)
     for fit, held in folds.forward_chain(rows, 4):
         assert_groups_are_whole(rows, (fit, held))
         assert fit.max() < held.min()
     with pytest.raises(StacklabError, match="cannot both hold"):
-        folds.forward_chain(Rows(None, np.zeros(40), groups=time % 2, time=time), 4)
+        folds.forward_chain(Rows(None, np.zeros(40), Regression(), groups=time % 2, time=time), 4)
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_groups_and_time_hold_together_or_are_refused():
     [({}, 5), ({"groups": np.arange(6) % 3}, 3), ({"time": np.arange(6) // 2}, 2), ({"time": np.zeros(6)}, 5)],
 )
 def test_inner_folds_are_as_many_as_the_rows_allow(given, count):
-    assert len(folds.inner_folds(Rows(None, np.zeros(6), **given), 5, 0)) == count
+    assert len(folds.inner_folds(Rows(None, np.zeros(6), Regression(), **given), 5, 0)) == count
 
 
 def test_the_first_repeat_is_the_folds_of_a_single_repeat():
@@ -144,4 +144,4 @@ def test_restricted_folds_point_at_the_same_rows():
 
 def test_too_few_times_are_refused():
     with pytest.raises(StacklabError, match="3 folds from 2 distinct times"):
-        folds.forward_chain(Rows(None, np.zeros(9), time=np.arange(9) // 3), 3)
+        folds.forward_chain(Rows(None, np.zeros(9), Regression(), time=np.arange(9) // 3), 3)

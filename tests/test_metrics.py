@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from stacklab.core.classification import Classification
 from stacklab.core.errors import StacklabError
-from stacklab.core.regression import Regression
 from stacklab.core.rows import Rows
+from stacklab.core.scorers import metric_from
+from stacklab.tasks.classification.task import Classification
+from stacklab.tasks.regression.task import Regression
 
 
 def one_against_rest(y, proba, sample_weight):
@@ -33,7 +34,7 @@ def test_a_batch_of_scores_matches_scikit_learn(name, width, weighted):
     rng = np.random.default_rng(0)
     weight = rng.integers(0, 4, 50) / 3 if weighted else None
     if width == 1:
-        rows, batch = Rows(None, rng.normal(size=50), weight=weight), rng.normal(size=(3, 50, 1))
+        rows, batch = Rows(None, rng.normal(size=50), Regression(), weight=weight), rng.normal(size=(3, 50, 1))
     else:
         votes = rng.multinomial(8 - width, np.full(width, 1 / width), size=(3, 50)) + 1  # Many ties.
         rows, batch = Rows(None, rng.integers(width, size=50), Classification(np.arange(width)), weight), votes / 8
@@ -52,8 +53,8 @@ def test_log_loss_clips_a_certain_mistake():
 @pytest.mark.parametrize(
     ("name", "rows"),
     [
-        ("r2", Rows(None, np.full(3, 0.1))),
-        ("r2", Rows(None, np.array([0.1, 0.1, 0.1, 5]), weight=np.array([1.0, 1, 1, 0]))),
+        ("r2", Rows(None, np.full(3, 0.1), Regression())),
+        ("r2", Rows(None, np.array([0.1, 0.1, 0.1, 5]), Regression(), weight=np.array([1.0, 1, 1, 0]))),
         ("roc_auc", Rows(None, np.array([1, 1, 1]), Classification(np.arange(2)))),
         ("roc_auc", Rows(None, np.array([0, 1, 1]), Classification(np.arange(3)))),
     ],
@@ -70,4 +71,4 @@ def test_choosing_a_metric():
     with pytest.raises(StacklabError, match="Did you mean 'rmse'"):
         Regression().metric("rsme")
     with pytest.raises(StacklabError, match="is for regression"):
-        Classification(np.arange(2)).metric("mae")
+        metric_from("mae", Rows(None, np.arange(2), Classification(np.arange(2))))

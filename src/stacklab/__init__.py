@@ -3,18 +3,19 @@
 from importlib import import_module
 from typing import Any
 
-from stacklab.storage.release_1.paths import keep_old_paths
+from stacklab.storage.migrations.old_classes import find_old_classes
 
-keep_old_paths()
+find_old_classes()
 
 # Loaded on first use, so that the command's help needs no scikit-learn and the estimators no MLflow.
 _HOMES = {
-    "StackClassifier": "stacklab.api.stacks",
-    "StackRegressor": "stacklab.api.stacks",
-    "TunedEstimator": "stacklab.api.tuned",
+    "StackClassifier": "stacklab.sklearn_api.stacks",
+    "StackRegressor": "stacklab.sklearn_api.stacks",
+    "TunedEstimator": "stacklab.sklearn_api.tuned",
+    "FittedMember": "stacklab.sklearn_api.fitted_members",
     "Adapter": "stacklab.learners.adapters.base",
     "FitContext": "stacklab.learners.adapters.base",
-    "run": "stacklab.workflow.api",
+    "run": "stacklab.commands.from_python",
     "StacklabError": "stacklab.core.errors",
     "StacklabWarning": "stacklab.core.errors",
 }

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from stacklab.workflow.reproductions import partially_linear
+from stacklab.commands.reproductions import partially_linear
 from tests.commands import call
 from tests.experiment.lab import FILE, save, table
 

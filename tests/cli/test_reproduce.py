@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from stacklab.core.known_tasks import TASKS
-from stacklab.workflow import reproductions
-from stacklab.workflow.reproductions import PublishedFigure, Ratio, Winners, read_reproduction, reproduction_names
+from stacklab.commands import reproductions
+from stacklab.commands.reproductions import PublishedFigure, Ratio, Winners, read_reproduction, reproduction_names
+from stacklab.core.task_folders import shipped_tasks
 from tests.commands import call
 from tests.experiment.lab import job
 
@@ -18,7 +18,7 @@ def result(metric="test_mse", **scores):
         for method, values in scores.items()
         for split, value in enumerate(values)
     ]
-    manifest = SimpleNamespace(metrics={each.name: each for task in TASKS.values() for each in task.metrics})
+    manifest = SimpleNamespace(metrics={each.name: each for task in shipped_tasks() for each in task.metrics})
     table = pd.DataFrame(rows, columns=["split", "method", "kind", "metric", "value"])
     return SimpleNamespace(scores=table, manifest=manifest)
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import yaml
 
+from stacklab.commands.jobs import Request, prepare_jobs
 from stacklab.core.errors import StacklabError, StacklabWarning
 from stacklab.learners.factory import parse_calls
-from stacklab.workflow.jobs import Request, prepare_jobs
 from tests.commands import call
 from tests.experiment.lab import job, write
 from tests.processes import start_command

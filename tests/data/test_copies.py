@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from stacklab.core.errors import StacklabError
-from stacklab.data.copies import find_copies
+from stacklab.data.checks.copies import find_copies
 from stacklab.data.sources import BUILTIN
 from tests.data.samples import load, save
 

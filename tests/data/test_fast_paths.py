@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from stacklab.core.errors import StacklabError, StacklabWarning
-from stacklab.data import cells, delimited, numbers
+from stacklab.data.columns import cells, numbers
 from stacklab.data.load import read_new_rows
+from stacklab.data.read import delimited
 from stacklab.data.schema import Schema
 from tests.data.samples import ROWS, assert_holds, cycle, houses, load, save
 from tests.data.test_files import SAVED, with_line

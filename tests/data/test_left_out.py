@@ -12,7 +12,7 @@ from benchmarks.measuring import DATASETS, table_of
 from stacklab.config.compose import compose
 from stacklab.config.overrides import expand
 from stacklab.core.errors import StacklabError, StacklabWarning
-from stacklab.data.totals import find_totals
+from stacklab.data.checks.totals import find_totals
 from tests.data.samples import ROWS, assert_holds, houses, load, load_with, save
 
 SCATTERED = np.random.default_rng(1).choice(10_000, ROWS, replace=False)

@@ -13,9 +13,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from stacklab.core.errors import StacklabError, StacklabWarning
-from stacklab.data.dates import parse_dates
+from stacklab.data.columns.dates import parse_dates
+from stacklab.data.columns.numbers import parse_numbers
 from stacklab.data.load import read_new_rows
-from stacklab.data.numbers import parse_numbers
 from tests.data.samples import assert_holds, houses, load, save
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=HealthCheck)

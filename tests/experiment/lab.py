@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from stacklab.commands.jobs import Request, prepare_jobs
 from stacklab.execution.executors import LocalExecutor
 from stacklab.execution.unit_runner import UnitRunner
 from stacklab.experiment.runner import run_experiment
-from stacklab.workflow.jobs import Request, prepare_jobs
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 FILE = ["data=file", "data.path=table.csv", "data.target=y"]

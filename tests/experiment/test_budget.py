@@ -11,7 +11,7 @@ import yaml
 
 from stacklab import StacklabError
 from stacklab.core.paths import CONF
-from stacklab.execution import budget, costs
+from stacklab.scheduling import budget, costs
 from stacklab.stacking import units
 from stacklab.tracking.location import locate
 from stacklab.tracking.runs import find_run
@@ -148,12 +148,12 @@ def test_an_experiment_adapts_to_the_tables_shape_and_the_command_wins(rows, ove
 @pytest.mark.usefixtures("blank_reports")
 def test_a_recipe_is_one_configuration_on_tables_of_two_shapes_and_warnings_name_their_table():
     table(60).to_csv("small.csv", index=False)
-    pd.concat([table(60), table(60)]).to_csv("large.csv", index=False)
+    table(120).assign(c=["Pena", "Peña"] * 60).to_csv("large.csv", index=False)
     write("conf/experiment/shaped.yaml", RULES)
     sweep = ["experiment=shaped", "data.path=small.csv,large.csv", "data.target=y", "tuning=none", "splits.n=2"]
     done = call("-m", *sweep, "--config-dir", "conf")
     assert "1 configuration on 2 datasets" in done.stdout
-    assert "Warning: large: Duplicate rows" in done.stderr
+    assert "Warning: large: Column 'c'" in done.stderr
     call("-m", *sweep, "--config-dir", "conf", "meta=ols")
     assert "2 configurations on 2 datasets" in call("compare").stdout
 

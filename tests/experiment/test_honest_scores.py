@@ -6,8 +6,8 @@ import pytest
 from sklearn.neighbors import KNeighborsRegressor
 
 from stacklab import StacklabWarning, StackRegressor, TunedEstimator
-from stacklab.core.known_tasks import task_named
 from stacklab.core.rows import Rows
+from stacklab.core.task_folders import task_named
 from stacklab.stats.verdict import verdict
 from tests.experiment.lab import FILE, QUICK, evaluate, job, save, score, table
 

@@ -5,11 +5,11 @@ from scipy.special import expit
 from sklearn import metrics
 
 from stacklab import StacklabError
-from stacklab.core.counts import Costs, cost_metric
-from stacklab.core.decisions import Threshold
-from stacklab.core.known_tasks import task_named
 from stacklab.core.rows import Rows
 from stacklab.core.scorers import metric_from
+from stacklab.core.task_folders import task_named
+from stacklab.tasks.classification.decisions import Threshold, cost_metric
+from stacklab.tasks.regression.task import Regression
 from tests.commands import call
 from tests.experiment.lab import QUICK, TUNED, evaluate, save, score, table, write
 
@@ -53,14 +53,14 @@ def test_metrics_of_two_classes_equal_scikit_learns(weighted, positive):
     _, fp, fn, _ = metrics.confusion_matrix(
         observed == positive, decided == positive, sample_weight=weight, normalize="all"
     ).ravel()
-    assert cost_metric(Costs(2, 7), positive).score(rows, both) == pytest.approx(2 * fp + 7 * fn)
+    assert cost_metric(2, 7, positive).score(rows, both) == pytest.approx(2 * fp + 7 * fn)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
 def test_metrics_of_numbers_and_of_several_classes_equal_scikit_learns(weighted):
     rng = np.random.default_rng(0)
     y, guess, weight = *rng.uniform(1, 5, (2, 90)), rng.random(90) if weighted else None
-    rows = Rows(None, y, weight=weight)
+    rows = Rows(None, y, Regression(), weight=weight)
     for name in ("median_absolute_error", "mean_absolute_percentage_error", "mean_poisson_deviance"):
         metric = metric_from(name, rows)
         assert metric.score(rows, guess[:, None]) == pytest.approx(
@@ -80,7 +80,7 @@ def test_on_true_probabilities_the_tuned_cut_is_the_share_of_the_costs(fp, fn):
     rng = np.random.default_rng(0)
     proba = rng.random(200_000)
     rows = Rows(None, (rng.random(len(proba)) < proba).astype(int), task_named("classification", ["no", "yes"]))
-    cut = Threshold(tuned_by=cost_metric(Costs(fp, fn), "yes")).choose(rows, np.c_[1 - proba, proba])
+    cut = Threshold(tuned_by=cost_metric(fp, fn, "yes")).choose(rows, np.c_[1 - proba, proba])
     assert cut == pytest.approx(fp / (fp + fn), abs=0.025)
 
 

@@ -47,7 +47,7 @@ def test_a_study_goes_on_after_a_trial_raises():
 
 def test_a_meta_learner_that_fails_is_named():
     save()
-    neighbours = "meta_learner.near={_target_:sklearn.neighbors.KNeighborsRegressor,n_neighbors:30}"
+    neighbours = "meta_learner.near={_target_:sklearn.linear_model.RANSACRegressor,min_samples:30}"
     with pytest.raises(StacklabError, match="meta-learner of stack_near failed"):  # Only a fold has too few rows.
         evaluate(*QUICK, neighbours, "meta=near")
 

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from stacklab.core.classification import Classification
 from stacklab.core.folds import kfold
-from stacklab.core.known_tasks import task_named
 from stacklab.core.rows import Rows
+from stacklab.core.task_folders import task_named
 from stacklab.learners.catalog import look_up, merged, read_catalog
 from stacklab.learners.definition import build_learner
 from stacklab.learners.evaluation import TuningProblem
+from stacklab.tasks.classification.task import Classification
+from stacklab.tasks.regression.task import Regression
 
 CATALOG = read_catalog("learner")
 QUICKER = {name: {"n_estimators": 25} for name in ("random_forest", "extra_trees")}
@@ -28,7 +29,7 @@ def made_up(width=1, n=150, seed=0, messy=False, weighted=False):
         X["constant"] = 1.0
     weight = rng.integers(1, 4, n).astype(float) if weighted else None
     if width == 1:
-        return Rows(X, 50 + 10 * signal, weight=weight)
+        return Rows(X, 50 + 10 * signal, Regression(), weight=weight)
     y = np.digitize(signal, np.quantile(signal, np.arange(1, width) / width))
     return Rows(X, y, Classification(np.array(["x", "y", "z"])[:width]), weight)
 

@@ -21,6 +21,7 @@ from stacklab.stacking.members import plan_units
 from stacklab.stacking.spec import StackSpec
 from stacklab.stacking.split_data import SplitData
 from stacklab.stacking.units import compute
+from stacklab.tasks.regression.task import Regression
 from stacklab.tuning.search import Tuning
 from tests.learners.tables import made_up, shipped
 
@@ -39,7 +40,9 @@ def test_categories_and_gaps_reach_the_library_as_they_are(name, preprocess):
     rng = np.random.default_rng(0)
     town, size = rng.integers(0, 8, 900), np.where(rng.random(900) < 0.3, np.nan, rng.normal(size=900))
     X = pd.DataFrame({"town [a<b]": pd.Series(town).astype("str"), 'size, "m²"': size})
-    model = fitted(name, Rows(X, town % 2 * 4.0 + 10 * np.isnan(size)), preprocess=preprocess, early_stopping=0)
+    model = fitted(
+        name, Rows(X, town % 2 * 4.0 + 10 * np.isnan(size), Regression()), preprocess=preprocess, early_stopping=0
+    )
     new = pd.DataFrame({X.columns[0]: ["2", "3", "3", "never seen"], X.columns[1]: [0, 0, np.nan, 0]})
 
     encoded = model.encoder.transform(new)
@@ -78,7 +81,7 @@ def test_lightgbm_stops_on_the_loss_of_the_right_labels():
     prepared, stop = learner.prepare(rows), made_up(3, seed=1)
     model = learner.fit(prepared, Configuration(), 0, stop.with_features(prepared.encoder.transform(stop.X)))
     assert isinstance(model.estimator, LGBMClassifier)
-    loss = rows.task.metric().score(stop, model.predict(stop.X)[:, 0])
+    loss = rows.task.metrics[0].score(stop, model.predict(stop.X)[:, 0])
     assert model.estimator.best_score_["valid_0"]["multi_logloss"] == pytest.approx(loss)
 
 
@@ -120,9 +123,9 @@ class Spy(Adapter):
 def stops(kind, **roles):
     """The fitting rows and the rows to stop on in each fit of the first fold's unit, and that fold."""
     Spy.seen = ()
-    rows = Rows(pd.DataFrame({"row": np.arange(120.0)}), np.arange(120.0), **roles)
+    rows = Rows(pd.DataFrame({"row": np.arange(120.0)}), np.arange(120.0), Regression(), **roles)
     learner = replace(shipped("ridge"), preprocess="none", fast_path=None, adapter_class=Spy, early_stopping=5)
-    spec, folds = StackSpec([[learner]], Tuning(kind, trials=2), rows.task.metric()), kfold(rows, 3, 0)
+    spec, folds = StackSpec([[learner]], Tuning(kind, trials=2), rows.task.metrics[0]), kfold(rows, 3, 0)
     assert compute(plan_units([learner], SplitData.of_all(rows, folds, 0), spec)[0]).failure is None
     return [tuple(side.X["row"].to_numpy(int) for side in pair) for pair in Spy.seen], folds[0]
 

@@ -28,7 +28,7 @@ LARGE = [(name, width) for name, width in SERVED if "large" in DEFINITIONS[name]
 
 
 def layer_of(learner, rows, test, tuning):
-    spec = StackSpec([[learner]], tuning, rows.task.metric(), keep_models=True, sized_for=len(rows))
+    spec = StackSpec([[learner]], tuning, rows.task.metrics[0], keep_models=True, sized_for=len(rows))
     features, (train, new) = (
         SharedFeatures(pd.concat([rows.X, test.X])),
         np.split(np.arange(len(rows) + len(test)), [len(rows)]),
@@ -64,7 +64,7 @@ def test_it_learns_from_a_table_with_gaps_text_and_weights(name, width, kind):
 @pytest.mark.parametrize(("name", "width"), [pair for pair in SERVED if pair[1] < 3])
 def test_a_rows_own_target_never_reaches_its_out_of_fold_prediction(name, width):
     learner, rows = shipped(name, TASKS[width], params=QUICKER.get(name, {})), made_up(width, n=60, messy=True)
-    spec = StackSpec([[learner]], Tuning("nested", trials=2, inner_folds=2), rows.task.metric())
+    spec = StackSpec([[learner]], Tuning("nested", trials=2, inner_folds=2), rows.task.metrics[0])
     folds = kfold(rows, 2, 0)
     changed = rows.y.copy()
     changed[folds[0][1]] = changed[folds[0][1]][::-1]

@@ -11,9 +11,10 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
-from stacklab.core.regression import NumericTarget
 from stacklab.core.rows import Rows
-from stacklab.learners.encoding import Encoder
+from stacklab.preprocessing.encoding import Encoder
+from stacklab.tasks.regression.target import NumericTarget
+from stacklab.tasks.regression.task import Regression
 from tests.learners.tables import made_up
 
 KINDS = ["scaled", "one_hot", "ordinal", "target", "robust"]
@@ -54,13 +55,13 @@ def test_a_column_with_no_values_gives_finite_numbers(kind):
 
 def test_target_means_are_shrunk_and_an_unseen_category_gets_the_overall_mean():
     encoder = Encoder("target")
-    encoder.fit_transform(Rows(pd.DataFrame({"shop": ["a"] * 6 + ["b"] * 6}), np.repeat([30.0, 10.0], 6)))
+    encoder.fit_transform(Rows(pd.DataFrame({"shop": ["a"] * 6 + ["b"] * 6}), np.repeat([30.0, 10.0], 6), Regression()))
     assert_allclose(encoder.transform(pd.DataFrame({"shop": ["a", "b", "c"]}))[:, 0], [6 / 9, -6 / 9, 0])
 
 
 def test_target_means_do_not_show_a_fitting_row_its_own_target():
     rng = np.random.default_rng(0)
-    rows = Rows(pd.DataFrame({"id": (np.arange(2000) // 2).astype(str)}), rng.normal(size=2000))
+    rows = Rows(pd.DataFrame({"id": (np.arange(2000) // 2).astype(str)}), rng.normal(size=2000), Regression())
     encoder = Encoder("target")
     assert abs(np.corrcoef(encoder.fit_transform(rows)[:, 0], rows.y)[0, 1]) < 0.1
     assert np.corrcoef(encoder.transform(rows.X)[:, 0], rows.y)[0, 1] > 0.6
@@ -68,7 +69,7 @@ def test_target_means_do_not_show_a_fitting_row_its_own_target():
 
 def test_target_means_leave_out_a_rows_whole_group():
     groups = np.arange(100) // 5
-    rows = Rows(pd.DataFrame({"person": groups.astype(str)}), groups.astype(float))
+    rows = Rows(pd.DataFrame({"person": groups.astype(str)}), groups.astype(float), Regression())
     assert Encoder("target").fit_transform(rows).any()
     assert not Encoder("target").fit_transform(replace(rows, groups=groups)).any()
 
@@ -76,7 +77,7 @@ def test_target_means_leave_out_a_rows_whole_group():
 def test_robust_scaling_keeps_the_order_and_bounds_an_outlier():
     values = np.sort(np.random.default_rng(0).lognormal(size=200))
     encoder = Encoder("robust")
-    assert (np.diff(encoder.fit_transform(Rows(pd.DataFrame({"x": values}), values))[:, 0]) > 0).all()
+    assert (np.diff(encoder.fit_transform(Rows(pd.DataFrame({"x": values}), values, Regression()))[:, 0]) > 0).all()
     assert np.abs(encoder.transform(pd.DataFrame({"x": [-1e12, 1e12]}))).max() < 4
 
 
@@ -86,7 +87,7 @@ def test_robust_scaling_keeps_the_order_and_bounds_an_outlier():
 )
 def test_an_unskewed_target_finds_its_power_and_comes_back(bend, power):
     y = bend(np.random.default_rng(0).normal(size=500).clip(-3, 3))
-    target = NumericTarget(y, "unskewed")
+    target = NumericTarget.of(y, "unskewed")
     assert target.power == power
     assert_allclose(target.decode(target.encode(y)).ravel(), y)
     assert (target.encode(y).mean(), target.encode(y).std()) == pytest.approx((0, 1))

@@ -13,7 +13,6 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
 
-from stacklab.core.classification import Classification
 from stacklab.core.rows import Rows
 from stacklab.learners.calibration import calibrate
 from stacklab.learners.estimators.gaussian_process import GaussianProcessRegressor, _Likelihood
@@ -22,6 +21,7 @@ from stacklab.learners.estimators.networks import NetworkClassifier, NetworkRegr
 from stacklab.learners.estimators.subsets import BestSubsets
 from stacklab.learners.estimators.trees import PrunedSubtrees
 from stacklab.learners.estimators.whitening import whitened, whitening
+from stacklab.tasks.classification.task import Classification
 
 RNG = np.random.default_rng(0)
 X, NEW = RNG.normal(size=(2, 120, 4))

@@ -10,14 +10,15 @@ from sklearn.metrics import log_loss
 from sklearn.neighbors import NearestNeighbors
 
 from stacklab import StackClassifier, StackRegressor, TunedEstimator
-from stacklab.core.classification import Classification
 from stacklab.core.rows import Rows
 from stacklab.learners.evaluation import Evaluator, evaluator_for
 from stacklab.learners.fitting_rows import at_most
 from stacklab.learners.learner import Configuration
-from stacklab.learners.tokens import plain_terms, terms_in_any_script
-from stacklab.learners.words import Terms
+from stacklab.preprocessing.tokens import plain_terms, terms_in_any_script
+from stacklab.preprocessing.words import Terms
 from stacklab.storage.models import from_written, to_written
+from stacklab.tasks.classification.task import Classification
+from stacklab.tasks.regression.task import Regression
 from tests.learners.tables import made_up, problem, shipped
 
 
@@ -32,7 +33,7 @@ def towns(count, kinds):
     rng = np.random.default_rng(0)
     town, x = rng.integers(kinds, size=count), rng.normal(size=count)
     y = rng.permutation(np.linspace(-8, 8, kinds))[town] + x + rng.normal(0, 0.5, count)
-    return Rows(pd.DataFrame({"town": pd.Series(town).astype("str"), "x": x}), y)
+    return Rows(pd.DataFrame({"town": pd.Series(town).astype("str"), "x": x}), y, Regression())
 
 
 @pytest.mark.parametrize(("count", "kinds"), [(100, 5), (140, 8), (900, 100)])

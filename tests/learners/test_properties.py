@@ -7,9 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from stacklab.core.classification import Classification
 from stacklab.core.folds import kfold
-from stacklab.core.quantiles import Quantiles
 from stacklab.core.rows import Rows, SharedFeatures
 from stacklab.learners.catalog import look_up
 from stacklab.learners.learner import Configuration
@@ -18,6 +16,8 @@ from stacklab.stacking.members import plan_units
 from stacklab.stacking.spec import StackSpec
 from stacklab.stacking.split_data import SplitData
 from stacklab.stacking.units import compute
+from stacklab.tasks.classification.task import Classification
+from stacklab.tasks.quantile.task import Quantiles
 from stacklab.tuning.search import Tuning
 from tests.learners.tables import CATALOG, made_up, shipped
 
@@ -48,7 +48,7 @@ def tiny(name, task, **params):
 
 def first_unit(learner, rows, folds, kind="nested"):
     """Its predictions of the held-out rows and of new ones, and its trials."""
-    spec = StackSpec([[learner]], Tuning(kind, trials=2, inner_folds=2), rows.task.metric(), "fold_average")
+    spec = StackSpec([[learner]], Tuning(kind, trials=2, inner_folds=2), rows.task.metrics[0], "fold_average")
     train, new = np.split(np.arange(len(rows) + len(NEW)), [len(rows)])
     data = SplitData(SharedFeatures(pd.concat([rows.X, NEW])), train, new, rows.with_features(None), folds, seed=0)
     result = compute(plan_units([learner], data, spec)[0])

@@ -13,6 +13,7 @@ from stacklab import StackClassifier, StacklabError, StackRegressor, TunedEstima
 from stacklab.core.rows import Rows
 from stacklab.learners.amounts import Amounts, limited
 from stacklab.learners.learner import Configuration
+from stacklab.tasks.regression.task import Regression
 from tests.experiment.lab import SMALL, evaluate, job, save, table
 from tests.learners.tables import made_up, shipped
 
@@ -219,7 +220,11 @@ def test_lightgbm_samples_by_gradient(key):
 
 def by_year():
     year = np.random.default_rng(0).integers(2018, 2024, 300)
-    return Rows(pd.DataFrame({"x": ROWS.X["a"].repeat(2).to_numpy(), "year": year.astype(float)}), 10.0 * (year % 2))
+    return Rows(
+        pd.DataFrame({"x": ROWS.X["a"].repeat(2).to_numpy(), "year": year.astype(float)}),
+        10.0 * (year % 2),
+        Regression(),
+    )
 
 
 @pytest.mark.parametrize("named", [["year"], [1], "1", "name:year"], ids=str)
@@ -242,7 +247,7 @@ def test_catboost_takes_its_categories_by_name():
     own = CatBoostRegressor(5, cat_features=["town", "floor"], random_seed=1, verbose=False, allow_writing_files=False)
     ours, piped = (member(each, X, rows.y).predict(X) for each in (own, Pipeline([("model", own)])))
     assert_allclose([ours, piped], [own.fit(X, rows.y).predict(X)] * 2)
-    named = fitted("catboost", Rows(X, rows.y), params={"iterations": 5, "cat_features": ["floor"]})
+    named = fitted("catboost", Rows(X, rows.y, Regression()), params={"iterations": 5, "cat_features": ["floor"]})
     assert named.estimator.get_cat_feature_indices() == [4, 6]
     assert np.isfinite(named.predict(X)).all()
 

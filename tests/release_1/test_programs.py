@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeRegressor
 import stacklab
 from stacklab import StackClassifier, StacklabError, StacklabWarning, StackRegressor, TunedEstimator, run
 
-pytestmark = pytest.mark.filterwarnings("ignore::stacklab.errors.StacklabWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::stacklab.StacklabWarning")
 
 SMALL = ["--config-dir", "conf", "experiment=small", "data=prices", "learners=[ridge,tree]"]
 TABLES = {
@@ -166,7 +166,7 @@ def test_tuned_estimator(houses):
 
 def test_run_and_its_result(project):
     result = run(
-        arguments=[
+        [
             *SMALL,
             *("tuning=nested", "tuning.trials=2", "tuning.inner_folds=2", "folds.repeats=2", "splits.test_size=0.25"),
             *("meta=[nnls,ols]", "metric=mae", "seed=3", "cache=false", "executor=local", "name=mine", "output=out"),

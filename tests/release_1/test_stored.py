@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 
 import stacklab
 
-pytestmark = pytest.mark.filterwarnings("ignore::stacklab.errors.StacklabWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::stacklab.StacklabWarning")
 
 PICKLES = [
     *("regressor", "regressor_of_estimators", "regressor_with_layers"),

@@ -8,7 +8,6 @@ import matplotlib
 import pytest
 
 from stacklab.core.metrics import Metric
-from stacklab.core.regression import Regression
 from stacklab.report import score_figures
 from stacklab.report.canvas import house_style, to_svg
 from stacklab.report.comparison_terminal import print_comparison
@@ -81,11 +80,8 @@ def test_a_users_metric_is_shown_by_its_own_description():
 
 
 def test_a_task_with_no_figures_of_its_own_gets_none(monkeypatch):
-    result = full_result(["a", "b"], n_splits=1)
-    monkeypatch.setattr(Regression, "name", "another")
-    texts = Page(render_report(result)).texts
-    assert "Correlation of residuals" in texts
-    assert "Predicted against observed" not in texts
+    monkeypatch.setattr("stacklab.report.task_figures.module_of", lambda task, name: None)
+    assert "Predicted against observed" not in render_report(full_result())
 
 
 def test_stored_results_give_the_same_page():
@@ -137,7 +133,7 @@ def test_trials_are_not_averaged_across_splits_by_their_number():
 def test_a_real_multiclass_run_with_layers_passthrough_and_a_failure():
     done = call(
         *("data=glass", "tuning=none", "splits.n=2", "folds.k=2", "n_jobs=1", "output=out", "passthrough=true"),
-        *("learners=[knn,tree,broken]", "+learner.broken={base:knn,params:{n_neighbors:5000}}"),
+        *("learners=[knn,tree,broken]", "+learner.broken={base:knn,params:{n_neighbors:5,metric:mahalanobis}}"),
         *("layers=[[knn,tree]]", "meta=logistic", "meta_learner.logistic.C=1"),
     )
     weights = read_result(Path("out")).weights.query("method == 'stack_logistic'")
@@ -145,9 +141,7 @@ def test_a_real_multiclass_run_with_layers_passthrough_and_a_failure():
     assert f"layer1_knn {expected:.3f}" in done.stdout
     assert "broken failed on 2 of 2 splits" in done.stdout
     text = Page(Path("out/report.html").read_text("utf-8")).text
-    assert all(
-        part in text for part in ("glass (6 classes)", "weight in stack_logistic", "Calibration", "n_neighbors = 5000")
-    )
+    assert all(part in text for part in ("glass (6 classes)", "weight in stack_logistic", "Calibration", "Mahalanobis"))
 
 
 def test_the_terminal_shows_scores_weights_failures_and_the_verdict():

@@ -13,6 +13,7 @@ from stacklab.stats import diagnostics
 from stacklab.storage.results import read_result
 from stacklab.storage.row_weights import WeightedPredictions
 from stacklab.storage.tables import SplitPredictions
+from stacklab.tasks.classification import diagnostics as of_classes
 from tests.commands import call
 from tests.experiment.lab import QUICK, save, table
 from tests.stats.synthetic import full_result
@@ -36,7 +37,7 @@ def test_a_weight_counts_as_that_many_rows():
     for result in (weighted, repeated):
         targets, proba = diagnostics.pooled_test_predictions(result, "a")
         recalls.append(
-            diagnostics.precision_and_recall(targets[:, 1], proba[:, 1], diagnostics.pooled_test_weights(result, "a"))
+            of_classes.precision_and_recall(targets[:, 1], proba[:, 1], diagnostics.pooled_test_weights(result, "a"))
         )
     np.testing.assert_allclose(*recalls)
 
@@ -55,7 +56,7 @@ def test_a_run_stores_its_weights_for_its_report(task):
     if task == "classification":
         predicted = test[result.task.columns(method)].to_numpy().argmax(axis=1)
         expected = confusion_matrix(frame["y"][test["row"]], predicted.astype(bool), sample_weight=weights)
-        np.testing.assert_allclose(diagnostics.confusion(result, method), expected)
+        np.testing.assert_allclose(of_classes.confusion(result, method), expected)
     if task == "quantile":
         below = test[["y"]].to_numpy() <= test[result.task.columns(method)].to_numpy()
         drawn = dict(task_sections(result))["Calibration"].figures[0].axes[0].lines[-1].get_ydata()

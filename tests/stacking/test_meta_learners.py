@@ -14,18 +14,18 @@ from sklearn.linear_model import ElasticNet, LinearRegression, LogisticRegressio
 from sklearn.model_selection import cross_val_predict
 
 from stacklab import StacklabError, StackRegressor
-from stacklab.core.classification import Classification
 from stacklab.core.folds import kfold, leave_one_out
-from stacklab.core.known_tasks import TASKS
-from stacklab.core.regression import Regression
 from stacklab.core.rows import Rows
+from stacklab.core.task_folders import shipped_tasks
 from stacklab.learners.catalog import read_catalog
 from stacklab.stacking.combining import cross_validate, fit_combiner
-from stacklab.stacking.meta.base import Matrix
-from stacklab.stacking.meta.definition import build_meta, check_meta
+from stacklab.stacking.meta_learners.base import Matrix
+from stacklab.stacking.meta_learners.definition import build_meta, check_meta
+from stacklab.tasks.classification.task import Classification
+from stacklab.tasks.regression.task import Regression
 from tests.stacking.doubles import Column
 
-METRICS = {metric.name: metric for task in TASKS.values() for metric in task.metrics}
+METRICS = {metric.name: metric for task in shipped_tasks() for metric in task.metrics}
 REFERENCE = Path(__file__).parents[1] / "reference"
 CATALOG = read_catalog("meta_learner")
 REGRESSION_ONLY = ["ols", "nnls", "super_learner", "ridge", "lasso", "elastic_net"]
@@ -47,7 +47,7 @@ def made_up(width=1, n=120, members=4, seed=0, weighted=False, metric=None):
     Z = signal * (np.arange(members) < members - 1)[:, None] + rng.normal(size=(n, members, width))
     weight = rng.integers(0, 4, n).astype(float) if weighted else None
     if width == 1:
-        Z, rows = Z + 10, Rows(None, signal[:, 0, 0] + 10 + rng.normal(size=n), weight=weight)
+        Z, rows = Z + 10, Rows(None, signal[:, 0, 0] + 10 + rng.normal(size=n), Regression(), weight=weight)
     else:
         y = (signal[:, 0] + rng.gumbel(size=(n, width))).argmax(axis=1)
         Z, rows = softmax(Z, axis=2), Rows(None, y, Classification(np.array(list("abc"))[:width]), weight)
@@ -278,7 +278,9 @@ def test_the_penalty_is_the_best_on_the_stacking_folds():
 def test_features_that_pass_through_may_get_negative_weights():
     matrix = made_up(members=2)
     x = np.random.default_rng(1).normal(size=120)
-    matrix = replace(matrix, rows=Rows(x[:, None], matrix.Z[:, 0, 0] - 3 * x / x.std() + 3 * x.mean() / x.std()))
+    matrix = replace(
+        matrix, rows=Rows(x[:, None], matrix.Z[:, 0, 0] - 3 * x / x.std() + 3 * x.mean() / x.std(), Regression())
+    )
     assert_allclose(weights("nnls", matrix), [1, 0, -3], atol=1e-9)
     assert_allclose(weights("lasso", matrix), [1, 0, -3, 0], atol=1e-2)
 

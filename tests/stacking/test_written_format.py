@@ -1,13 +1,17 @@
 """The written form of a fitted stack."""
 
+import pickle
+import pickletools
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
 import skops.io
+from sklearn.dummy import DummyRegressor
 
-from stacklab import StackClassifier, StackRegressor
-from stacklab.storage.models import PARTS, from_written, to_written
+from stacklab import StackClassifier, StackRegressor, TunedEstimator
+from stacklab.storage.models import every_part, from_written, to_written
 from tests.learners.tables import made_up
 
 
@@ -27,6 +31,34 @@ def test_it_names_no_internal_class_and_predicts_the_same(width, meta):
     np.testing.assert_array_equal(from_written(skops.io.loads(saved, types)).predict(rows.X), stack.predict(rows.X))
 
 
+def modules_named(pickled):
+    words = (argument for _, argument, _ in pickletools.genops(pickled) if isinstance(argument, str))
+    return {word for word in words if word.partition(".")[0] == "stacklab"}
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_a_pickled_stack_names_two_public_modules_and_answers_the_same(width):
+    rows, kind = made_up(width, n=60, messy=True), StackRegressor if width == 1 else StackClassifier
+    tuned = TunedEstimator(DummyRegressor(), {"strategy": ["mean", "median"]}, trials=2)
+    members = ["spline", "tree", "kernel_ridge", ("crossed", {"base": "lightgbm", "preprocess": "crossed"})]
+    stack = kind([*members, ("tuned", tuned)], "xgboost", tuning="none", cv=2, passthrough=True)
+    stack.set_params(metric="max_error" if width == 1 else "f1_macro").fit(rows.X, rows.task.values(rows.y))
+
+    for original in (stack, stack.named_estimators_["tree"]):
+        pickled = pickle.dumps(original)
+        assert modules_named(pickled) == {"stacklab", "stacklab.learners.estimators"}
+        np.testing.assert_array_equal(pickle.loads(pickled).predict(rows.X), original.predict(rows.X))
+    assert pickle.loads(pickle.dumps(stack)).cv_scores().equals(stack.cv_scores())
+
+
+def test_a_part_stores_every_field_of_its_class():
+    """But for those that a pickle leaves out, since they are about test rows or repeat X."""
+    left_out = {"member_predictions": {"test", "test_rows", "variants", "varied"}, "rows": {"raw"}}
+    for name, part in every_part().items():
+        if is_dataclass(part.kind):
+            assert {field.name for field in fields(part.kind)} - left_out.get(name, set()) == set(part.fields.split())
+
+
 def test_every_part_and_field_is_documented():
     page = (Path(__file__).parents[2] / "docs" / "formats.md").read_text("utf-8")
-    assert [name for name, (_, fields) in PARTS.items() if f"| `{name}` | `{fields}` |" not in page] == []
+    assert [name for name, part in every_part().items() if f"| `{name}` | `{part.fields}` |" not in page] == []

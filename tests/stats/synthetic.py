@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.optimize import nnls
 from scipy.special import softmax
 
-from stacklab.core.known_tasks import TASKS, task_named
 from stacklab.core.rows import Rows
+from stacklab.core.task_folders import task_class, task_named
 from stacklab.stats.paired import compare_methods
 from stacklab.stats.summary import summarise
 from stacklab.storage.tables import COLUMNS, Manifest, RunResult, SplitPredictions
@@ -26,7 +26,7 @@ def make_manifest(split_names, **changes):
         task="regression",
         classes=None,
         metric="rmse",
-        metrics={metric.name: metric for metric in TASKS[changes.get("task", "regression")].metrics},
+        metrics={metric.name: metric for metric in task_class(changes.get("task", "regression")).metrics},
         headline="stack_nnls",
         independent_splits=False,
         data_fingerprint="data",

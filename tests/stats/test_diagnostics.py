@@ -9,6 +9,7 @@ from sklearn.metrics import confusion_matrix
 from stacklab.stats import diagnostics
 from stacklab.stats.weights import learner_weights, mean_learner_weights
 from stacklab.storage.tables import COLUMNS
+from stacklab.tasks.classification import diagnostics as of_classes
 from tests.stats.synthetic import full_result
 
 
@@ -60,7 +61,7 @@ def test_of_many_members_every_learner_is_among_those_correlated():
 def test_calibration_matches_scikit_learn():
     targets, proba = diagnostics.pooled_test_predictions(full_result(["a", "b"], classes=["no", "yes"]), "stack_nnls")
     observed, predicted = calibration_curve(targets[:, 1], proba[:, 1], n_bins=10, strategy="quantile")
-    np.testing.assert_allclose(diagnostics.calibration(targets, proba), np.column_stack([predicted, observed]))
+    np.testing.assert_allclose(of_classes.calibration(targets, proba), np.column_stack([predicted, observed]))
 
 
 def test_confusion_matches_scikit_learn():
@@ -68,7 +69,7 @@ def test_confusion_matches_scikit_learn():
     result = full_result(["a", "b"], n_splits=1, classes=classes)
     test = result.predictions["0"].test
     predicted = np.array(classes)[test.filter(like="stack_nnls").to_numpy().argmax(axis=1)]
-    found = diagnostics.confusion(result, "stack_nnls")
+    found = of_classes.confusion(result, "stack_nnls")
     np.testing.assert_allclose(found, confusion_matrix(test["y"], predicted))
 
 

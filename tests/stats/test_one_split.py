@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from stacklab.core.known_tasks import TASKS, task_named
 from stacklab.core.rows import Rows
+from stacklab.core.task_folders import shipped_tasks, task_named
 from stacklab.stats.by_rows import RowTests
 from stacklab.stats.verdict import verdict
+from stacklab.tasks.regression.task import Regression
 from tests.experiment.lab import QUICK, evaluate, save, table
 
 ROWS = 360
-METRICS = {metric.name: metric for task in TASKS.values() for metric in task.metrics}
+METRICS = {metric.name: metric for task in shipped_tasks() for metric in task.metrics}
 
 
 def independent(rng):
@@ -38,7 +39,7 @@ def alarm_rate(draw, told=True, studies=1000):
     rng, alarms = np.random.default_rng(0), 0
     for _ in range(studies):
         (x1, x2, noise), roles = draw(rng)
-        rows = Rows(None, x1 + x2 + noise, **roles if told else {})
+        rows = Rows(None, x1 + x2 + noise, Regression(), **roles if told else {})
         alarms += difference(rows, x1[:, None], x2[:, None]).p_value < 0.05
     return alarms / studies
 
@@ -55,7 +56,7 @@ def test_a_mean_loss_gets_the_paired_t_test():
     (x1, x2, noise), _ = independent(np.random.default_rng(1))
     y = x1 + 0.8 * x2 + noise
     found, expected = (
-        difference(Rows(None, y), x1[:, None], x2[:, None], "mae"),
+        difference(Rows(None, y, Regression()), x1[:, None], x2[:, None], "mae"),
         stats.ttest_rel(abs(y - x1), abs(y - x2)),
     )
     assert found.p_value == pytest.approx(expected.pvalue)

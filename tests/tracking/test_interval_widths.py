@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from stacklab.commands.final_fit import fit_model
 from stacklab.core.rows import Rows
 from stacklab.stacking.intervals import fit_conformal
+from stacklab.tasks.regression.task import Regression
 from stacklab.tracking.intervals import half_width
 from stacklab.tracking.model_files import read_model, save_model
-from stacklab.workflow.final_fit import fit_model
 from tests.experiment.lab import FILE, save
 from tests.tracking.test_real_stacks import compute_all, experiment_of
 
@@ -44,9 +45,9 @@ def test_a_saved_model_covers_quiet_and_noisy_rows_alike_whatever_the_rows_of_no
 def test_the_spread_finds_its_column_among_many_and_none_where_there_is_none():
     rng = np.random.default_rng(0)
     X, noise, zeros = pd.DataFrame(rng.normal(size=(400, 200))).add_prefix("c"), rng.normal(size=400), np.zeros(400)
-    varying = fit_conformal(Rows(X, noise * X["c150"].to_numpy() ** 2), zeros, seed=0)
+    varying = fit_conformal(Rows(X, noise * X["c150"].to_numpy() ** 2, Regression()), zeros, seed=0)
     assert np.corrcoef(varying.spreads(X, zeros), X["c150"] ** 2)[0, 1] > 0.7
-    assert fit_conformal(Rows(X.iloc[:, :3], noise), zeros, seed=0).spread is None
+    assert fit_conformal(Rows(X.iloc[:, :3], noise, Regression()), zeros, seed=0).spread is None
 
 
 def test_heavy_rows_set_the_width():
@@ -54,6 +55,6 @@ def test_heavy_rows_set_the_width():
     assert half_width(sizes, 0.9, weights) == pytest.approx(0.9 / 0.99 * 1000, abs=2)
     assert half_width(sizes, 0.9, np.full(2000, 0.1)) == half_width(sizes, 0.9)
     conformal = fit_conformal(
-        Rows(pd.DataFrame({"x": np.ones(50)}), sizes[:50], weight=weights[975:1025]), sizes[:50] * 0, 0
+        Rows(pd.DataFrame({"x": np.ones(50)}), sizes[:50], Regression(), weight=weights[975:1025]), sizes[:50] * 0, 0
     )
     assert half_width(conformal.ratios, 0.9, conformal.weights) <= 25

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
+from stacklab.commands.final_fit import fit_model
+from stacklab.commands.jobs import Request, prepare_jobs
 from stacklab.core.errors import StacklabError
-from stacklab.core.known_tasks import task_named
+from stacklab.core.task_folders import task_named
 from stacklab.execution.worker import work
 from stacklab.learners.catalog import look_up, read_catalog
-from stacklab.stacking.meta.definition import build_meta
+from stacklab.stacking.meta_learners.definition import build_meta
 from stacklab.tracking.model_files import read_model, save_model
-from stacklab.workflow.final_fit import fit_model
-from stacklab.workflow.jobs import Request, prepare_jobs
 from tests.tracking.projects import BANDS, PRICES
 from tests.tracking.stacks import write_houses
 

@@ -18,7 +18,7 @@ from tests.tracking.stores import files_in, log_run, new_store
 # The imports come first, so that the commands reach the store at the same moment.
 RUN_WHEN_TOLD = """
 import sys
-import mlflow.store.tracking.sqlalchemy_store, stacklab.workflow.running, stacklab.tracking.recording
+import mlflow.store.tracking.sqlalchemy_store, stacklab.commands.running, stacklab.tracking.recording
 from stacklab.cli.main import main
 
 print("ready", flush=True)

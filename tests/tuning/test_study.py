@@ -14,11 +14,12 @@ from stacklab.core.rows import Rows
 from stacklab.learners.factory import Call, Copy
 from stacklab.learners.learner import Learner
 from stacklab.learners.space import Dimension
+from stacklab.tasks.regression.task import Regression
 from stacklab.tuning.search import Tuning
 from stacklab.tuning.study import Study
 from tests.learners.tables import made_up, problem, shipped
 
-ROWS = Rows(np.zeros((30, 1)), np.full(30, 3.0))
+ROWS = Rows(np.zeros((30, 1)), np.full(30, 3.0), Regression())
 
 
 class Guess(BaseEstimator):
@@ -82,7 +83,7 @@ def test_the_pruner_says_which_trial_is_given_up(tuning, state, fits):
 
 def noisy_study(starts, margin, space=None, budget=2, **tuning):
     noise = np.random.default_rng(0).normal(size=36)
-    rows = Rows(np.zeros((36, 1)), 3 + noise - noise.mean())
+    rows = Rows(np.zeros((36, 1)), 3 + noise - noise.mean(), Regression())
     space = {"value": Dimension(low=0.0, high=10.0)} | (space or {})
     learner = Learner("guess", Copy(Guess()), space, start=[{"value": value} for value in starts], margin=margin)
     return finished(problem(learner, rows, k=2), budget, pruner=Call(NopPruner, {}), **tuning)

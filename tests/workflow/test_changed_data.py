@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from stacklab.commands.final_fit import fit_job
 from stacklab.core.errors import StacklabError, StacklabWarning
 from stacklab.tracking.location import locate
 from stacklab.tracking.recording import DIGEST_TAG
 from stacklab.tracking.runs import find_run, load_result
 from stacklab.tracking.store import open_store
-from stacklab.workflow.final_fit import fit_job
 from tests.commands import call
 from tests.experiment.lab import QUICK, save, table
 

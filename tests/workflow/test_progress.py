@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from rich.console import Console
 
-from stacklab.workflow.progress import ProgressBar
+from stacklab.commands.progress import ProgressBar
 from tests.experiment.lab import wait_for
 
 UNITS = [
@@ -15,7 +15,7 @@ UNITS = [
 @pytest.fixture(autouse=True)
 def often(monkeypatch):
     for name in ("LINES", "FRAMES"):
-        monkeypatch.setattr(f"stacklab.workflow.progress._SECONDS_BETWEEN_{name}", 0.02)
+        monkeypatch.setattr(f"stacklab.commands.progress._SECONDS_BETWEEN_{name}", 0.02)
 
 
 def shown(seconds, *, terminal=False, budget=None):
@@ -39,7 +39,7 @@ def test_a_log_gets_a_plain_line_that_names_what_is_running():
 
 
 def test_a_short_run_prints_no_line(monkeypatch):
-    monkeypatch.setattr("stacklab.workflow.progress._SECONDS_BETWEEN_LINES", 999)
+    monkeypatch.setattr("stacklab.commands.progress._SECONDS_BETWEEN_LINES", 999)
     with ProgressBar(console := Console(file=io.StringIO())) as progress:
         progress.expect(UNITS, [1] * 4, workers=2)
     assert console.file.getvalue() == ""

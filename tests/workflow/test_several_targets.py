@@ -3,7 +3,7 @@ import shlex
 import pytest
 
 import stacklab
-from stacklab.workflow.jobs import Request, prepare_jobs
+from stacklab.commands.jobs import Request, prepare_jobs
 from tests.commands import call
 from tests.experiment.lab import save, table, write
 

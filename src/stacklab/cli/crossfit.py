@@ -27,14 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from stacklab.commands.crossfitting import check_crossfitted, predictions_under, stored_predictions
+    from stacklab.commands.inputs import files_of_run
+    from stacklab.commands.logged import same_stack_job
+    from stacklab.commands.progress import ProgressBar
+    from stacklab.commands.running import Resources
     from stacklab.execution.unit_runner import UnitRunner
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
-    from stacklab.workflow.crossfitting import check_crossfitted, predictions_under, stored_predictions
-    from stacklab.workflow.inputs import files_of_run
-    from stacklab.workflow.logged import same_stack_job
-    from stacklab.workflow.progress import ProgressBar
-    from stacklab.workflow.running import Resources
 
     store = open_store(locate(args.tracking_uri), create=False)
     run = load_result(store, find_run(store, args.run), with_predictions=not args.set)

@@ -21,10 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from stacklab.commands.exporting import export
     from stacklab.stats.numbers import counted
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
-    from stacklab.workflow.exporting import export
 
     overrides = [word for word in args.runs[1:] if _MOVED_FILE.match(word)]
     store = open_store(locate(args.tracking_uri), create=False)

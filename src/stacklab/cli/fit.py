@@ -20,14 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from stacklab.commands.final_fit import final_rows, fit_job, fit_model
+    from stacklab.commands.progress import ProgressBar
+    from stacklab.commands.running import Resources
     from stacklab.execution.code import copy_user_code
     from stacklab.execution.unit_runner import UnitRunner
     from stacklab.tracking.models import check_can_log_model, log_model
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
-    from stacklab.workflow.final_fit import final_rows, fit_job, fit_model
-    from stacklab.workflow.progress import ProgressBar
-    from stacklab.workflow.running import Resources
 
     store = open_store(locate(args.tracking_uri), create=False)
     run = load_result(store, find_run(store, args.run), with_predictions=False)

@@ -13,9 +13,9 @@ import argparse
 
 from stacklab.cli.console import err
 from stacklab.cli.output_file import add_output_argument, checked_output, write_output
+from stacklab.commands.arguments import add_job_arguments
 from stacklab.core.errors import StacklabError
 from stacklab.tracking.location import locate
-from stacklab.workflow.arguments import add_job_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,9 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from stacklab.commands.jobs import Request, settings_and_data
     from stacklab.experiment.outside import fold_table
     from stacklab.experiment.splits import make_splits
-    from stacklab.workflow.jobs import Request, settings_and_data
 
     if args.multirun:
         raise StacklabError("A file holds the folds of one run, so -m cannot be used here.")

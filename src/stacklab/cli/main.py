@@ -40,10 +40,10 @@ from collections.abc import Sequence
 from importlib import import_module, metadata
 
 from stacklab.cli.console import err, print_error
+from stacklab.commands.arguments import add_store_argument
 from stacklab.core.errors import StacklabError, StacklabWarning, describe, unknown_name
 from stacklab.core.garbage import collect_rarely
 from stacklab.tracking.location import without_credentials
-from stacklab.workflow.arguments import add_store_argument
 
 COMMANDS = {
     "run": "evaluate a configuration, or with -m a sweep (the default command)",

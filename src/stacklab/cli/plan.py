@@ -9,11 +9,11 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from stacklab.cli.console import out
-from stacklab.workflow.arguments import add_job_arguments
+from stacklab.commands.arguments import add_job_arguments
 
 if TYPE_CHECKING:
+    from stacklab.commands.jobs import Job
     from stacklab.experiment.planning import Origin, Plan
-    from stacklab.workflow.jobs import Job
 
 _TITLES: "dict[Origin, str]" = {"cached": "cached", "earlier": "from earlier jobs", "fitted": "to fit"}
 
@@ -23,11 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from stacklab.commands.jobs import Request, prepare_jobs
+    from stacklab.commands.progress import LONG_RUN, SHORTCUTS
     from stacklab.experiment.planning import Planner
     from stacklab.report.console import print_line
     from stacklab.stats.numbers import counted, duration
-    from stacklab.workflow.jobs import Request, prepare_jobs
-    from stacklab.workflow.progress import LONG_RUN, SHORTCUTS
 
     jobs = prepare_jobs(request := Request.of(args))
     for description in dict.fromkeys(job.experiment.dataset.description for job in jobs):

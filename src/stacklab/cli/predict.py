@@ -41,12 +41,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from stacklab.commands.inputs import files_of_run
     from stacklab.core.task import PREDICTION
     from stacklab.data.load import read_new_rows
     from stacklab.tracking.models import fitted_on, load_model
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
-    from stacklab.workflow.inputs import files_of_run
 
     file, location = existing_file(args.file, "FILE"), locate(args.tracking_uri)
     output = checked_output(args.output, "predictions", location, [("the file of new rows", file)])

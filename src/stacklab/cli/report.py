@@ -15,12 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from stacklab.commands.inputs import files_of_run
     from stacklab.report.page import render_report
     from stacklab.storage.ownership import holds_something, is_own_page, would_overwrite, written_whole
     from stacklab.storage.results import REPORT
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
-    from stacklab.workflow.inputs import files_of_run
 
     store = open_store(locate(args.tracking_uri), create=False)
     run, file = load_result(store, find_run(store, args.run)), args.output.expanduser()

@@ -12,10 +12,10 @@ from stacklab.cli.console import err, out
 from stacklab.core.errors import StacklabError
 
 if TYPE_CHECKING:
+    from stacklab.commands.jobs import Job
+    from stacklab.commands.reproductions import Finding, Reproduction
+    from stacklab.commands.running import Resources
     from stacklab.storage.tables import RunResult
-    from stacklab.workflow.jobs import Job
-    from stacklab.workflow.reproductions import Finding, Reproduction
-    from stacklab.workflow.running import Resources
 
 _HARMLESS_KEYS = ("n_jobs", "cache", "executor", "tracking")
 
@@ -25,8 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from stacklab.workflow.reproductions import read_reproduction, reproduction_names
-    from stacklab.workflow.running import Resources
+    from stacklab.commands.reproductions import read_reproduction, reproduction_names
+    from stacklab.commands.running import Resources
 
     overrides = _harmless([word for word in args.names if "=" in word])
     names = [word for word in args.names if "=" not in word] or reproduction_names()
@@ -60,7 +60,7 @@ def _harmless(overrides: list[str]) -> list[str]:
 
 
 def _jobs(name: str, reproduction: "Reproduction", overrides: list[str], uri: str | None) -> "dict[str, Job]":
-    from stacklab.workflow.jobs import Request, prepare_jobs
+    from stacklab.commands.jobs import Request, prepare_jobs
 
     return {
         label: prepare_jobs(
@@ -71,8 +71,8 @@ def _jobs(name: str, reproduction: "Reproduction", overrides: list[str], uri: st
 
 
 def _run(job: "Job", resources: "Resources") -> "RunResult":
-    from stacklab.workflow.progress import ProgressBar
-    from stacklab.workflow.running import run_job
+    from stacklab.commands.progress import ProgressBar
+    from stacklab.commands.running import run_job
 
     err.print(f"Running {job.name}")
     with ProgressBar(err) as progress:

@@ -15,8 +15,8 @@ from stacklab.core.errors import StacklabError
 from stacklab.tracking.location import Location, locate
 
 if TYPE_CHECKING:
+    from stacklab.commands.rerunning import Agreement
     from stacklab.storage.tables import RunResult
-    from stacklab.workflow.rerunning import Agreement
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from stacklab.workflow.rerunning import agreement, rerun_job
-    from stacklab.workflow.running import Resources
+    from stacklab.commands.rerunning import agreement, rerun_job
+    from stacklab.commands.running import Resources
 
     location, overrides = locate(args.tracking_uri), args.overrides
     if args.experiment is not None and args.run is not None and "=" in args.run:
@@ -50,13 +50,13 @@ def main(args: argparse.Namespace) -> int:
 def _originals(
     reference: str | None, experiment: str | None, location: Location, overrides: list[str]
 ) -> "list[RunResult]":
+    from stacklab.commands.rerunning import is_rerun
     from stacklab.storage.exports import INDEX
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
-    from stacklab.workflow.rerunning import is_rerun
 
     if reference is not None and (Path(reference).expanduser() / INDEX).is_file():
-        from stacklab.workflow.exporting import exported_runs
+        from stacklab.commands.exporting import exported_runs
 
         return exported_runs(Path(reference).expanduser(), overrides)
     if reference is not None and Path(reference).is_dir() and location.is_missing:

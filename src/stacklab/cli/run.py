@@ -9,13 +9,13 @@ import itertools
 from typing import TYPE_CHECKING
 
 from stacklab.cli.console import err, out, print_error
+from stacklab.commands.arguments import add_job_arguments
 from stacklab.core.errors import StacklabError, describe
-from stacklab.workflow.arguments import add_job_arguments
 
 if TYPE_CHECKING:
+    from stacklab.commands.jobs import Job, Request
+    from stacklab.commands.running import Resources
     from stacklab.storage.tables import RunResult
-    from stacklab.workflow.jobs import Job, Request
-    from stacklab.workflow.running import Resources
 
 
 _INFO_TOPICS = ("plugins", "searchpath", "defaults-tree", "defaults", "config")
@@ -30,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from stacklab.workflow.jobs import Request, prepare_jobs
-    from stacklab.workflow.running import Resources
+    from stacklab.commands.jobs import Request, prepare_jobs
+    from stacklab.commands.running import Resources
 
     request = Request.of(args)
     if args.cfg or args.info:
@@ -53,8 +53,8 @@ def main(args: argparse.Namespace) -> int:
 
 
 def run_and_print(job: "Job", resources: "Resources") -> "RunResult":
-    from stacklab.workflow.progress import ProgressBar
-    from stacklab.workflow.running import run_job
+    from stacklab.commands.progress import ProgressBar
+    from stacklab.commands.running import run_job
 
     with ProgressBar(err, job.experiment.budget) as progress:
         result = run_job(job, resources, progress)
@@ -85,10 +85,10 @@ def _show_config(request: "Request", args: argparse.Namespace) -> None:
 
 
 def _sweep(jobs: "list[Job]", request: "Request", resources: "Resources") -> int:
+    from stacklab.commands.launching import launched
+    from stacklab.commands.running import run_sweep
     from stacklab.report.comparison_terminal import print_comparison
     from stacklab.stats.comparison import build_comparison
-    from stacklab.workflow.launching import launched
-    from stacklab.workflow.running import run_sweep
 
     numbers, fetch = itertools.count(1), launched(jobs, request, resources)
 

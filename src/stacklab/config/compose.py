@@ -15,9 +15,10 @@ from stacklab.config.hydra_keys import hydra_facts, with_facts
 from stacklab.config.overrides import GROUPS, Override, escape
 from stacklab.config.shapes import changed_keys, changes_for
 from stacklab.core.errors import StacklabError, suggestion, unknown_name
-from stacklab.core.known_tasks import TASKS
 from stacklab.core.paths import CONF
+from stacklab.core.task_folders import task_class
 from stacklab.data.dataset import Dataset
+from stacklab.data.target import given_task
 from stacklab.experiment.settings import Settings
 from stacklab.learners.catalog import Catalog, block_at, config_files, merged, nested, read_yaml
 
@@ -64,15 +65,11 @@ def unchecked(
 
 def _with_learners_for_the_task(settings: Settings, overrides: list[Override]) -> Settings:
     """Where the default learners do not serve the task, and nobody chose any, it brings its own."""
-    task, is_typed = TASKS.get(settings.data.given_task or ""), any(each.key == "learners" for each in overrides)
-    if (
-        task is None
-        or not task.learners
-        or is_typed
-        or settings.learners != read_yaml(CONF / "config.yaml")["learners"]
-    ):
+    own = task_class(name).usage.learners if (name := given_task(settings.data)) else ()
+    is_typed = any(each.key == "learners" for each in overrides)
+    if not own or is_typed or settings.learners != read_yaml(CONF / "config.yaml")["learners"]:
         return settings
-    return settings.model_copy(update={"learners": list(task.learners)})
+    return settings.model_copy(update={"learners": list(own)})
 
 
 def _reshaped(config: Config, changes: list[Config], choices: dict[str, str], files: UserFiles) -> Config:

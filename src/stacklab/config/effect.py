@@ -2,7 +2,7 @@
 
 from stacklab.config.overrides import Override
 from stacklab.core.errors import warn
-from stacklab.core.known_tasks import TASKS
+from stacklab.core.task_folders import TASKS
 from stacklab.experiment.experiment import Experiment
 from stacklab.learners.catalog import Catalog, look_up
 
@@ -14,7 +14,7 @@ def warn_about_idle(overrides: list[Override], experiment: Experiment) -> None:
 
 
 def _why_idle(key: str, experiment: Experiment) -> str | None:
-    settings, task = experiment.settings, experiment.dataset.rows.task.name
+    settings, task = experiment.settings, experiment.dataset.rows.task.usage.block
     group, name, *rest = [*key.split("."), ""]
     if not name:
         return None
@@ -28,7 +28,7 @@ def _why_idle(key: str, experiment: Experiment) -> str | None:
         return f", because '{name}' is not in learners"
     if group == "meta_learner" and not _is_used(name, list(experiment.metas), settings.meta_learner):
         return f", because '{name}' is not in meta"
-    if group in ("learner", "meta_learner") and rest[0] in TASKS.keys() - {task}:
+    if group in ("learner", "meta_learner") and rest[0] in set(TASKS) - {task}:
         return f", because this is {task}"
     if group == "learner" and "space" in rest[:2] and settings.tuning.kind == "none":
         return " with tuning=none"

@@ -1,4 +1,4 @@
-"""What a score is. Each task's file has its own metrics, on plain arrays because tuning calls them very often."""
+"""What a score is. Each task has its own metrics, on plain arrays because tuning calls them very often."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 if TYPE_CHECKING:
-    from stacklab.core.counts import Counts
     from stacklab.core.rows import Rows
 
+SMALLEST_PROBABILITY = 1e-15
 Takes = Literal["value", "label", "proba"]
 Score = Callable[["Rows", np.ndarray], np.ndarray]
 """From rows, and predictions of shape (..., rows, width), to scores of shape (...) or to one per row."""
@@ -33,7 +33,7 @@ class Metric:
     """Left out where the score is the mean of `row_loss`."""
     row_loss: Score | None = field(default=None, compare=False)
     """A loss for each row, whose mean ranks predictions as the score does, if there is one."""
-    of_counts: Callable[["Counts"], np.ndarray] | None = field(default=None, compare=False)
+    of_counts: Callable[[Any], np.ndarray] | None = field(default=None, compare=False)
     """The score of two classes from the confusion matrix, by which every threshold can be tried at once."""
 
     @property

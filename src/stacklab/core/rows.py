@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stacklab.core.regression import Regression
 from stacklab.core.task import Task
 
 Features = Any
@@ -21,7 +20,7 @@ class Rows:
 
     X: Features
     y: np.ndarray
-    task: Task = field(default_factory=Regression)
+    task: Task
     weight: np.ndarray | None = None
     groups: np.ndarray | None = None
     """A whole number per row."""

@@ -8,12 +8,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from stacklab.core.classification import SMALLEST_PROBABILITY, average_precision
-from stacklab.core.counts import FORMULAS, FromCounts
 from stacklab.core.errors import StacklabError, describe, unknown_name, warn
-from stacklab.core.metrics import Metric, Takes
+from stacklab.core.metrics import SMALLEST_PROBABILITY, Metric, Takes
 from stacklab.core.rows import Rows
 from stacklab.core.task import Task
+from stacklab.core.task_folders import refuse_metric_of_another_task
 
 ScorerTakes = Takes | Literal["decision"]
 
@@ -129,8 +128,8 @@ def metric_from(given: Any, rows: Rows, other_names: tuple[str, ...] = (), is_lo
 
     `is_log` says that the rows hold log1p of the target.
     """
-    if given is None or given in [metric.name for metric in rows.task.metrics]:
-        return rows.task.metric(given)
+    if own := [metric for metric in rows.task.metrics if given in (None, metric.name)]:
+        return own[0]
     if not isinstance(given, str):
         if not hasattr(given, "_score_func"):
             raise StacklabError("metric must be a name, or a scorer that sklearn.metrics.make_scorer made.")
@@ -142,7 +141,7 @@ def metric_from(given: Any, rows: Rows, other_names: tuple[str, ...] = (), is_lo
     theirs = {name.removeprefix("neg_"): name for name in get_scorer_names()}
     if given.startswith("neg_") and given in theirs.values():
         return metric_from(given.removeprefix("neg_"), rows, is_log=is_log)
-    rows.task.refuse_metric_of_another(given)
+    refuse_metric_of_another_task(given, rows.task)
     if given not in theirs:
         raise unknown_name("metric", given, [*(each.name for each in rows.task.metrics), *other_names, *theirs])
     scorer = get_scorer(theirs[given])
@@ -150,12 +149,7 @@ def metric_from(given: Any, rows: Rows, other_names: tuple[str, ...] = (), is_lo
     of_predict: Takes = "value" if scorer._score_func.__module__.endswith("._regression") else "label"
     metric = _from_scorer(given, scorer, perfect, of_predict)
     metric = rehearsed(on_own_scale(metric) if is_log and _scorer_of(metric).is_relative(rows.task) else metric, rows)
-    if rows.task.positive_column is None:
-        return metric
-    if given == "average_precision":
-        return replace(metric, function=average_precision)
-    formula = FORMULAS.get(given)
-    return replace(metric, function=FromCounts(formula), of_counts=formula) if formula else metric
+    return rows.task.quickened(metric)
 
 
 def on_own_scale(metric: Metric) -> Metric:

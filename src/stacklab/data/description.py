@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from stacklab.data.reading import Reading
+from stacklab.data.columns.reading import Reading
 from stacklab.data.rows_kept import KeptRows
 from stacklab.data.settings import DataSettings
 from stacklab.data.target import TargetColumn
@@ -33,13 +33,13 @@ def describe_dataset(
             *(_with(name, "dropped") for name in settings.drop),
             *(_with(name, reason) for name, reason in left_out.items() if reason == "empty"),
         ],
-        "Columns left out": [f"{_listed(suspects)}; data.keep keeps a column"] if suspects else [],
+        "Columns left out": [f"{listed(suspects)}; data.keep keeps a column"] if suspects else [],
         "Rows left out": kept.table.left_out,
         "Copies": [] if copies is None else [_describe_copies(copies)],
         "File": kept.table.notes,
     }
-    lines = [f"{title}: {_listed(items)}" for title, items in details.items() if items]
-    return "\n  ".join([_headline(kept, features, settings), _describe_task(target, settings), *lines])
+    lines = [f"{title}: {listed(items)}" for title, items in details.items() if items]
+    return "\n  ".join([_headline(kept, features, settings), _describe_task(target), *lines])
 
 
 def _headline(kept: KeptRows, features: Mapping[str, Reading], settings: DataSettings) -> str:
@@ -91,14 +91,8 @@ def _describe_copies(copies: np.ndarray) -> str:
     return f"{found} a record; splits and folds that stacklab draws keep copies together (data.copies sets it)"
 
 
-def _describe_task(target: TargetColumn, settings: DataSettings) -> str:
-    if target.task.strata(target.y) is None:
-        name = f"{settings.target_transform}({target.name})" if settings.target_transform else target.name
-        task = f"{target.task} of {name}, from {target.y.min():,.7g} to {target.y.max():,.7g}"
-    else:
-        counts = [_with(*pair) for pair in zip(target.task.label_texts or [], np.bincount(target.y), strict=True)]
-        task = f"classification of {target.name} into {_listed(counts)}"
-    return f"Task: {task}" + (f"; inferred, as {target.reason} (data.task sets it)" if target.reason else "")
+def _describe_task(target: TargetColumn) -> str:
+    return f"Task: {target.summary}" + (f"; inferred, as {target.reason} (data.task sets it)" if target.reason else "")
 
 
 def _with(name: object, detail: object) -> str:
@@ -109,6 +103,6 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _listed(items: Sequence[str]) -> str:
+def listed(items: Sequence[str]) -> str:
     more = f" and {len(items) - _MOST_LISTED:,} more" if len(items) > _MOST_LISTED else ""
     return ", ".join(items[:_MOST_LISTED]) + more

@@ -10,24 +10,24 @@ import pandas as pd
 from stacklab.core.errors import StacklabError, warn
 from stacklab.core.paths import existing_file
 from stacklab.core.rows import Rows, fingerprint
-from stacklab.data.columns import ColumnReader
-from stacklab.data.copies import find_copies, joined
+from stacklab.data.checks.copies import find_copies, joined
+from stacklab.data.checks.ids import is_repeated_id, may_name_rows
+from stacklab.data.checks.screening import screen_features
+from stacklab.data.checks.second_header import cells_of_line, count_header_lines, count_known_lines
+from stacklab.data.columns.features import as_feature
+from stacklab.data.columns.free_text import find_free_text
+from stacklab.data.columns.reader import ColumnReader
+from stacklab.data.columns.reading import Reading
+from stacklab.data.columns.roles import read_groups, read_time, read_weight
+from stacklab.data.columns.table import Table
 from stacklab.data.dataset import Dataset
 from stacklab.data.description import describe_dataset
-from stacklab.data.features import as_feature
-from stacklab.data.files import read_table
-from stacklab.data.free_text import find_free_text
-from stacklab.data.grid import Landmarks
-from stacklab.data.ids import is_repeated_id, may_name_rows
-from stacklab.data.reading import Reading
-from stacklab.data.roles import read_groups, read_time, read_weight
+from stacklab.data.read.files import read_table
+from stacklab.data.read.grid import Landmarks
 from stacklab.data.rows_kept import SECOND_HEADER, KeptRows, keep_data_rows
 from stacklab.data.schema import Schema
-from stacklab.data.screening import screen_features
-from stacklab.data.second_header import cells_of_line, count_header_lines, count_known_lines
 from stacklab.data.settings import DataSettings, list_override
 from stacklab.data.sources import open_source
-from stacklab.data.table import Table
 
 _ROLES = {"groups": read_groups, "time": read_time, "weight": read_weight}
 _FEWEST_JOINED_GROUPS = 10

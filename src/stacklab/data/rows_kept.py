@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stacklab.data.columns import ColumnReader
-from stacklab.data.reading import Reading
-from stacklab.data.second_header import count_header_lines
+from stacklab.data.checks.second_header import count_header_lines
+from stacklab.data.checks.totals import find_summaries
+from stacklab.data.columns.reader import ColumnReader
+from stacklab.data.columns.reading import Reading
+from stacklab.data.columns.table import Table
 from stacklab.data.settings import DataSettings
-from stacklab.data.table import Table
 from stacklab.data.target import TargetColumn, read_target
-from stacklab.data.totals import find_summaries
 
 SECOND_HEADER = "units or a second header"
 

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from stacklab.core.errors import StacklabError
-from stacklab.data.cells import ColumnKind
-from stacklab.data.columns import ColumnReader
-from stacklab.data.dates import date_features
-from stacklab.data.features import as_feature
-from stacklab.data.frames import table_from_frame
-from stacklab.data.free_text import find_free_text
-from stacklab.data.new_rows import Trained, read_as_trained, warn_about_empty_rows
-from stacklab.data.numbers import holds
-from stacklab.data.reading import Reading
+from stacklab.data.columns.cells import ColumnKind
+from stacklab.data.columns.dates import date_features
+from stacklab.data.columns.features import as_feature
+from stacklab.data.columns.free_text import find_free_text
+from stacklab.data.columns.new_rows import Trained, read_as_trained, warn_about_empty_rows
+from stacklab.data.columns.numbers import holds
+from stacklab.data.columns.reader import ColumnReader
+from stacklab.data.columns.reading import Reading
+from stacklab.data.columns.table import Table, tidy_name
+from stacklab.data.read.frames import table_from_frame
 from stacklab.data.settings import DataSettings, DateOrder
-from stacklab.data.table import Table, tidy_name
 
 _MOST_NAMES_LISTED = 20
 _PLAIN_NUMBER = r" *[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)? *|NA|N/A|n/a|NaN|nan|NULL|null|None|"

@@ -52,7 +52,7 @@ class DataSettings(Section):
     id: str | None = None
 
     target: str | None = None
-    task: Literal["regression", "classification", "quantile"] | None = None
+    task: str | None = None
     positive: str | None = None
     quantiles: list[Annotated[float, Field(gt=0, lt=1)]] | None = Field(default=None, min_length=1)
     target_transform: Literal["log1p"] | None = None
@@ -129,11 +129,6 @@ class DataSettings(Section):
         if mark not in (None, ".", ","):
             raise ValueError(f"'{given}' is not a decimal mark. Give point or comma.")
         return mark
-
-    @property
-    def given_task(self) -> str | None:
-        """None where it is left to be inferred from the target."""
-        return self.task or ("quantile" if self.quantiles else None)
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from stacklab.core.errors import StacklabError, describe, unknown_name, warn
 from stacklab.core.paths import existing_file
-from stacklab.data.files import read_table
-from stacklab.data.frames import table_from_frame
-from stacklab.data.grid import Landmarks
+from stacklab.data.columns.table import Table, check_width
+from stacklab.data.read.files import read_table
+from stacklab.data.read.frames import table_from_frame
+from stacklab.data.read.grid import Landmarks
 from stacklab.data.settings import DataSettings
 from stacklab.data.simulations import simulate
-from stacklab.data.table import Table, check_width
 
 BUILTIN = Path(__file__).resolve().parent / "builtin"
 BUILTIN_TARGETS = {

@@ -6,11 +6,11 @@ import numpy as np
 
 from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.paths import existing_file
-from stacklab.data.files import read_table
-from stacklab.data.grid import Landmarks
+from stacklab.data.columns.table import UNNAMED, Column
+from stacklab.data.read.files import read_table
+from stacklab.data.read.grid import Landmarks
 from stacklab.data.settings import DataSettings
 from stacklab.data.sources import BUILTIN
-from stacklab.data.table import UNNAMED, Column
 
 SOLARI_SPLITS: Path = BUILTIN / "solari.splits.csv"
 BUILTIN_PREFIX = "builtin:"

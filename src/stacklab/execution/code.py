@@ -18,7 +18,7 @@ from typing import Any
 from stacklab.core.paths import PACKAGE
 from stacklab.execution.imports import Reached, follow_imports, import_root
 
-_FITTING_CODE = ("core", "learners", "tuning", "stacking/units.py")
+_FITTING_CODE = ("core", "tasks", "preprocessing", "learners", "tuning", "stacking/units.py")
 _RESULT_CODE = (*_FITTING_CODE, "stacking", "experiment", "data")
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "optuna", "xgboost", "xgboost-cpu", "lightgbm", "catboost")
 

@@ -6,8 +6,8 @@ from functools import cache as once
 from typing import Protocol
 
 from stacklab.execution.cache import Cache, unit_keys
-from stacklab.execution.costs import unit_seconds
 from stacklab.execution.executors import Executor
+from stacklab.scheduling.costs import unit_seconds
 from stacklab.stacking.layers import Finished
 from stacklab.stacking.units import Unit
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from stacklab.core.decisions import Threshold
 from stacklab.core.errors import StacklabError
 from stacklab.core.metrics import Metric
 from stacklab.core.names import STACK_PREFIX
+from stacklab.core.threshold import Threshold
 from stacklab.data.dataset import Dataset
 from stacklab.experiment.outside import read_outside
 from stacklab.experiment.scorers import build_metrics, build_threshold
@@ -18,8 +18,8 @@ from stacklab.experiment.settings import Settings
 from stacklab.experiment.splits import Split, make_splits
 from stacklab.learners.amounts import Amounts
 from stacklab.learners.catalog import look_up
-from stacklab.stacking.meta.base import MetaLearner
-from stacklab.stacking.meta.definition import build_meta, check_meta, default_meta
+from stacklab.stacking.meta_learners.base import MetaLearner
+from stacklab.stacking.meta_learners.definition import build_meta, check_meta, default_meta
 from stacklab.stacking.spec import StackSpec, build_layers, check_folds, check_spec
 from stacklab.stacking.split_data import SplitData
 from stacklab.stacking.variants import Variants
@@ -65,7 +65,7 @@ class Experiment:
     def targets(self) -> list[Any]:
         """Every class and function that the config names."""
         parts: list[Any] = [*self.spec.learners, *self.metas.values(), *self.metrics, self.spec.tuning]
-        return [target for part in parts for target in part.targets]
+        return [type(self.dataset.rows.task), *(target for part in parts for target in part.targets)]
 
     def split_data(self) -> Iterator[SplitData]:
         """What the learners get of each split."""

@@ -8,11 +8,11 @@ import pandas as pd
 
 from stacklab.core.errors import StacklabError
 from stacklab.core.paths import existing_file
-from stacklab.data.columns import ColumnReader
-from stacklab.data.files import read_table
-from stacklab.data.grid import Landmarks
+from stacklab.data.columns.reader import ColumnReader
+from stacklab.data.columns.table import Column, Table
+from stacklab.data.read.files import read_table
+from stacklab.data.read.grid import Landmarks
 from stacklab.data.settings import DataSettings
-from stacklab.data.table import Column, Table
 from stacklab.experiment.settings import Settings
 from stacklab.experiment.splits import Split
 from stacklab.learners.learner import Learner

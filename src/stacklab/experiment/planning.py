@@ -8,8 +8,8 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from stacklab.execution.cache import Cache, unit_keys
-from stacklab.execution.costs import peak_bytes, scoring_seconds, slowness, unit_seconds
 from stacklab.experiment.experiment import Experiment
+from stacklab.scheduling.costs import peak_bytes, scoring_seconds, slowness, unit_seconds
 from stacklab.stacking.layers import Finished, fit_members
 from stacklab.stacking.units import Unit, UnitResult
 

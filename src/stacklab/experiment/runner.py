@@ -12,12 +12,12 @@ from stacklab.core.errors import warn
 from stacklab.core.rows import Rows
 from stacklab.core.seeds import derive_seed
 from stacklab.data.changes import column_fingerprints
-from stacklab.execution.budget import Budget
 from stacklab.execution.code import code_digests, result_digest, target_versions, versions
 from stacklab.execution.unit_runner import UnitRunner
 from stacklab.execution.worker import undisturbed
 from stacklab.experiment.experiment import Experiment
 from stacklab.experiment.tables import SplitResult, gather, gather_notices, split_result
+from stacklab.scheduling.budget import Budget
 from stacklab.stacking.layers import fit_members
 from stacklab.stacking.second_stage import Evaluation, evaluate
 from stacklab.stats.by_rows import RowTests

@@ -1,15 +1,16 @@
 """The metrics of a run: its task's own, scikit-learn's, and the user's under `scorer`. And its threshold."""
 
+from types import ModuleType
 from typing import Any, Literal
 
 from pydantic import Field
 
-from stacklab.core.counts import Costs, cost_metric
-from stacklab.core.decisions import Threshold
 from stacklab.core.errors import StacklabError
 from stacklab.core.metrics import Metric, Takes
 from stacklab.core.rows import Rows
 from stacklab.core.scorers import Scorer, ScorerTakes, metric_from, on_own_scale, rehearsed
+from stacklab.core.task_folders import module_of
+from stacklab.core.threshold import Threshold
 from stacklab.core.validation import Section
 from stacklab.experiment.settings import Settings
 from stacklab.learners.catalog import look_up
@@ -34,7 +35,8 @@ def build_metrics(settings: Settings, rows: Rows) -> tuple[Metric, list[Metric]]
     """The one that tuning, selection and the verdict follow, and all that are reported."""
     reported = {metric.name: metric for metric in rows.task.metrics}
     if settings.costs is not None:
-        reported[COST] = cost_metric(Costs(**settings.costs.model_dump()), _positive_label(rows, "costs"))
+        costs = settings.costs.model_dump()
+        reported[COST] = _decisions(rows, "costs").cost_metric(**costs, positive=rows.task.positive_label)
     main, *extra = (_named(name, settings, rows, reported) for name in [settings.metric, *settings.extra_metrics])
     if main.only_reported:
         raise StacklabError(f"{main.name} is only reported: neither more nor less of it is better. Use another metric.")
@@ -45,24 +47,17 @@ def build_threshold(settings: Settings, rows: Rows, metric: Metric, metrics: lis
     """None where the likeliest class is the answer."""
     if settings.threshold is None:
         return None
-    _positive_label(rows, "threshold")
-    if settings.threshold != "tuned":
-        return Threshold(settings.threshold)
-    tuned_by = metric if metric.takes == "label" else next((each for each in metrics if each.name == COST), None)
-    if tuned_by is None:
-        raise StacklabError(
-            f"threshold=tuned needs something that a threshold changes, and {metric.name} takes probabilities. "
-            "Set a metric such as f1, or 'costs={false_positive:1,false_negative:5}'."
-        )
-    if settings.folds.kind == "in_sample":
+    cost = next((each for each in metrics if each.name == COST), None)
+    threshold = _decisions(rows, "threshold").build_threshold(settings.threshold, metric, cost)
+    if threshold.tuned_by and settings.folds.kind == "in_sample":
         raise StacklabError("threshold=tuned needs out-of-fold predictions, and folds=in_sample makes none.")
-    return Threshold(tuned_by=tuned_by)
+    return threshold
 
 
-def _positive_label(rows: Rows, key: str) -> str:
-    if rows.task.positive_label is None:
+def _decisions(rows: Rows, key: str) -> ModuleType:
+    if rows.task.positive_label is None or (decisions := module_of(type(rows.task), "decisions")) is None:
         raise StacklabError(f"{key} is for a target of two classes, and this is {rows.task}.")
-    return rows.task.positive_label
+    return decisions
 
 
 def _named(name: str | None, settings: Settings, rows: Rows, built_in: dict[str, Metric]) -> Metric:

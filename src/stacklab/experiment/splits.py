@@ -7,7 +7,6 @@ import numpy as np
 
 from stacklab.core import folds
 from stacklab.core.errors import StacklabError, warn
-from stacklab.core.regression import Regression
 from stacklab.core.rows import Rows
 from stacklab.core.seeds import derive_seed
 from stacklab.data.dataset import Dataset
@@ -69,7 +68,7 @@ def make_splits(dataset: Dataset, settings: SplitSettings, seed: int) -> list[Sp
 
 def _partitions(rows: Rows, settings: SplitSettings, seed: int) -> list[folds.Fold]:
     if not settings.stratify:
-        rows = replace(rows, task=Regression())
+        rows = replace(rows, y=np.zeros_like(rows.y))  # One stratum.
     if settings.kind == "time":
         return folds.forward_chain(rows, settings.n, settings.test_size)
     if settings.kind == "random":

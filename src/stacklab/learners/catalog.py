@@ -11,8 +11,8 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from stacklab.core.errors import StacklabError, unknown_name, warn
-from stacklab.core.known_tasks import TASKS
 from stacklab.core.paths import CONF
+from stacklab.core.task_folders import TASKS
 from stacklab.learners.names import PATIENCE
 from stacklab.learners.space import is_dimension, laid_over_range
 from stacklab.learners.spelling import STOPPING, library_named_in, respelled

@@ -7,21 +7,21 @@ from typing import Any
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, create_model, field_validator
 
 from stacklab.core.errors import StacklabError, describe, unknown_name
-from stacklab.core.known_tasks import TASKS
-from stacklab.core.task import TargetScale, Task
+from stacklab.core.estimators import gives_scores
+from stacklab.core.target import TargetScale
+from stacklab.core.task import Task
+from stacklab.core.task_folders import TASKS
 from stacklab.core.validation import Section
 from stacklab.learners.adapters import FAST_PATHS
 from stacklab.learners.adapters.base import Adapter
 from stacklab.learners.catalog import merged, spelled
-from stacklab.learners.encoding import Preprocess
 from stacklab.learners.factory import TARGET, Call, check_arguments, imported, parameters_of, parse_calls
 from stacklab.learners.learner import Approximation, Learner
 from stacklab.learners.names import library_of
 from stacklab.learners.space import Dimension, Params
+from stacklab.preprocessing.encoding import Preprocess
 
 _NO_ESTIMATOR = "sklearn.dummy.DummyRegressor"
-_ONE_LEVEL, _ALL_LEVELS = "QUANTILE", "QUANTILES"
-"""In a `quantile` block, these stand for `data.quantiles`: for one of them in each fit, or for their list."""
 _OUR_ESTIMATORS = "stacklab.learners.estimators."
 _SOLVER_PARAMS = {"epsilon", "tol", "cache_size", "max_iter", "shrinking", "verbose", "decision_function_shape"}
 """They say how an SVM is solved, and not which model it is."""
@@ -86,7 +86,7 @@ def build_learner(name: str, definition: dict[str, Any], task: Task) -> Learner:
             raise StacklabError(f"{where} has a file of predictions, so nothing is fitted and {others[0]} must go.")
         return Learner(name, parse_calls({TARGET: _NO_ESTIMATOR}), file=FromFile.parse(definition, where).file)
     target = _block_for(Definition.parse(definition, where), task, where)[TARGET]
-    for_task = {key: value for key, value in definition.items() if key == task.name or key not in TASKS}
+    for_task = {key: value for key, value in definition.items() if key == task.usage.block or key not in TASKS}
     definition = spelled("learner", name, for_task, library_of(imported(target)))
     parsed = Definition.parse(definition, where)
     block = _block_for(parsed, task, where)
@@ -130,18 +130,20 @@ def check_values(call: Call, configurations: list[Params], where: str) -> None:
 
 
 def _block_for(blocks: Section, task: Task, where: str) -> dict[str, Any]:
-    block = getattr(blocks, task.name)
+    block = getattr(blocks, task.usage.block)
     if block is None:
         served = [other for other in TASKS if getattr(blocks, other) is not None]
-        cause = f"is for {' and '.join(served)} only" if served else f"has no `{task.name}: {{{TARGET}: ...}}` block"
+        cause = (
+            f"is for {' and '.join(served)} only" if served else f"has no `{task.usage.block}: {{{TARGET}: ...}}` block"
+        )
         raise StacklabError(f"{where} {cause}, and this is {task.name}.")
     if TARGET not in block:
-        raise StacklabError(f"{where}.{task.name} needs a {TARGET}, such as sklearn.linear_model.Ridge.")
+        raise StacklabError(f"{where}.{task.usage.block} needs a {TARGET}, such as sklearn.linear_model.Ridge.")
     return dict(block)
 
 
 def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> Learner:
-    block, by_quantile = _with_levels(block | options.params, task)
+    block, by_column = task.filled_in(block | options.params)
     call = parse_calls(block)
     space = {key: values for key, values in options.space.items() if values is not None and key not in options.params}
     check_arguments(call, [*call.arguments, *space], f"learner.{name}")
@@ -159,7 +161,7 @@ def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> 
         early_stopping=options.early_stopping,
         most_rows=options.most_rows,
         worth=options.worth,
-        calibrate=task.calibrates(call.build({}), options.calibrate),
+        calibrate=task.usage.has_classes and (options.calibrate or gives_scores(call.build({}))),
         start=options.start,
         margin=options.margin,
         trials=options.trials,
@@ -170,7 +172,7 @@ def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> 
         columns=options.columns,
         drop=options.drop,
         screen=options.screen,
-        by_quantile=by_quantile,
+        by_column=by_column,
     )
     if options.early_stopping and not learner.adapter.stops_early:
         raise StacklabError(
@@ -188,18 +190,6 @@ def _check_starts(learner: Learner, where: str) -> None:
     for name in (name for start in learner.start for name in start if name not in known):
         if difflib.get_close_matches(name.casefold(), searched, cutoff=0.85):
             raise unknown_name(f"parameter in {where}.start:", name, learner.space)
-
-
-def _with_levels(block: Params, task: Task) -> tuple[Params, list[Params]]:
-    """The block with the levels in place of what stands for them, and the parameters of each level's own fit."""
-    levels = [] if task.labels is None else task.labels.tolist()
-    block = {key: levels if value == _ALL_LEVELS else value for key, value in block.items()}
-    templates = {key: value for key, value in block.items() if isinstance(value, str) and value.endswith(_ONE_LEVEL)}
-    each = [
-        {key: level if text == _ONE_LEVEL else text.replace(_ONE_LEVEL, str(level)) for key, text in templates.items()}
-        for level in (levels if templates else [])
-    ]
-    return block | next(iter(each), {}), each
 
 
 def _adapter(path: str, name: str) -> type[Adapter]:

@@ -11,8 +11,8 @@ from typing import Any, Protocol
 
 from sklearn.base import clone
 
-from stacklab.core.classification import parts_of
 from stacklab.core.errors import StacklabError, describe, suggestion
+from stacklab.core.estimators import parts_of
 from stacklab.learners.names import check_names, for_set_params, library_of, with_main_names
 from stacklab.learners.space import Params
 

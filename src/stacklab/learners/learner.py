@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from stacklab.core.classification import NAMES_A_CLASS, ClassTarget, DecisionTarget, parts_of, takes_any_coding
+from stacklab.core.estimators import parts_of
 from stacklab.core.rows import Rows
 from stacklab.core.scales import with_mean_one
-from stacklab.core.task import Target, TargetScale
+from stacklab.core.target import Target, TargetScale, TargetUser
 from stacklab.learners.adapters import adapter_for
 from stacklab.learners.adapters.base import Adapter, FitContext, input_tags
 from stacklab.learners.calibration import Calibration
-from stacklab.learners.encoding import Encoder, KernelColumns, Preprocess
 from stacklab.learners.factory import EstimatorFactory, parse_calls, targets_in
 from stacklab.learners.fitting_rows import at_most, with_rows_to_stop_on, with_weight
 from stacklab.learners.model import Model
 from stacklab.learners.names import PATIENCE
-from stacklab.learners.native import NativeEncoder
-from stacklab.learners.selection import Selecting
 from stacklab.learners.space import Dimension, Params, Space
-from stacklab.learners.wide import WideEncoder
+from stacklab.preprocessing.encoding import Encoder, KernelColumns, Preprocess
+from stacklab.preprocessing.native import NativeEncoder
+from stacklab.preprocessing.selection import Selecting
+from stacklab.preprocessing.wide import WideEncoder
 
 _ENCODERS: dict[str, type[Encoder]] = {"native": NativeEncoder, "crossed": NativeEncoder, "sparse": WideEncoder}
 _BY_POSITION = re.compile(r"monoton|interaction_c|cat(egorical)?_feature|feature_(weights|types|contri)")
@@ -92,8 +92,8 @@ class Learner:
     """The features that `columns` and `drop` keep from it."""
     screen: int | None = None
     """How many of its encoded features each fit keeps."""
-    by_quantile: list[Params] = field(default_factory=list)
-    """Where its estimator fits one quantile at a time, the parameters that choose each."""
+    by_column: list[Params] = field(default_factory=list)
+    """Where its estimator fits one of a prediction's columns at a time, the parameters that choose each."""
     file: str | None = None
     """Its predictions, if they were made elsewhere. Nothing is fitted then."""
     gives_decisions: bool = False
@@ -199,23 +199,13 @@ class Learner:
     def target_for(self, rows: Rows) -> Target:
         """The coding of the target for a fit on these rows."""
         scale = "plain" if self.unit_free and self.target_scale == "as_is" else self.target_scale
-        target = rows.task.target(rows.y, scale)
-        if not isinstance(target, ClassTarget):
-            return target
-        if self.gives_decisions:
-            return DecisionTarget(target.classes, rows.y)
-        return target.reversed() if rows.task.positive_column == 0 and self._takes_any_coding else target
-
-    @cached_property
-    def _takes_any_coding(self) -> bool:
-        searched = any(name.endswith(NAMES_A_CLASS) for name in self.space)
-        return not searched and takes_any_coding(self.sample)
+        return rows.task.target(rows.y, scale, TargetUser(self.sample, self.space, self.gives_decisions))
 
     def fit(self, prepared: Prepared, configuration: Configuration, seed: int, stop_on: Rows | None = None) -> Model:
         """`stop_on` has encoded features. Without it, early stopping holds out some of the prepared rows."""
-        if self.by_quantile:
-            single = replace(self, by_quantile=[])
-            each = [Configuration(configuration.params | level) for level in self.by_quantile]
+        if self.by_column:
+            single = replace(self, by_column=[])
+            each = [Configuration(configuration.params | level) for level in self.by_column]
             models = [single.fit(prepared, own, seed, stop_on) for own in each]
             return replace(models[len(models) // 2], estimator=[model.estimator for model in models])
         rows, encoder, target = prepared.rows, prepared.encoder, prepared.target

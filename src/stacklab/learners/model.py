@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from stacklab.core.rows import Features
-from stacklab.core.task import Target
+from stacklab.core.target import Target
 from stacklab.learners.calibration import Calibration
-from stacklab.learners.encoding import Encoder
 from stacklab.learners.space import Params
+from stacklab.preprocessing.encoding import Encoder
 
 
 @dataclass(frozen=True)

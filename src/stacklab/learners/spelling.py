@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from stacklab.core.known_tasks import TASKS
+from stacklab.core.task_folders import TASKS
 from stacklab.learners.names import LIBRARIES, PATIENCE, main_names, two_names, under_main_names
 from stacklab.learners.space import Params, laid_over_range
 

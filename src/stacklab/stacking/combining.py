@@ -10,8 +10,8 @@ from stacklab.core.errors import StacklabWarning, warn
 from stacklab.core.names import INTERCEPT
 from stacklab.core.rows import Features, take_features
 from stacklab.core.scales import with_mean_one
-from stacklab.learners.encoding import Encoder, SparseColumns
-from stacklab.stacking.meta.base import NO_WEIGHT, Blend, Matrix, MetaLearner, Weight
+from stacklab.preprocessing.encoding import Encoder, SparseColumns
+from stacklab.stacking.meta_learners.base import NO_WEIGHT, Blend, Matrix, MetaLearner, Weight
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from stacklab.core.task import Task
 from stacklab.stacking.combining import Combiner, fit_combiner
 from stacklab.stacking.layers import FirstStage, RunUnits, fit_members, layer_input
 from stacklab.stacking.members import FittedLayer, failures
-from stacklab.stacking.meta.base import MetaLearner
+from stacklab.stacking.meta_learners.base import MetaLearner
 from stacklab.stacking.spec import StackSpec
 from stacklab.stacking.split_data import SplitData
 

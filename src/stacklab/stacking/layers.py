@@ -12,7 +12,7 @@ from stacklab.core.folds import first_repeat, is_in_sample, restrict
 from stacklab.core.rows import Features, Rows, SharedFeatures
 from stacklab.core.seeds import derive_seed
 from stacklab.core.task import Task
-from stacklab.learners.encoding import side_by_side
+from stacklab.preprocessing.encoding import side_by_side
 from stacklab.stacking.members import Done, Layer, all_members, assemble, failures, plan_units
 from stacklab.stacking.predictions import MemberPredictions
 from stacklab.stacking.spec import FEATURE, StackSpec

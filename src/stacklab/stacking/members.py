@@ -10,10 +10,10 @@ from stacklab.core.errors import StacklabError
 from stacklab.core.folds import Fold, is_in_sample
 from stacklab.core.rows import Features, SharedFeatures
 from stacklab.core.seeds import derive_seed
-from stacklab.learners.encoding import as_table
 from stacklab.learners.learner import Learner
 from stacklab.learners.model import Model
 from stacklab.learners.space import Params
+from stacklab.preprocessing.encoding import as_table
 from stacklab.stacking.spec import StackSpec
 from stacklab.stacking.split_data import SplitData
 from stacklab.stacking.units import REFIT, SHARED, Unit, UnitResult, predict_members
@@ -112,7 +112,7 @@ def _units_of(learner: Learner, data: SplitData, spec: StackSpec) -> list[Unit]:
     if learner.takes_kernel:  # The index tells each fit which columns are those of its rows.
         features = SharedFeatures(as_table(features.X).reset_index(drop=True))
     # Only a search uses the metric, so another metric need not miss the cache.
-    metric = spec.metric if learner.space and spec.tuning.kind != "none" else data.rows.task.metric()
+    metric = spec.metric if learner.space and spec.tuning.kind != "none" else data.rows.task.metrics[0]
 
     def unit(label: str, folds: list[Fold], final: Literal["refit", "folds"] | None) -> Unit:
         seed = derive_seed(data.seed, SHARED if spec.tuning.kind == "shared" else label, learner.name)

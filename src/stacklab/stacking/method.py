@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from stacklab.core.decisions import Threshold, decided
 from stacklab.core.folds import Fold
 from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
-from stacklab.stacking.meta.base import Weight
+from stacklab.core.threshold import Threshold, decided
+from stacklab.stacking.meta_learners.base import Weight
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from stacklab.core.folds import Fold
 from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
 from stacklab.stacking.members import Member
-from stacklab.stacking.meta.base import Matrix
+from stacklab.stacking.meta_learners.base import Matrix
 from stacklab.stacking.variants import Variants
 
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from stacklab.core.decisions import Threshold
 from stacklab.core.errors import StacklabError, collected_warnings, describe
 from stacklab.core.metrics import Metric
 from stacklab.core.names import AVERAGE, SELECT_BEST, STACK_PREFIX
 from stacklab.core.rows import Rows
+from stacklab.core.threshold import Threshold
 from stacklab.stacking.combining import cross_validate, fit_combiner
-from stacklab.stacking.meta.base import MetaLearner
-from stacklab.stacking.meta.convex import Average, SelectBest
+from stacklab.stacking.meta_learners.base import MetaLearner
+from stacklab.stacking.meta_learners.convex import Average, SelectBest
 from stacklab.stacking.method import Method
 from stacklab.stacking.predictions import MemberPredictions
 from stacklab.tuning.study import require_finite

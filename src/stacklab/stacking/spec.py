@@ -108,8 +108,8 @@ def check_spec(spec: StackSpec, rows: Rows) -> None:
         raise StacklabError(
             "tuning.keep=all needs tuning=shared: only then does a trial have the same parameters in every fold."
         )
-    if spec.member_output not in rows.task.member_outputs:
-        raise StacklabError(f"member_output={spec.member_output} is for classification, and this is {rows.task.name}.")
+    if spec.member_output == "label" and not rows.task.usage.has_classes:
+        raise StacklabError(f"member_output=label is for classes, and this is {rows.task.name}.")
     _check_names(spec.learners, keeps_trials=spec.tuning.keep == "all")
     for learner in spec.learners:
         _check_learner(learner, rows, spec.sized_for)

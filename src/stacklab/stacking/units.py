@@ -56,7 +56,7 @@ class Unit:
     @property
     def targets(self) -> list[Any]:
         """The classes and functions that a config chose for it."""
-        return [*self.learner.targets, *self.metric.targets, *self.tuning.targets]
+        return [type(self.rows.task), *self.learner.targets, *self.metric.targets, *self.tuning.targets]
 
     def training(self, positions: np.ndarray | None = None) -> Rows:
         """Some or all of the training rows, with their features."""

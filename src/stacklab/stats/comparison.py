@@ -9,6 +9,7 @@ import pandas as pd
 from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.metrics import Metric
 from stacklab.core.names import AVERAGE, SELECT_BEST
+from stacklab.core.task_folders import refuse_metric_of_another_task
 from stacklab.stats import grid
 from stacklab.stats.grid import ConfigurationRuns, GridColumn
 from stacklab.stats.paired import PairedDifference, adjusted_tests, compare_scores, difference_within
@@ -178,7 +179,7 @@ def _reported_name(asked: str, results: Sequence[RunResult]) -> str:
     if asked.startswith("cv_"):
         raise StacklabError(f"Runs are compared on their test rows. Use '{asked.removeprefix('cv_')}'.")
     if set(reported) <= {metric.name for metric in results[0].task.metrics}:
-        results[0].task.metric(name)  # Its error also says if the metric is another task's.
+        refuse_metric_of_another_task(name, results[0].task)
     raise unknown_name("metric", name, reported)
 
 

@@ -10,23 +10,20 @@ from stacklab.stats.weights import member_weights
 from stacklab.storage.row_weights import WeightedPredictions, weights_of
 from stacklab.storage.tables import RunResult
 
-_MOST_BINS = 10
-_SMALLEST_BIN = 20
-
 
 def pooled_test_predictions(result: RunResult, method: str) -> tuple[np.ndarray, np.ndarray]:
     """Targets and the method's predictions over every split that has them, both of shape (rows, width)."""
-    tables, columns = [test for _, test, _ in _test_rows(result, method)], result.task.columns(method)
+    tables, columns = [test for _, test, _ in scored_rows(result, method)], result.task.columns(method)
     pooled = pd.concat(tables) if tables else pd.DataFrame(columns=["y", *columns])
     return result.task.perfect(pooled["y"]), pooled[columns].to_numpy(float)
 
 
 def pooled_test_weights(result: RunResult, method: str) -> np.ndarray:
     """Of the rows of `pooled_test_predictions`."""
-    return np.concatenate([[], *(weights for _, _, weights in _test_rows(result, method))])
+    return np.concatenate([[], *(weights for _, _, weights in scored_rows(result, method))])
 
 
-def _test_rows(result: RunResult, method: str) -> Iterator[tuple[str, pd.DataFrame, np.ndarray]]:
+def scored_rows(result: RunResult, method: str) -> Iterator[tuple[str, pd.DataFrame, np.ndarray]]:
     """For each split, the test rows that the method predicts and that have any weight, and their weights."""
     columns = ["y", *result.task.columns(method)]
     for split, files in result.predictions.items():
@@ -38,45 +35,6 @@ def _test_rows(result: RunResult, method: str) -> Iterator[tuple[str, pd.DataFra
 
 def has_row_weights(result: RunResult) -> bool:
     return any(isinstance(files, WeightedPredictions) for files in result.predictions.values())
-
-
-def calibration(
-    targets: np.ndarray, proba: np.ndarray, positive: int = 1, weights: np.ndarray | None = None
-) -> pd.DataFrame:
-    """Mean `predicted` probability and `observed` frequency, in bins of about equal weight.
-
-    With two classes the probability is the positive class's; with more, that of the class predicted.
-    """
-    rows, weights = np.arange(len(proba)), np.ones(len(proba)) if weights is None else weights
-    chosen = np.full_like(rows, positive) if proba.shape[1] == 2 else proba.argmax(axis=1)
-    pairs = pd.DataFrame({"predicted": proba[rows, chosen], "observed": targets[rows, chosen]})
-    count = np.clip(len(pairs) // _SMALLEST_BIN, 2, _MOST_BINS)
-    # Equal probabilities share a bin; otherwise the order of the rows would decide the curve.
-    _, level = np.unique(pairs["predicted"], return_inverse=True)
-    below = np.r_[0, np.bincount(level, weights).cumsum()]
-    bins = (below[level] * count // below[-1]).astype(int)
-    return (
-        pairs.mul(weights, axis="index").groupby(bins).sum().div(pd.Series(weights).groupby(bins).sum(), axis="index")
-    )
-
-
-def confusion(result: RunResult, method: str) -> pd.DataFrame:
-    """The weight of the test rows of all splits, by observed and predicted class, each split at its own threshold."""
-    task, cuts = result.task, result.thresholds.query("method == @method").set_index("split")["threshold"]
-    classes, columns = task.label_texts or [], task.columns(method)
-    counts = np.zeros((task.width, task.width))
-    for split, test, weights in _test_rows(result, method):
-        deciding = task.with_cut(cuts[split]) if split in cuts else task
-        answers = pd.Series(deciding.scored_as(test[columns].to_numpy(float), "label"))
-        counts += task.perfect(test["y"]).T * weights @ task.perfect(answers)
-    return pd.DataFrame(counts if (counts % 1).any() else counts.astype(int), index=classes, columns=classes)
-
-
-def precision_and_recall(is_positive: np.ndarray, proba: np.ndarray, weights: np.ndarray | None = None) -> pd.DataFrame:
-    """At each threshold, from the highest down."""
-    _, level = np.unique(-proba, return_inverse=True)
-    found = np.bincount(level, is_positive * (1 if weights is None else weights)).cumsum()
-    return pd.DataFrame({"recall": found / found[-1], "precision": found / np.bincount(level, weights).cumsum()})
 
 
 def importance(result: RunResult, method: str) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from stacklab.core.known_tasks import TASKS
+from stacklab.core.task_folders import TASKS
 from stacklab.storage.tables import RunResult
 
 FlatSettings = dict[str, str]
@@ -85,7 +85,7 @@ def _run(result: RunResult) -> _Run:
             f"{block}.{name}.{task}"
             for name in result.config.get(block, {})
             for task in TASKS
-            if task != result.task.name
+            if task != result.task.usage.block
         ]
     settings = {key: value for key, value in _flattened(result.config) if not _is_under(key, idle)}
     set_by_shape = frozenset(key.removesuffix(".kind") for key in result.config.get("set_by_shape", []))

@@ -1,89 +1,75 @@
 """The written form of a fitted stack: nested dicts that name no class of ours, around the fitted estimators.
 
-Each of our parts is a dict with the key `part` and the fields below. A class can move or be renamed freely. A field
-that is added needs a default on its class, which is what models without it get. Any other change raises the version.
+Each of our objects becomes a dict with the key `part` and that part's fields. So a class can move or be renamed freely.
+Any other change to a part, but for a new field with a default, raises the version and needs a migration.
 """
 
+from dataclasses import fields
+from functools import cache
 from typing import Any
 
-from stacklab.core.classification import Classification, ClassTarget
-from stacklab.core.quantiles import Quantiles, QuantileTarget
-from stacklab.core.regression import NumericTarget, Regression
+from stacklab.core.rows import Rows
+from stacklab.core.task_folders import module_of, shipped_tasks
+from stacklab.data.schema import Schema
 from stacklab.learners.calibration import Calibration
-from stacklab.learners.categories import Codes, Indicators, TargetMeans
-from stacklab.learners.crossing import Crossing
-from stacklab.learners.encoding import Encoder
 from stacklab.learners.model import Model
-from stacklab.learners.native import NativeEncoder
-from stacklab.learners.scaling import RobustScaling, Scaling
-from stacklab.learners.selection import Selecting
-from stacklab.learners.wide import WideEncoder
-from stacklab.learners.words import Terms, TextScores
 from stacklab.stacking.combining import Combiner
 from stacklab.stacking.fitted import FittedStack
-from stacklab.stacking.members import FittedLayer
-from stacklab.stacking.meta.base import WeightedSum
-from stacklab.stacking.meta.estimator import EstimatorBlend
-from stacklab.stacking.meta.logistic import LogisticBlend
-from stacklab.stacking.meta.per_class import ModelTrees, PerClassSums
-from stacklab.stacking.meta.per_quantile import PerQuantileSums
-from stacklab.stacking.meta.pool import WeightedProduct
+from stacklab.stacking.members import FittedLayer, Member
+from stacklab.stacking.meta_learners.base import WeightedSum
+from stacklab.stacking.meta_learners.estimator import EstimatorBlend
+from stacklab.stacking.predictions import MemberPredictions
+from stacklab.storage import preprocessing_parts
+from stacklab.storage.migrations.table import upgraded
+from stacklab.storage.parts import Part
 
 MODEL_FORMAT_VERSION = 3
 
-_OF_ENCODERS = (
-    "kind unit_free in_place free_text text_terms as_categories columns is_text fill marked scaling categories order"
-)
-PARTS: dict[str, tuple[type, str]] = {
-    "stack": (FittedStack, "layers combiner passthrough task every_layer"),
-    "regression": (Regression, "labels"),
-    "classification": (Classification, "labels positive cut on_a_tie"),
-    "quantile": (Quantiles, "labels"),
-    "layer": (FittedLayer, "fits member_output"),
-    "model": (Model, "encoder target estimator calibration takes_raw settled predict_options"),
-    "numeric_target": (NumericTarget, "power centre spread highest"),
-    "quantile_target": (QuantileTarget, "power centre spread highest width"),
-    "class_target": (ClassTarget, "classes present"),
-    "calibration": (Calibration, "from_scores slope shift"),
-    "encoder": (Encoder, _OF_ENCODERS),
-    "native_encoder": (NativeEncoder, f"{_OF_ENCODERS} crossing"),
-    "wide_encoder": (WideEncoder, f"{_OF_ENCODERS} knots"),
-    "selecting": (Selecting, "inner kind hidden screen kept"),
-    "crossing": (Crossing, "levels crossed keys tables"),
-    "terms": (Terms, "hashes weights tokeniser"),
-    "text_scores": (TextScores, "marked terms coefficients telling"),
-    "scaling": (Scaling, "centre spread"),
-    "robust_scaling": (RobustScaling, "centre spread skewed tails"),
-    "codes": (Codes, "categories"),
-    "indicators": (Indicators, "categories"),
-    "target_means": (TargetMeans, "categories means"),
-    "combiner": (Combiner, "blend members encoder"),
-    "weighted_sum": (WeightedSum, "coefficients intercept"),
-    "weighted_product": (WeightedProduct, "coefficients"),
-    "per_quantile_sums": (PerQuantileSums, "labels coefficients"),
-    "logistic": (LogisticBlend, "target coefficients"),
-    "per_class_sums": (PerClassSums, "labels coefficients"),
-    "model_trees": (ModelTrees, "root trees corrections"),
-    "estimator_blend": (EstimatorBlend, "model task"),
+_OF_STACKS = {
+    "stack": Part(FittedStack, "layers combiner passthrough task every_layer"),
+    "layer": Part(FittedLayer, "fits member_output"),
+    "model": Part(Model, "encoder target estimator calibration takes_raw settled predict_options"),
+    "calibration": Part(Calibration, "from_scores slope shift"),
+    "combiner": Part(Combiner, "blend members encoder"),
+    "weighted_sum": Part(WeightedSum, "coefficients intercept"),
+    "estimator_blend": Part(EstimatorBlend, "model task"),
 }
-_NAMES = {kind: name for name, (kind, _) in PARTS.items()}
+_OF_PICKLES = {
+    "member_predictions": Part(MemberPredictions, "layers oof rows folds seed in_sample every_layer"),
+    "member": Part(Member, "name learner params seconds is_method"),
+    "rows": Part(Rows, "X y task weight groups time"),
+    "schema": Part(Schema, " ".join(field.name for field in fields(Schema))),
+}
+
+
+@cache
+def every_part() -> dict[str, Part]:
+    of_tasks = [module.PARTS for task in shipped_tasks() if (module := module_of(task, "stored"))]
+    tables = [_OF_STACKS, *of_tasks, preprocessing_parts.PARTS, _OF_PICKLES]
+    return {name: part for table in tables for name, part in table.items()}
 
 
 def to_written(value: Any) -> Any:
+    """Anything that is no part, such as a library's estimator or a step of the user's, stays as it is."""
     if isinstance(value, list):
         return [to_written(item) for item in value]
-    if (name := _NAMES.get(type(value))) is None:
+    if (name := _part_names().get(type(value))) is None:
         return value
-    if unlisted := vars(value).keys() - PARTS[name][1].split():
-        raise TypeError(f"The model format has no field {unlisted} in a {name}.")
-    return {"part": name, **{field: to_written(item) for field, item in vars(value).items()}}
+    return {"part": name} | {field: to_written(item) for field, item in every_part()[name].write(value).items()}
 
 
-def from_written(value: Any) -> Any:
+def from_written(stored: Any, version: int = MODEL_FORMAT_VERSION) -> Any:
+    return _read(upgraded("model", stored, version))
+
+
+def _read(value: Any) -> Any:
     if isinstance(value, list):
-        return [from_written(item) for item in value]
+        return [_read(item) for item in value]
     if not isinstance(value, dict) or "part" not in value:
         return value
-    part: Any = object.__new__(PARTS[value["part"]][0])
-    vars(part).update({field: from_written(item) for field, item in value.items() if field != "part"})
-    return part
+    return every_part()[value["part"]].read({field: _read(item) for field, item in value.items()})
+
+
+@cache
+def _part_names() -> dict[type, str]:
+    return {part.kind: name for name, part in every_part().items()}

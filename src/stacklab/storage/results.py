@@ -10,11 +10,10 @@ import pandas as pd
 import yaml
 
 from stacklab.core.errors import StacklabError, describe
-from stacklab.core.known_tasks import TASKS
 from stacklab.core.metrics import Metric
 from stacklab.storage.consistency import check_consistent
 from stacklab.storage.lengths import check_lengths, damaged, lengths_of, reading
-from stacklab.storage.release_1.results import upgrade_config, upgrade_manifest
+from stacklab.storage.migrations.table import upgraded
 from stacklab.storage.result_copies import CONFIG, MANIFEST, PREDICTION_FILES, REPORT, TABLE_FILES, result_folder
 from stacklab.storage.row_weights import WeightedPredictions
 from stacklab.storage.spreadsheet import unguard, write_csv
@@ -61,15 +60,13 @@ def _read_result(folder: Path, run_id: str, with_predictions: bool) -> RunResult
         manifest = json.loads(file.read_text("utf-8"))
     check_format(version := manifest.pop("format_version"), FORMAT_VERSION, f"The results of '{manifest.get('name')}'")
     check_lengths(manifest.get("lengths", {}), folder)
-    manifest = upgrade_manifest(manifest) if version == 1 else manifest
+    manifest, config = upgraded("result", (manifest, _read_config(folder)), version)
     manifest["metrics"] = {description["name"]: Metric(**description) for description in manifest["metrics"]}
     tables = {name: _read_table(folder, name) for name in COLUMNS}
     tables["comparisons"]["basis"] = tables["comparisons"]["basis"].astype("str").fillna("splits")
-    config = _read_config(folder)
-    config = upgrade_config(config) if version == 1 else config
     splits = _stored_split_folders(folder, list(tables["splits"]["split"])) if with_predictions else {}
     result = RunResult(
-        config=_with_most_trials(config) if version < 3 else config,
+        config=config,
         manifest=Manifest(**{key: value for key, value in manifest.items() if key in Manifest.__annotations__}),
         predictions={split: _read_predictions(files) for split, files in splits.items()},
         run_id=run_id,
@@ -78,16 +75,6 @@ def _read_result(folder: Path, run_id: str, with_predictions: bool) -> RunResult
     if "lengths" not in manifest:
         check_consistent(result, folder)
     return result
-
-
-def _with_most_trials(config: dict) -> dict:
-    """Before version 3, a learner's `trials` was a limit, which `most_trials` is now."""
-
-    def renamed(block: dict) -> dict:
-        own = {"most_trials" if key == "trials" else key: value for key, value in block.items()}
-        return own | {task: renamed(own[task]) for task in TASKS if isinstance(own.get(task), dict)}
-
-    return config | {"learner": {name: renamed(each) for name, each in config.get("learner", {}).items()}}
 
 
 def copy_result(source: Path, destination: Path) -> None:

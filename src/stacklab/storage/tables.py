@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from stacklab.core.known_tasks import task_named
 from stacklab.core.metrics import Metric
 from stacklab.core.task import Task
+from stacklab.core.task_folders import task_named
 
 COLUMNS = {
     "scores": ["split", "method", "kind", "metric", "value"],

@@ -24,7 +24,6 @@ from stacklab.data.schema import Schema
 from stacklab.stacking.intervals import Conformal, Spread
 from stacklab.storage.lengths import check_lengths, damaged, lengths_of, reading
 from stacklab.storage.models import MODEL_FORMAT_VERSION, from_written, to_written
-from stacklab.storage.release_1.models import upgrade_stack
 from stacklab.storage.results import check_format
 from stacklab.tracking.signature import accept_any_types, serve_csv_as_text, signature
 from stacklab.tracking.stack_model import Stack, StackModel
@@ -100,7 +99,7 @@ def _load_pyfunc(data_path: str) -> StackModel:
             "requirements.txt. You can fit it again with `stacklab fit`."
         ) from error
     serve_csv_as_text(schema)
-    stack = upgrade_stack(stack) if description["format_version"] == 1 else from_written(stack)
+    stack = from_written(stack, description["format_version"])
     _warn_of_other_versions(description["versions"])
     return StackModel(stack, schema, residuals, conformal)
 

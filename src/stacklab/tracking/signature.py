@@ -11,8 +11,8 @@ from mlflow.models import ModelSignature, infer_signature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
+from stacklab.data.columns.table import tidy_name
 from stacklab.data.schema import Schema as InputSchema
-from stacklab.data.table import tidy_name
 from stacklab.tracking.stack_model import INTERVAL_COLUMNS, StackModel
 
 
@@ -87,4 +87,4 @@ def _output_columns(model: StackModel) -> list[ColSpec]:
     task = model.stack.task
     [answer] = task.answers(np.ones((1, task.width))).to_dict("records")
     columns = [ColSpec(infer_signature(value).inputs.input_types()[0], name) for name, value in answer.items()]
-    return columns + [ColSpec("double", name, required=False) for name in INTERVAL_COLUMNS if task.has_residuals]
+    return columns + [ColSpec("double", name, required=False) for name in INTERVAL_COLUMNS if task.usage.has_residuals]

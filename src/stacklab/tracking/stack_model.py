@@ -57,9 +57,10 @@ class StackModel:
         return np.expm1(table) if self.schema.target_transform == "log1p" else table
 
     def _half_width(self, level: float) -> float:
-        if not self.stack.task.has_residuals:
-            instead = "classifies, and gives probabilities" if self.probability_columns else "gives quantiles"
-            raise StacklabError(f"Intervals are for regression. This model {instead} instead.")
+        if not self.stack.task.usage.has_residuals:
+            raise StacklabError(
+                f"Intervals are for a model that predicts one number, and this is for {self.stack.task}."
+            )
         if self.residuals is None:
             raise StacklabError(
                 "Intervals need residuals on rows that the members had not seen, and this run used folds=in_sample. "

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import optuna
 
-from stacklab.core.classification import gives_scores
+from stacklab.core.estimators import gives_scores
 from stacklab.learners.calibration import calibrate
 from stacklab.learners.evaluation import TrialPredictions, TuningProblem, evaluator_for
 from stacklab.learners.learner import Configuration

@@ -12,9 +12,9 @@ from sklearn.utils import InputTags, get_tags
 
 from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.rows import Rows
-from stacklab.learners.encoding import Encoder
 from stacklab.learners.names import PATIENCE
 from stacklab.learners.space import Params, Space
+from stacklab.preprocessing.encoding import Encoder
 
 if TYPE_CHECKING:
     from stacklab.learners.evaluation import Evaluator, TuningProblem

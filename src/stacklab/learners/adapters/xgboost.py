@@ -56,7 +56,7 @@ class XGBoostAdapter(Adapter):
         covered = (
             learner.is_plain(xgboost.XGBRegressor, xgboost.XGBClassifier, but=_NATIVE_PARAMS)
             and not learner.early_stopping
-            and not learner.by_quantile
+            and not learner.by_column
             and rounds is not None
             and rounds.is_interval
             and rounds.is_whole
@@ -79,7 +79,7 @@ class BoostingEvaluator(Evaluator):
         self._rates = rate.extremes if rate is not None and rate.is_interval and not problem.exact else None
         # A metric that moves in jumps, as accuracy and ROC AUC do, would stop boosting too soon.
         is_smooth = problem.metric in problem.rows.task.metrics and not problem.metric.higher_is_better
-        self._metric = problem.metric if is_smooth else problem.rows.task.metric()
+        self._metric = problem.metric if is_smooth else problem.rows.task.metrics[0]
 
     @property
     def space(self) -> Space:

@@ -11,6 +11,7 @@ from scipy.linalg import lapack
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist, squareform
 
+from stacklab.learners.estimators import public
 from stacklab.learners.estimators.kernels import ForClasses, ForNumbers, KernelModel, decay, squared_distances
 from stacklab.learners.estimators.whitening import whitened, whitening
 
@@ -164,9 +165,11 @@ class _GaussianProcess(KernelModel):
         return _KERNELS[self.kernel].between(*(whitened(X, self.whitening_) * self.scales_ for X in (A, B)))
 
 
+@public
 class GaussianProcessRegressor(_GaussianProcess, ForNumbers):
     pass
 
 
+@public
 class GaussianProcessClassifier(_GaussianProcess, ForClasses):
     pass

@@ -7,6 +7,8 @@ from scipy.linalg import cho_factor, cho_solve, eigh
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
+from stacklab.learners.estimators import public
+
 _BLOCK_ROWS = 2048
 _ROWS_FOR_MEAN_DISTANCE = 200
 
@@ -150,18 +152,22 @@ class _LeastSquaresSvm(KernelModel):
         return decay(squared_distances(A, B), self.rate_)
 
 
+@public
 class KernelRidgeRegressor(_KernelRidge, ForNumbers):
     pass
 
 
+@public
 class KernelRidgeClassifier(_KernelRidge, ForClasses):
     pass
 
 
+@public
 class LeastSquaresSvmRegressor(_LeastSquaresSvm, ForNumbers):
     pass
 
 
+@public
 class LeastSquaresSvmClassifier(_LeastSquaresSvm, ForClasses):
     pass
 

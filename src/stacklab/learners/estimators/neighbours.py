@@ -5,6 +5,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
+from stacklab.learners.estimators import public
+
 
 def shares_of_votes(distances: np.ndarray, weights: Any, row_weights: np.ndarray) -> np.ndarray:
     """Of shape (rows, neighbours), as are `distances` and `row_weights`. `weights` is scikit-learn's parameter."""
@@ -15,6 +17,7 @@ def shares_of_votes(distances: np.ndarray, weights: Any, row_weights: np.ndarray
     return shares / shares.sum(axis=1, keepdims=True)
 
 
+@public
 class WeightedNeighboursRegressor(KNeighborsRegressor):
     def fit(self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         self.targets_, self.row_weights_ = np.asarray(y), np.ones(len(y)) if sample_weight is None else sample_weight
@@ -26,6 +29,7 @@ class WeightedNeighboursRegressor(KNeighborsRegressor):
         return (shares * self.targets_[nearest]).sum(axis=1)
 
 
+@public
 class WeightedNeighboursClassifier(KNeighborsClassifier):
     def fit(self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         self.codes_ = np.unique(y, return_inverse=True)[1]

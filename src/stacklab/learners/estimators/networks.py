@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
+from stacklab.learners.estimators import public
 from stacklab.learners.estimators.whitening import whitened, whitening
 
 _FEWEST_EPOCHS = 12
@@ -95,6 +96,7 @@ class _Network(BaseEstimator):
         return X @ self.weights_[-1] + self.biases_[-1]
 
 
+@public
 class NetworkRegressor(RegressorMixin, _Network):
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         return self._train(X, y[:, None], sample_weight)
@@ -103,6 +105,7 @@ class NetworkRegressor(RegressorMixin, _Network):
         return self._output(X)[:, 0]
 
 
+@public
 class NetworkClassifier(ClassifierMixin, _Network):
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         self.classes_ = np.unique(y)

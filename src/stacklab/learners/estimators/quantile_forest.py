@@ -9,9 +9,12 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestRegressor
 
+from stacklab.learners.estimators import public
+
 _ROWS_AT_ONCE = 2000
 
 
+@public
 class RandomForestQuantiles(BaseEstimator):
     """A row's quantiles are those of the training targets, each weighted by how often it shares a leaf with the row."""
 

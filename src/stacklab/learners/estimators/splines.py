@@ -6,7 +6,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import SplineTransformer
 
+from stacklab.learners.estimators import public
 
+
+@public
 class AdditiveSplines(TransformerMixin, BaseEstimator):
     """Each column as it is, and a cubic spline basis for those with more than three values.
 

@@ -7,7 +7,10 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from stacklab.learners.estimators import public
 
+
+@public
 class BestSubsets(BaseEstimator):
     """Least squares on the best subset of each size, found by trying them all. `predict` gives a column per size."""
 

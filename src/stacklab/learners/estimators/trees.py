@@ -6,6 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from stacklab.learners.estimators import public
+
 
 class _Rpart(BaseEstimator):
     """A tree with the defaults of R's rpart: a split has to remove `cp` of the root's impurity."""
@@ -37,12 +39,14 @@ class _Rpart(BaseEstimator):
         return self
 
 
+@public
 class RpartRegressor(RegressorMixin, _Rpart):
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         variance = np.average((y - np.average(y, weights=sample_weight)) ** 2, weights=sample_weight)
         return self._grow(DecisionTreeRegressor, variance, X, y, sample_weight)
 
 
+@public
 class RpartClassifier(ClassifierMixin, _Rpart):
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -54,6 +58,7 @@ class RpartClassifier(ClassifierMixin, _Rpart):
         return self.tree_.predict_proba(X)
 
 
+@public
 class PrunedSubtrees(BaseEstimator):
     """One regression tree, pruned back by cost-complexity (Breiman 1996).
 

@@ -1,0 +1,13 @@
+"""Questions that can be asked of any estimator."""
+
+from typing import Any
+
+
+def gives_scores(estimator: Any) -> bool:
+    """True for a classifier that has decision values but no probabilities."""
+    return hasattr(estimator, "decision_function") and not hasattr(estimator, "predict_proba")
+
+
+def parts_of(estimator: Any) -> list[Any]:
+    """Itself and the values of its parameters, among which are the steps of a Pipeline."""
+    return [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else [])]

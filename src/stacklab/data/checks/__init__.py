@@ -1,0 +1,1 @@
+"""What is wrong with a table: ids, leaks, totals, second headers and copies."""

@@ -1,0 +1,178 @@
+"""CSV, TSV and their like."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from charset_normalizer import CharsetMatch, from_bytes
+
+from stacklab.core.errors import StacklabError
+from stacklab.data.columns.cells import cell_text
+from stacklab.data.columns.table import Column, Table, check_width
+from stacklab.data.read.grid import (
+    SEARCHED_ROWS,
+    Header,
+    Landmarks,
+    Row,
+    find_header,
+    is_footer,
+    named_columns,
+    table_below,
+)
+from stacklab.data.settings import DataSettings
+
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_ENCODINGS = [
+    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
+    *("cp1252", "cp1251", "cp1250", "cp932", "cp949", "gb18030"),
+]
+_HEAD_LINES = 1000
+_BLOCK_BYTES = 2**23
+_HOPELESS_CHAOS = 3
+"""Cells full of symbols stay below this score of the library's, and UTF-16 taken for UTF-8 lies above it."""
+
+
+@contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    """The csv module's limit holds for the whole process, so the caller's own is put back."""
+    earlier = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(earlier)
+
+
+@_cells_of_any_length()
+def read_delimited(content: bytes, origin: str, landmarks: Landmarks, settings: DataSettings) -> Table:
+    """Arrow splits a clean UTF-8 file. Any other is split line by line, which is slower and can say what is wrong."""
+    with suppress(UnicodeDecodeError, pa.ArrowInvalid, StacklabError):
+        head = b"".join(islice(io.BytesIO(content), _HEAD_LINES))
+        if settings.encoding in (None, "utf-8") and b"\0" not in head:
+            lines = io.StringIO(head.decode("utf-8-sig"), newline="").readlines()
+            separator, position = _layout(lines, origin, landmarks, settings)
+            for header in islice(_rows(lines, separator, origin), position, position + 1):
+                start = len(head) - len("".join(lines[header.line - 1 :]).encode())
+                if columns := _clean_columns(content, start, header, separator):
+                    return Table(origin, columns, separator, _notes(separator, header.line if position else 0))
+    text, encoding = _decode(content, origin, settings.encoding, landmarks)
+    lines = io.StringIO(text, newline="").readlines()
+    separator, position = _layout(lines, origin, landmarks, settings)
+    rows = list(_rows(lines, separator, origin))[position:]
+    notes = _notes(separator, rows[0].line if position else 0)
+    if not encoding.startswith("utf") and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
+        notes.append(f"encoded as {encoding} (set data.encoding if {word[0]!r} looks wrong)")
+    return replace(table_below(rows, origin, "line"), separator=separator, notes=notes)
+
+
+def _layout(lines: list[str], origin: str, landmarks: Landmarks, settings: DataSettings) -> tuple[str, int]:
+    """The separator, and the position of the header among the rows."""
+    headers = {mark: _try_separator(lines, mark, landmarks) for mark in _possible_separators(lines, settings)}
+    separator = max(headers, key=lambda mark: (headers[mark].landmarks, headers[mark].filled))
+    check_width(origin, headers[separator].filled, settings)
+    return separator, headers[separator].position
+
+
+def _notes(separator: str, header_line: int) -> list[str]:
+    notes = [] if separator == "," else [f"separated by {_SEPARATORS.get(separator, repr(separator))}"]
+    return [*notes, f"header in line {header_line}"] if header_line else notes
+
+
+def _clean_columns(content: bytes, start: int, header: Row, separator: str) -> list[Column] | None:
+    """None unless each line from the header at `start` is one row, and the last is no footer. Cells stay as written."""
+    quoted = b'"' in content
+    if separator == " " or not separator.isascii() or (quoted and _has_space_before_quote(content, separator)):
+        return None
+    keys = [str(position) for position in range(len(header.cells))]
+    table = pyarrow.csv.read_csv(
+        pa.py_buffer(content)[start:],
+        pyarrow.csv.ReadOptions(column_names=keys, block_size=_BLOCK_BYTES),
+        pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=quoted),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(keys, pa.large_string()), null_values=[""], strings_can_be_null=True
+        ),
+    )
+    if quoted and len(table) != content.count(b"\n", start, -1) + 1:
+        return None
+    is_data = ~_rows_equal_to(table, [""] * len(keys)) & ~(_rows_equal_to(table, header.cells) & (len(keys) > 1))
+    kept = np.flatnonzero(is_data[1:]) + 1
+    if not len(kept) or is_footer(Row(0, [cell_text(cells[kept[-1]].as_py()) for cells in table]), [], header.filled):
+        return None
+    body = table.slice(1, len(kept)) if kept[-1] == len(kept) else table.take(kept)
+    return named_columns(header.cells, [pd.Series(cells, dtype="str") for cells in body], header.line + kept, "line")
+
+
+def _has_space_before_quote(content: bytes, separator: str) -> bool:
+    """Arrow would take such a quote for a part of the cell."""
+    return b' "' in content and any(f'{lead} "'.encode() in content for lead in (separator, " ", "\n"))
+
+
+def _rows_equal_to(table: pa.Table, cells: list[str]) -> np.ndarray:
+    equal = np.ones(len(table), dtype=bool)
+    for column, cell in zip(table, cells, strict=True):
+        if equal.any():
+            equal[equal] = pc.equal(pc.utf8_trim_whitespace(column.filter(equal)).fill_null(""), cell).to_numpy()
+    return equal
+
+
+def _decode(content: bytes, origin: str, encoding: str | None, landmarks: Landmarks) -> tuple[str, str]:
+    candidates = [encoding] if encoding else _ENCODINGS
+    matches = from_bytes(content, threshold=_HOPELESS_CHAOS, cp_isolation=candidates, preemptive_behaviour=False)
+    if not matches:
+        raise StacklabError(
+            f"{origin} is not text in {encoding or 'a usual encoding'}. "
+            "Set data.encoding, or save it as UTF-8 CSV, Excel or Parquet."
+        )
+    match = min(matches, key=lambda match: _rank(match, landmarks))
+    return str(match).removeprefix("\ufeff"), "cp1252" if _is_western(match) else match.encoding
+
+
+def _rank(match: CharsetMatch, landmarks: Landmarks) -> tuple[bool, bool, float, bool]:
+    """The library's own order is made for prose. In a table it takes valid UTF-8 for Korean, and Zürich for Chinese."""
+    readable = all(text in str(match) for text in landmarks.texts)
+    return match.encoding != "utf_8", not readable, match.chaos // 0.1, not _is_western(match)
+
+
+def _is_western(match: CharsetMatch) -> bool:
+    """Code pages that give the same text share one match, which may bear the name of any."""
+    return match.encoding != "utf_8" and "cp1252" in match.could_be_from_charset
+
+
+def _possible_separators(lines: list[str], settings: DataSettings) -> list[str]:
+    if settings.separator:
+        return [settings.separator]
+    declared = re.fullmatch(r"sep=([^\"\r\n])\s*", lines[0], re.I) if lines else None  # Excel's convention.
+    return [declared[1]] if declared else list(_SEPARATORS)
+
+
+def _try_separator(lines: list[str], separator: str, landmarks: Landmarks) -> Header:
+    rows: list[Row] = []
+    with suppress(StacklabError):  # Under a wrong separator, quotes do not pair up.
+        rows.extend(islice(_rows(lines, separator, ""), SEARCHED_ROWS))
+    return find_header(rows, landmarks)
+
+
+def _rows(lines: list[str], separator: str, origin: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start = 0
+    try:
+        for record in reader:
+            if reader.line_num > start + 1:
+                # A quote left open swallows the lines below it. Strict parsing tells that from a cell with a line
+                # break, but is not used throughout, as it refuses a space after a closing quote.
+                next(csv.reader(lines[start : reader.line_num], reader.dialect, strict=True))
+            if any(cells := list(map(str.strip, record))):
+                yield Row(start + 1, cells)
+            start = reader.line_num
+    except csv.Error as error:
+        raise StacklabError(
+            f"{origin}, line {start + 1} cannot be split into cells ({error}). Look for a quote that is not closed."
+        ) from None

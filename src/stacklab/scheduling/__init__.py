@@ -1,0 +1,1 @@
+"""What work costs, and how much of it a budget buys."""

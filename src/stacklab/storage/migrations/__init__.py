@@ -1,0 +1,1 @@
+"""Opens what earlier releases stored. `table.py` lists every migration."""

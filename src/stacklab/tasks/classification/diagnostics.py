@@ -1,0 +1,49 @@
+"""The numbers behind the figures of predicted classes."""
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import precision_recall_curve
+
+from stacklab.stats.diagnostics import scored_rows
+from stacklab.storage.tables import RunResult
+
+_MOST_BINS = 10
+_SMALLEST_BIN = 20
+
+
+def calibration(
+    targets: np.ndarray, proba: np.ndarray, positive: int = 1, weights: np.ndarray | None = None
+) -> pd.DataFrame:
+    """Mean `predicted` probability and `observed` frequency, in bins of about equal weight.
+
+    With two classes the probability is the positive class's; with more, that of the class predicted.
+    """
+    rows, weights = np.arange(len(proba)), np.ones(len(proba)) if weights is None else weights
+    chosen = np.full_like(rows, positive) if proba.shape[1] == 2 else proba.argmax(axis=1)
+    pairs = pd.DataFrame({"predicted": proba[rows, chosen], "observed": targets[rows, chosen]})
+    count = np.clip(len(pairs) // _SMALLEST_BIN, 2, _MOST_BINS)
+    # Equal probabilities share a bin; otherwise the order of the rows would decide the curve.
+    _, level = np.unique(pairs["predicted"], return_inverse=True)
+    below = np.r_[0, np.bincount(level, weights).cumsum()]
+    bins = (below[level] * count // below[-1]).astype(int)
+    return (
+        pairs.mul(weights, axis="index").groupby(bins).sum().div(pd.Series(weights).groupby(bins).sum(), axis="index")
+    )
+
+
+def confusion(result: RunResult, method: str) -> pd.DataFrame:
+    """The weight of the test rows of all splits, by observed and predicted class, each split at its own threshold."""
+    task, cuts = result.task, result.thresholds.query("method == @method").set_index("split")["threshold"]
+    classes, columns = task.label_texts or [], task.columns(method)
+    counts = np.zeros((task.width, task.width))
+    for split, test, weights in scored_rows(result, method):
+        deciding = task.with_cut(cuts[split]) if split in cuts else task
+        answers = pd.Series(deciding.scored_as(test[columns].to_numpy(float), "label"))
+        counts += task.perfect(test["y"]).T * weights @ task.perfect(answers)
+    return pd.DataFrame(counts if (counts % 1).any() else counts.astype(int), index=classes, columns=classes)
+
+
+def precision_and_recall(is_positive: np.ndarray, proba: np.ndarray, weights: np.ndarray | None = None) -> pd.DataFrame:
+    """At each threshold, from the highest down."""
+    precision, recall, _ = precision_recall_curve(is_positive, proba, sample_weight=weights)
+    return pd.DataFrame({"recall": recall[-2::-1], "precision": precision[-2::-1]})

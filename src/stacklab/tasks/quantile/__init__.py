@@ -1,0 +1,1 @@
+"""Predicting conditional quantiles of a number."""
