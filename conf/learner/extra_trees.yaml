@@ -3,7 +3,7 @@ regression: {_target_: sklearn.ensemble.ExtraTreesRegressor, n_estimators: 100}
 classification: {_target_: sklearn.ensemble.ExtraTreesClassifier, n_estimators: 100}
 preprocess: ordinal
 unit_free: true
-fast_path: forest
+fast_path: true
 space:
   max_features: {low: 0.1, high: 1.0}
   min_samples_leaf: {low: 1, high: 10, log: true}

@@ -14,7 +14,7 @@ quantile:
   most_trials: 3
 preprocess: ordinal
 unit_free: true
-fast_path: forest
+fast_path: true
 space:
   max_features: {low: 0.1, high: 1.0}
   min_samples_leaf: {low: 1, high: 10, log: true}

@@ -10,4 +10,4 @@ classification:
     C: {low: 1.0e-3, high: 1000.0, log: true}
 preprocess: scaled
 unit_free: true
-fast_path: ridge
+fast_path: true

@@ -3,7 +3,7 @@ regression: {_target_: sklearn.svm.SVR}
 classification: {_target_: sklearn.svm.SVC}
 preprocess: robust
 unit_free: true
-fast_path: svm
+fast_path: true
 target_scale: standardized
 space:
   C: {low: 0.01, high: 300.0, log: true}

@@ -21,7 +21,7 @@ quantile:
   most_trials: 3
 preprocess: ordinal
 unit_free: true
-fast_path: boosting
+fast_path: true
 space:
   n_estimators: {low: 20, high: 500}
   learning_rate: {low: 0.02, high: 0.3, log: true}

@@ -9,6 +9,8 @@ from stacklab.core.task_folders import task_named
 from stacklab.learners.catalog import look_up, merged, read_catalog
 from stacklab.learners.definition import build_learner
 from stacklab.learners.evaluation import TuningProblem
+from stacklab.preprocessing.encoding import Encoder
+from stacklab.preprocessing.recipes import RECIPES, Needs
 from stacklab.tasks.classification.task import Classification
 from stacklab.tasks.regression.task import Regression
 
@@ -41,3 +43,8 @@ def shipped(name, task="regression", **changes):
 
 def problem(learner, rows, exact=True, metric=None, k=3):
     return TuningProblem(learner, rows, kfold(rows, k, 0), rows.task.metric(metric), seed=7, exact=exact)
+
+
+def encode(recipe, rows, **needs):
+    """The fitted encoder, and its output for the fitting rows."""
+    return Encoder(RECIPES[recipe](Needs(**needs))).fit(rows)

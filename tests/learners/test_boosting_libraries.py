@@ -1,6 +1,5 @@
 """XGBoost, LightGBM and CatBoost through their adapters."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from xgboost import XGBRegressor
 from stacklab import Adapter, StacklabError, StackRegressor
 from stacklab.core.folds import kfold
 from stacklab.core.rows import Rows
+from stacklab.learners.estimator import Estimator
 from stacklab.learners.factory import Copy
 from stacklab.learners.learner import Configuration, Learner
 from stacklab.stacking.members import plan_units
@@ -71,13 +71,13 @@ def test_it_gets_its_seed_and_one_thread_and_writes_no_file(name, capfd):
 
 
 def test_a_library_inside_a_pipeline_keeps_to_one_thread_too():
-    learner = Learner("piped", Copy(make_pipeline(StandardScaler(), LGBMRegressor(n_estimators=2))))
+    learner = Learner("piped", Estimator(Copy(make_pipeline(StandardScaler(), LGBMRegressor(n_estimators=2)))))
     assert learner.fit(learner.prepare(made_up()), Configuration(), 0).estimator[-1].n_jobs == 1
 
 
 def test_lightgbm_stops_on_the_loss_of_the_right_labels():
     rows = made_up(3, n=300)
-    learner = replace(shipped("lightgbm", rows.task), preprocess="ordinal")
+    learner = shipped("lightgbm", rows.task, preprocess="ordinal")
     prepared, stop = learner.prepare(rows), made_up(3, seed=1)
     model = learner.fit(prepared, Configuration(), 0, stop.with_features(prepared.encoder.transform(stop.X)))
     assert isinstance(model.estimator, LGBMClassifier)
@@ -124,7 +124,7 @@ def stops(kind, **roles):
     """The fitting rows and the rows to stop on in each fit of the first fold's unit, and that fold."""
     Spy.seen = ()
     rows = Rows(pd.DataFrame({"row": np.arange(120.0)}), np.arange(120.0), Regression(), **roles)
-    learner = replace(shipped("ridge"), preprocess="none", fast_path=None, adapter_class=Spy, early_stopping=5)
+    learner = shipped("ridge", preprocess="none", adapter=f"{__name__}.Spy", early_stopping=5)
     spec, folds = StackSpec([[learner]], Tuning(kind, trials=2), rows.task.metrics[0]), kfold(rows, 3, 0)
     assert compute(plan_units([learner], SplitData.of_all(rows, folds, 0), spec)[0]).failure is None
     return [tuple(side.X["row"].to_numpy(int) for side in pair) for pair in Spy.seen], folds[0]

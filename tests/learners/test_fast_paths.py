@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import spearmanr
 
-from stacklab.learners.evaluation import Evaluator, evaluator_for
+from stacklab.learners.evaluation import Evaluator
+from stacklab.tuning.fast_paths import evaluator_for
 from tests.learners.tables import made_up, problem, shipped
 
 

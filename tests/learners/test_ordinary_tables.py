@@ -11,14 +11,15 @@ from sklearn.neighbors import NearestNeighbors
 
 from stacklab import StackClassifier, StackRegressor, TunedEstimator
 from stacklab.core.rows import Rows
-from stacklab.learners.evaluation import Evaluator, evaluator_for
+from stacklab.learners.evaluation import Evaluator
 from stacklab.learners.fitting_rows import at_most
 from stacklab.learners.learner import Configuration
+from stacklab.preprocessing.steps.terms import Terms
 from stacklab.preprocessing.tokens import plain_terms, terms_in_any_script
-from stacklab.preprocessing.words import Terms
 from stacklab.storage.models import from_written, to_written
 from stacklab.tasks.classification.task import Classification
 from stacklab.tasks.regression.task import Regression
+from stacklab.tuning.fast_paths import evaluator_for
 from tests.learners.tables import made_up, problem, shipped
 
 
@@ -145,7 +146,7 @@ def test_the_one_word_that_decides_is_found_in_any_script(others, yes, no, space
     y = rng.integers(2, size=200)
     notes = [space.join(rng.permutation([*rng.choice(others.split(), 6), yes if each else no])) for each in y]
     rows = Rows(pd.DataFrame({"note": notes}), y, Classification(np.arange(2)))
-    learner = replace(shipped("sparse_linear", rows.task, params={"C": 30.0}), free_text=("note",))
+    learner = shipped("sparse_linear", rows.task, params={"C": 30.0}).with_preprocessing(free_text=("note",))
     model = learner.fit(learner.prepare(rows.take(np.arange(150))), Configuration(), 0)
     assert (model.predict(rows.X[150:])[:, 0].argmax(axis=1) == y[150:]).mean() > 0.95
 
@@ -168,12 +169,13 @@ def test_a_word_is_found_however_it_is_written(one, other):
 
 
 def test_stored_terms_keep_the_tokeniser_that_they_were_fitted_with():
-    text, terms = np.array(["मिला", "मिला", "मेला", "मेला"], dtype=object), Terms()
-    new = terms.fit_transform(text, None).toarray()
+    text = np.array(["मिला", "मिला", "मेला", "मेला"], dtype=object)
+    terms, matrix = Terms().fit(Rows(text, np.zeros(4), Regression()), [])
+    new = matrix.toarray()
     written = to_written(terms)
     assert_allclose(from_written(written).transform(text).toarray(), new)
     assert not np.allclose(new[0], new[2])
     del written["tokeniser"]
-    old = from_written(written).transform(text).toarray()
+    old = from_written(written, version=2).transform(text).toarray()
     assert_allclose(old[0], old[2])
     assert plain_terms("मिला Go") == {"म", "ल", "go", "म ल", "ल go"}

@@ -51,7 +51,7 @@ def member(estimator, X=ROWS.X, y=ROWS.y):
 )
 def test_another_name_beats_what_lies_beneath_and_leaves_the_search(name, overrides):
     learner = learner_of(name, *overrides)
-    assert learner.sample.get_params()["learning_rate"] == learner.fixed["learning_rate"] == 0.9
+    assert learner.sample.get_params()["learning_rate"] == learner.estimator.fixed["learning_rate"] == 0.9
     assert {"eta", "shrinkage_rate", "learning_rate"}.isdisjoint(learner.space)
 
 
@@ -156,9 +156,9 @@ def test_a_learners_own_trials_are_run():
     limits = ["learner.ridge.trials=5", "learner.knn.most_trials=9", "tuning.trials=2"]
     trials = evaluate(*SMALL, "tuning=shared", "splits.n=1", *limits).trials
     assert trials["learner"].value_counts().to_dict() == {"ridge": 5, "knn": 2}
-    assert [shipped("catboost").trials_of(usual) for usual in (2, 20)] == [2, 4]
-    assert shipped("catboost", trials=30).trials_of(20) == 30
-    assert limited(shipped("svm", trials=50), Amounts(trials=30)).trials_of(20) == 30
+    assert [shipped("catboost").search.trials_of(usual) for usual in (2, 20)] == [2, 4]
+    assert shipped("catboost", trials=30).search.trials_of(20) == 30
+    assert limited(shipped("svm", trials=50), Amounts(trials=30)).search.trials_of(20) == 30
 
 
 @pytest.mark.parametrize(
@@ -199,7 +199,7 @@ def test_an_estimator_that_asks_to_stop_early_does(estimator):
 
 def test_of_two_ways_to_stop_early_the_one_above_wins():
     chain = ["+learner.a={base:lightgbm,params:{early_stopping_round:3}}", "+learner.b={base:a,early_stopping:0}"]
-    assert (learner_of("a", chain[0]).early_stopping, learner_of("b", *chain).early_stopping) == (3, None)
+    assert (learner_of("a", chain[0]).limits.early_stopping, learner_of("b", *chain).limits.early_stopping) == (3, None)
 
 
 def test_catboost_keeps_its_last_trees_if_it_is_told_to():

@@ -183,5 +183,5 @@ def test_wilcoxons_pruner_gets_each_folds_own_value(monkeypatch):
     study = Study(problem(learner, rows, k=8), Tuning(trials=1, pruner=Call(optuna.pruners.WilcoxonPruner, {})))
     study.run()
     options = {"cv": study.problem.folds, "scoring": "neg_root_mean_squared_error"}
-    expected = -cross_val_score(learner.factory.build({"alpha": 2.0}), rows.X, rows.y, **options)
+    expected = -cross_val_score(learner.estimator.build({"alpha": 2.0}), rows.X, rows.y, **options)
     assert list(reported.values()) == pytest.approx(expected)

@@ -11,8 +11,10 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_predict
 
 from stacklab.core.rows import Rows
+from stacklab.learners.estimator import Estimator
 from stacklab.learners.factory import Call, Copy
 from stacklab.learners.learner import Learner
+from stacklab.learners.search import Search
 from stacklab.learners.space import Dimension
 from stacklab.tasks.regression.task import Regression
 from stacklab.tuning.search import Tuning
@@ -47,7 +49,9 @@ def finished(problem, budget, **tuning):
 
 
 def study_of(dimension, budget, start=(), **tuning):
-    learner = Learner("guess", Copy(Guess()), {"value": dimension}, start=[{"value": value} for value in start])
+    learner = Learner(
+        "guess", Estimator(Copy(Guess())), Search({"value": dimension}, start=[{"value": value} for value in start])
+    )
     return finished(problem(learner, ROWS), budget, **tuning)
 
 
@@ -85,7 +89,9 @@ def noisy_study(starts, margin, space=None, budget=2, **tuning):
     noise = np.random.default_rng(0).normal(size=36)
     rows = Rows(np.zeros((36, 1)), 3 + noise - noise.mean(), Regression())
     space = {"value": Dimension(low=0.0, high=10.0)} | (space or {})
-    learner = Learner("guess", Copy(Guess()), space, start=[{"value": value} for value in starts], margin=margin)
+    learner = Learner(
+        "guess", Estimator(Copy(Guess())), Search(space, start=[{"value": value} for value in starts], margin=margin)
+    )
     return finished(problem(learner, rows, k=2), budget, pruner=Call(NopPruner, {}), **tuning)
 
 
@@ -188,8 +194,12 @@ def test_if_every_trial_raises_the_first_cause_is_given():
 
 def test_a_trials_value_is_the_metric_over_all_its_held_out_rows():
     rows = made_up()
-    learner = Learner("ridge", Copy(Ridge()), {"alpha": Dimension(choices=[5.0, 5000.0])})
-    study = finished(problem(replace(learner, start=[{"alpha": 5000.0}, {"alpha": 5.0}]), rows, metric="r2"), 2)
+    learner = Learner(
+        "ridge",
+        Estimator(Copy(Ridge())),
+        Search({"alpha": Dimension(choices=[5.0, 5000.0])}, [{"alpha": 5000.0}, {"alpha": 5.0}]),
+    )
+    study = finished(problem(learner, rows, metric="r2"), 2)
     predicted = cross_val_predict(Ridge(5.0), rows.X, rows.y, cv=study.problem.folds)
     assert study.chosen.number == 1
     assert study.records()[1]["value"] == pytest.approx(1 - np.mean((predicted - rows.y) ** 2) / rows.y.var())

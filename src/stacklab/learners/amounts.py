@@ -7,6 +7,7 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from stacklab.core.validation import Section
 from stacklab.learners.factory import Call, parse_calls
 from stacklab.learners.learner import Learner
+from stacklab.learners.space import Params
 
 RATE = "learning_rate"
 
@@ -26,20 +27,30 @@ class Amounts(Section):
 
 def limited(learner: Learner, amounts: Amounts) -> Learner:
     """`learner` must be as it is fitted: already its approximation, if it has one."""
-    assert isinstance(learner.factory, Call)
-    fixed = next(iter(learner.starts_within(learner.space)), {}) if amounts.trials == 0 else {}
-    limits = {learner.adapter.rounds: amounts.rounds, RATE: amounts.rate}
-    fixed |= {name: value for name, value in limits.items() if name and value is not None}
+    estimator, search = learner.estimator, learner.search
+    assert isinstance(estimator.factory, Call)
+    fixed = _parameters_fixed_by(amounts, learner)
+    factory = replace(estimator.factory, arguments=estimator.factory.arguments | parse_calls(fixed))
+    space = {name: values for name, values in search.space.items() if name not in fixed}
+    search = replace(
+        search,
+        space={} if amounts.trials == 0 else space,
+        trials=search.trials and _least(amounts.trials, search.trials),
+        most_trials=_least(amounts.trials, search.most_trials),
+    )
     return replace(
         learner,
-        factory=replace(learner.factory, arguments=learner.factory.arguments | parse_calls(fixed)),
-        fixed=learner.fixed | fixed,
-        space={name: values for name, values in learner.space.items() if name not in fixed and amounts.trials != 0},
-        trials=learner.trials and _least(amounts.trials, learner.trials),
-        most_trials=_least(amounts.trials, learner.most_trials),
-        most_rows=_least(amounts.rows, learner.most_rows),
+        estimator=replace(estimator, factory=factory, fixed=estimator.fixed | fixed),
+        search=search,
+        limits=replace(learner.limits, most_rows=_least(amounts.rows, learner.limits.most_rows)),
         large=None,
     )
+
+
+def _parameters_fixed_by(amounts: Amounts, learner: Learner) -> Params:
+    fixed = next(iter(learner.starts_within(learner.space)), {}) if amounts.trials == 0 else {}
+    limits = {learner.adapter.rounds: amounts.rounds, RATE: amounts.rate}
+    return fixed | {name: value for name, value in limits.items() if name and value is not None}
 
 
 def _least(*limits: int | None) -> int | None:

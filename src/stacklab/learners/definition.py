@@ -12,14 +12,18 @@ from stacklab.core.target import TargetScale
 from stacklab.core.task import Task
 from stacklab.core.task_folders import TASKS
 from stacklab.core.validation import Section
-from stacklab.learners.adapters import FAST_PATHS
 from stacklab.learners.adapters.base import Adapter
 from stacklab.learners.catalog import merged, spelled
+from stacklab.learners.estimator import Estimator
 from stacklab.learners.factory import TARGET, Call, check_arguments, imported, parameters_of, parse_calls
 from stacklab.learners.learner import Approximation, Learner
+from stacklab.learners.limits import Limits
 from stacklab.learners.names import library_of
+from stacklab.learners.preprocessing import Preprocessing
+from stacklab.learners.search import Search
 from stacklab.learners.space import Dimension, Params
-from stacklab.preprocessing.encoding import Preprocess
+from stacklab.preprocessing.recipes import RECIPES
+from stacklab.preprocessing.step import Output, Step
 
 _NO_ESTIMATOR = "sklearn.dummy.DummyRegressor"
 _OUR_ESTIMATORS = "stacklab.learners.estimators."
@@ -30,7 +34,7 @@ _SOLVER_PARAMS = {"epsilon", "tol", "cache_size", "max_iter", "shrinking", "verb
 class Options(Section):
     """The keys that may stand at the top of a definition, or in one task's block."""
 
-    preprocess: Preprocess = "scaled"
+    preprocess: Any = "scaled"
     params: Params = Field(default_factory=dict)
     space: dict[str, Dimension | None] = Field(default_factory=dict)
     start: list[Params] = Field(default_factory=list)
@@ -44,7 +48,7 @@ class Options(Section):
     most_rows: PositiveInt | None = None
     worth: PositiveFloat = 1.0
     calibrate: bool = False
-    fast_path: str | None = None
+    fast_path: bool = False
     adapter: str | None = None
     score_members: bool = False
     columns: list[str] | None = Field(default=None, min_length=1)
@@ -55,6 +59,14 @@ class Options(Section):
     @classmethod
     def _one_or_many(cls, names: object) -> object:
         return [names] if isinstance(names, str | int) else names
+
+    @field_validator("fast_path", mode="before")
+    @classmethod
+    def _on_or_off(cls, value: object) -> object:
+        """Stored configs have the name of a fast path for true, and null for false."""
+        if value in ("boosting", "forest", "neighbours", "ridge", "svm"):
+            return True
+        return False if value is None else value
 
 
 _BLOCKS: dict[str, Any] = dict.fromkeys(TASKS, (dict[str, Any] | None, None))
@@ -84,7 +96,9 @@ def build_learner(name: str, definition: dict[str, Any], task: Task) -> Learner:
     if "file" in definition:
         if others := sorted(definition.keys() - {"file"}):
             raise StacklabError(f"{where} has a file of predictions, so nothing is fitted and {others[0]} must go.")
-        return Learner(name, parse_calls({TARGET: _NO_ESTIMATOR}), file=FromFile.parse(definition, where).file)
+        return Learner(
+            name, Estimator(parse_calls({TARGET: _NO_ESTIMATOR})), file=FromFile.parse(definition, where).file
+        )
     target = _block_for(Definition.parse(definition, where), task, where)[TARGET]
     for_task = {key: value for key, value in definition.items() if key == task.usage.block or key not in TASKS}
     definition = spelled("learner", name, for_task, library_of(imported(target)))
@@ -93,23 +107,11 @@ def build_learner(name: str, definition: dict[str, Any], task: Task) -> Learner:
     common = {key: value for key, value in definition.items() if key in Options.model_fields}
     own = {key: block.pop(key) for key in Options.model_fields if key in block}
     options = Options.parse(merged(common, own), where)
-    if options.fast_path is not None and options.fast_path not in FAST_PATHS:
-        raise unknown_name(f"{where}.fast_path", options.fast_path, FAST_PATHS)
-    if options.screen and options.preprocess == "none":
-        raise StacklabError(f"{where}.screen ranks encoded features, so it needs another preprocess than none.")
     learner = _learner(name, block, options, task)
     _check_starts(learner, where)
     if parsed.large is None:
         return learner
-    large = _block_for(parsed.large, task, f"{where}.large")
-    if large[TARGET].startswith(_OUR_ESTIMATORS):
-        known, _ = parameters_of(imported(large[TARGET]))
-        if lacking := _beyond_our_approximation(learner, large[TARGET], known):
-            return replace(learner, large=Approximation(parsed.large.above_rows, None, lacking))
-        large = {key: value for key, value in block.items() if key in known} | large
-    approximation = _learner(name, *_narrowed(large, options), task)
-    lacking = [key for key in (*learner.fixed, *learner.space) if key not in approximation.fixed | approximation.space]
-    return replace(learner, large=Approximation(parsed.large.above_rows, approximation, lacking))
+    return replace(learner, large=_approximation(learner, parsed.large, block, options, task))
 
 
 def check_values(call: Call, configurations: list[Params], where: str) -> None:
@@ -143,51 +145,93 @@ def _block_for(blocks: Section, task: Task, where: str) -> dict[str, Any]:
 
 
 def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> Learner:
+    where = f"learner.{name}"
     block, by_column = task.filled_in(block | options.params)
     call = parse_calls(block)
     space = {key: values for key, values in options.space.items() if values is not None and key not in options.params}
-    check_arguments(call, [*call.arguments, *space], f"learner.{name}")
+    check_arguments(call, [*call.arguments, *space], where)
     tried = [{key: value} for key, values in space.items() for value in values.extremes]
-    check_values(call, [{}, *tried], f"learner.{name}")
+    check_values(call, [{}, *tried], where)
+    adapter = None if options.adapter is None else _adapter(options.adapter, name)
     learner = Learner(
-        name=name,
-        factory=call,
-        space=space,
-        fixed=options.params,
-        preprocess=options.preprocess,
-        target_scale=options.target_scale,
-        unit_free=options.unit_free,
-        text_terms=options.text_terms,
-        early_stopping=options.early_stopping,
-        most_rows=options.most_rows,
-        worth=options.worth,
+        name,
+        Estimator(call, options.params, adapter, by_column=by_column),
+        Search(space, options.start, options.margin, options.trials, options.most_trials, options.fast_path),
+        _preprocessing(options, where),
+        Limits(options.early_stopping, options.most_rows, options.worth),
         calibrate=task.usage.has_classes and (options.calibrate or gives_scores(call.build({}))),
-        start=options.start,
-        margin=options.margin,
-        trials=options.trials,
-        most_trials=options.most_trials,
-        fast_path=options.fast_path,
-        adapter_class=None if options.adapter is None else _adapter(options.adapter, name),
         score_members=options.score_members,
-        columns=options.columns,
-        drop=options.drop,
-        screen=options.screen,
-        by_column=by_column,
     )
     if options.early_stopping and not learner.adapter.stops_early:
         raise StacklabError(
-            f"learner.{name}.early_stopping is for XGBoost, LightGBM, CatBoost or an adapter that stops early."
+            f"{where}.early_stopping is for XGBoost, LightGBM, CatBoost or an adapter that stops early."
         )
-    learner.adapter.check(options.params, options.preprocess, f"learner.{name}")
+    learner.adapter.check(options.params, learner.preprocessing.output, where)
     return learner.stopping_as_asked()
+
+
+def _preprocessing(options: Options, where: str) -> Preprocessing:
+    """`preprocess` is a recipe's name, or a list of steps that ends with one."""
+    listed = options.preprocess if isinstance(options.preprocess, list) else [options.preprocess]
+    if not listed or not isinstance(listed[-1], str):
+        raise StacklabError(
+            f"{where}.preprocess must be a recipe, or a list of steps that ends with one, such as "
+            f"[{{{TARGET}: mine.MyStep}}, scaled]. The recipes are: {', '.join(RECIPES)}."
+        )
+    *steps, recipe = listed
+    if recipe not in RECIPES:
+        raise unknown_name(f"recipe in {where}.preprocess:", recipe, RECIPES)
+    preprocessing = Preprocessing(
+        recipe,
+        first_steps=[_step(step, f"{where}.preprocess") for step in steps],
+        target_scale=options.target_scale,
+        unit_free=options.unit_free,
+        text_terms=options.text_terms,
+        columns=options.columns,
+        drop=options.drop,
+        screen=options.screen,
+    )
+    if options.screen and preprocessing.output is Output.AS_GIVEN:
+        raise StacklabError(f"{where}.screen ranks encoded features, so it needs another preprocess than {recipe}.")
+    return preprocessing
+
+
+def _step(written: Any, where: str) -> Call:
+    call = parse_calls(written)
+    if not isinstance(call, Call):
+        raise StacklabError(f"{where}: each step before the recipe needs a {TARGET}, and '{written}' has none.")
+    check_arguments(call, list(call.arguments), where)
+    try:
+        step = call.build({})
+    except Exception as error:  # A user's constructor can raise anything.
+        raise StacklabError(f"{where}: {describe(error)}") from error
+    if not isinstance(step, Step):
+        raise StacklabError(f"{where}: {type(step).__name__} is no subclass of stacklab.Step.")
+    return call
+
+
+def _approximation(
+    learner: Learner, large: Large, exact: dict[str, Any], options: Options, task: Task
+) -> Approximation:
+    """`exact` is the learner's own block for this task."""
+    block = _block_for(large, task, f"learner.{learner.name}.large")
+    if block[TARGET].startswith(_OUR_ESTIMATORS):
+        known, _ = parameters_of(imported(block[TARGET]))
+        if lacking := _beyond_our_approximation(learner, block[TARGET], known):
+            return Approximation(large.above_rows, None, lacking)
+        block = {key: value for key, value in exact.items() if key in known} | block
+    approximate = _learner(learner.name, block, _narrowed(options, block), task)
+    kept = approximate.estimator.fixed | approximate.space
+    lacking = [key for key in (*learner.estimator.fixed, *learner.space) if key not in kept]
+    return Approximation(large.above_rows, approximate, lacking)
 
 
 def _check_starts(learner: Learner, where: str) -> None:
     """Refuse a slip of a searched name. A start may have others, since it serves every task and any `base`."""
-    assert isinstance(learner.factory, Call)
-    known = [*learner.space, *learner.fixed, *parameters_of(learner.factory.target)[0]]
+    assert isinstance(learner.estimator.factory, Call)
+    known = [*learner.space, *learner.estimator.fixed, *parameters_of(learner.estimator.factory.target)[0]]
     searched = {name.casefold(): name for name in learner.space}
-    for name in (name for start in learner.start for name in start if name not in known):
+    for name in (name for start in learner.search.start for name in start if name not in known):
         if difflib.get_close_matches(name.casefold(), searched, cutoff=0.85):
             raise unknown_name(f"parameter in {where}.start:", name, learner.space)
 
@@ -207,9 +251,9 @@ def _beyond_our_approximation(learner: Learner, approximation: str, known: list[
     return sorted(learner.changed_params - {*known, *_SOLVER_PARAMS})
 
 
-def _narrowed(block: dict[str, Any], options: Options) -> tuple[dict[str, Any], Options]:
+def _narrowed(options: Options, block: dict[str, Any]) -> Options:
+    """The options with only those parameters that the block's class has."""
     known, _ = parameters_of(parse_calls(block).target)
-    params, space = (
-        {key: value for key, value in part.items() if key in known} for part in (options.params, options.space)
-    )
-    return block, options.model_copy(update={"params": params, "space": space})
+    params = {key: value for key, value in options.params.items() if key in known}
+    space = {key: values for key, values in options.space.items() if key in known}
+    return options.model_copy(update={"params": params, "space": space})

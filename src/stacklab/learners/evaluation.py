@@ -1,4 +1,4 @@
-"""Scoring parameters on prepared folds. This is the plain path, for any estimator; adapters have faster ones."""
+"""Scores parameters on prepared folds. This is the plain path, for any estimator. See also `tuning/fast_paths`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -113,17 +113,7 @@ class Evaluator:
         if self.problem.test is not None:
             query = pd.concat([query, self.problem.test])
         encoded, stop_on = prepared.encoder.transform(query), None
-        if self.problem.stops_on_folds and self.learner.early_stopping:
-            stop_on = (
-                self.problem.rows.with_features(None)
-                .take(held)
-                .with_features(take_features(encoded, np.arange(len(held))))
-            )
+        if self.problem.stops_on_folds and self.learner.limits.early_stopping:
+            held_features = take_features(encoded, np.arange(len(held)))
+            stop_on = self.problem.rows.with_features(None).take(held).with_features(held_features)
         return PreparedFold(prepared, encoded, len(held), stop_on)
-
-
-def evaluator_for(problem: TuningProblem) -> Evaluator:
-    """The learner's fast path if it covers these rows and parameters, else the plain one."""
-    learner = problem.learner
-    may_be_fast = learner.fast_path is not None and learner.preprocess not in ("none", "native", "crossed", "sparse")
-    return (may_be_fast and learner.adapter.fast_path(problem)) or Evaluator(problem)

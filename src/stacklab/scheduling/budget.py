@@ -64,7 +64,7 @@ class Budget:
         for layer in self.spec.layers:
             names, inputs = [learner.name for learner in layer], [stage.next_data() for stage in stages]
             turns = [learner for learner in self._waiting if learner.name in names]
-            turns.sort(key=lambda learner: self._estimate(learner, inputs) / learner.worth)
+            turns.sort(key=lambda learner: self._estimate(learner, inputs) / learner.limits.worth)
             done = {learner.name: self._take_turn(learner, inputs) for learner in turns}
             self._replace_failures(done, [by_name[name] for name in names], inputs)
             if fitted := [by_split for name in names if (by_split := done.get(name))]:
@@ -77,7 +77,7 @@ class Budget:
     ) -> None:
         """While all that was fitted on some split has failed, a learner that had no time gets its turn after all."""
         spare = [learner for learner in layer if not done.get(learner.name)]
-        for learner in sorted(spare, key=lambda learner: self._least(learner, splits) / learner.worth):
+        for learner in sorted(spare, key=lambda learner: self._least(learner, splits) / learner.limits.worth):
             by_split = zip(*filter(None, done.values()), strict=True)
             if not any(all(map(failures, learners)) for learners in by_split):
                 return
@@ -88,14 +88,14 @@ class Budget:
     def _leave_out_the_dearest(self) -> None:
         """Until the least that is worth doing of the others leaves some time to do more."""
         least = {each.name: self._least(each, self.splits) for each in self._waiting}
-        first = min(self.spec.layers[0], key=lambda learner: least[learner.name] / learner.worth).name
-        for learner in sorted(self._waiting, key=lambda learner: -least[learner.name] / learner.worth):
+        first = min(self.spec.layers[0], key=lambda learner: least[learner.name] / learner.limits.worth).name
+        for learner in sorted(self._waiting, key=lambda learner: -least[learner.name] / learner.limits.worth):
             if learner.name != first and sum(least[each.name] for each in self._waiting) > 0.7 * self._left:
                 self._waiting.remove(learner)
 
     def _take_turn(self, learner: Learner, splits: list[SplitData]) -> list[Done] | None:
         """Its units and their results by split, or None if there is no time for it."""
-        ends = time.monotonic() + self._left * learner.worth / sum(each.worth for each in self._waiting)
+        ends = time.monotonic() + self._left * learner.limits.worth / sum(each.limits.worth for each in self._waiting)
         latest = ends + (self._deadline - ends) / 4 + _GRACE * self.seconds
         self._waiting.remove(learner)
         error, tried, self._reach = 1.0, None, 1.0
@@ -146,12 +146,12 @@ class Budget:
         for unit, result in done:
             learner, rounds = unit.learner, None
             if (
-                learner.early_stopping
+                learner.limits.early_stopping
                 and result.params
                 and (best := result.params[0].get(learner.adapter.rounds or ""))
             ):
                 most = most_rounds(learner) or best
-                rounds = min(best + learner.early_stopping, most)
+                rounds = min(best + learner.limits.early_stopping, most)
                 reach = best / usual_rounds(learner, _fit_rows(unit))
                 self._reach = reach if rounds < most else max(reach, self._reach)
             taken, estimated = taken + result.seconds, estimated + unit_seconds(unit, rounds)
@@ -193,4 +193,4 @@ class Budget:
 
 def _fit_rows(unit: Unit) -> int:
     rows = len(unit.folds[0][0]) if unit.folds else len(unit.rows)
-    return min(rows, unit.learner.most_rows or rows)
+    return min(rows, unit.learner.limits.most_rows or rows)

@@ -11,7 +11,7 @@ import numpy as np
 from stacklab.core.rows import SharedFeatures
 from stacklab.learners.amounts import RATE
 from stacklab.learners.learner import Learner
-from stacklab.preprocessing.categories import MOST_INDICATORS
+from stacklab.preprocessing.steps.indicators import MOST_INDICATORS
 from stacklab.stacking.spec import StackSpec
 from stacklab.stacking.split_data import SplitData
 from stacklab.stacking.units import SHARED, Unit
@@ -82,10 +82,10 @@ def unit_seconds(unit: Unit, rounds: float | None = None) -> float:
     """On one core of this machine. `rounds` stands in for the guess at where boosting will stop."""
     learner, cost, tuning = unit.learner, cost_of(unit.learner), unit.tuning
     sizes = [len(fit) for fit, _ in unit.folds] or [len(unit.rows)]
-    trials = 0 if tuning.kind == "none" or not learner.space else learner.trials_of(tuning.trials)
+    trials = 0 if tuning.kind == "none" or not learner.space else learner.search.trials_of(tuning.trials)
 
     def fit(rows: float) -> float:
-        return _fit_seconds(unit, min(rows, learner.most_rows or rows), rounds)
+        return _fit_seconds(unit, min(rows, learner.limits.most_rows or rows), rounds)
 
     tests = 0 if unit.test is None else len(unit.test) * (len(unit.variants.changes) + 2 if unit.variants else 1)
     new_rows = sum(len(held) for _, held in unit.folds) + tests * len(sizes)
@@ -132,9 +132,9 @@ def expected_rounds(learner: Learner, rows: float, reach: float = 1.0) -> float:
     """That a fit runs, if boosting goes on gaining for `reach` times the usual. Costs are for 100, which others get."""
     if (most := most_rounds(learner)) is None:
         return 100
-    if not learner.early_stopping and learner.adapter.rounds not in learner.space:
+    if not learner.limits.early_stopping and learner.adapter.rounds not in learner.space:
         return most
-    return min(most, reach * usual_rounds(learner, rows) + (learner.early_stopping or 0))
+    return min(most, reach * usual_rounds(learner, rows) + (learner.limits.early_stopping or 0))
 
 
 def usual_rounds(learner: Learner, rows: float) -> float:
@@ -157,23 +157,25 @@ def _probe() -> float:
 
 def _fit_seconds(unit: Unit, rows: float, rounds: float | None) -> float:
     cost, width = cost_of(unit.learner), unit.rows.task.width
-    classes = width if cost.by_class and width > 2 and not unit.learner.by_column else 1
+    classes = width if cost.by_class and width > 2 and not unit.learner.estimator.by_column else 1
     work = cost.scale * (rows / 1000) ** cost.rows * (_kept_columns(unit) / 10) ** cost.columns
     seconds = cost.fixed * math.sqrt(classes) + work * classes  # The classes share much of a round's overhead.
-    return seconds * (len(unit.learner.by_column) or 1) * (rounds or expected_rounds(unit.learner, rows)) / 100
+    return (
+        seconds * (len(unit.learner.estimator.by_column) or 1) * (rounds or expected_rounds(unit.learner, rows)) / 100
+    )
 
 
 def _kept_columns(unit: Unit) -> float:
-    visible = max(0.0, 1 - len(unit.learner.hidden) / unit.features.X.shape[1])
-    return min(visible * _columns(unit), unit.learner.screen or math.inf)
+    visible = max(0.0, 1 - len(unit.learner.preprocessing.hidden) / unit.features.X.shape[1])
+    return min(visible * _columns(unit), unit.learner.preprocessing.screen or math.inf)
 
 
 def _columns(unit: Unit) -> float:
     """That the estimator gets. A sparse row counts as wide as it has entries."""
     learner, shape, width = unit.learner, _shape(unit.features), min(5, unit.rows.task.width)
-    texts = len(learner.free_text)
-    levels = [count for name, count in shape.levels.items() if name not in learner.free_text]
-    if learner.preprocess == "sparse":
+    texts = len(learner.preprocessing.free_text)
+    levels = [count for name, count in shape.levels.items() if name not in learner.preprocessing.free_text]
+    if learner.preprocessing.recipe == "sparse":
         return 3 * shape.numbers + len(levels) + 25 * texts
     of_categories = {
         "scaled": sum(min(count, MOST_INDICATORS) for count in levels),
@@ -183,14 +185,16 @@ def _columns(unit: Unit) -> float:
         "crossed": len(levels) * learner.adapter.columns_a_category + 24 + width * (len(levels) + shape.numbers / 2),
     }
     return (
-        shape.numbers + of_categories.get(learner.preprocess, len(levels)) + texts * (width + learner.text_terms / 10)
+        shape.numbers
+        + of_categories.get(learner.preprocessing.recipe, len(levels))
+        + texts * (width + learner.preprocessing.text_terms / 10)
     )
 
 
 def _encoding_seconds(unit: Unit, rows: float) -> float:
     learner, shape = unit.learner, _shape(unit.features)
-    counts = {"number": shape.numbers, "category": len(shape.levels), "text": len(learner.free_text)}
-    counts["crossing"] = learner.preprocess == "crossed"
+    counts = {"number": shape.numbers, "category": len(shape.levels), "text": len(learner.preprocessing.free_text)}
+    counts["crossing"] = learner.preprocessing.recipe == "crossed"
     return 0.002 + rows / 1000 * sum(count * _ENCODING_SECONDS[kind] for kind, count in counts.items())
 
 

@@ -18,10 +18,10 @@ _FEWEST_ROWS = 200
 
 def ever_less(learner: Learner, tuning: Tuning, rows: int, reach: float) -> Iterator[Amounts]:
     """From all of it downwards: trials go first, then rounds, then rows. For `reach`, see `expected_rounds`."""
-    amounts, rows = Amounts(), min(rows, learner.most_rows or rows)
+    amounts, rows = Amounts(), min(rows, learner.limits.most_rows or rows)
     yield amounts
     if learner.space and tuning.kind != "none":
-        for trials in [*_shrinking(learner.trials_of(tuning.trials), 2), 0]:
+        for trials in [*_shrinking(learner.search.trials_of(tuning.trials), 2), 0]:
             yield (amounts := Amounts(trials=trials))
     untuned = limited(learner, amounts)
     if (most := most_rounds(untuned)) is not None:

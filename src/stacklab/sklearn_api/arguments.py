@@ -16,6 +16,7 @@ from stacklab.core.task import Task
 from stacklab.core.validation import Section
 from stacklab.learners.catalog import look_up, read_catalog
 from stacklab.learners.definition import build_learner
+from stacklab.learners.estimator import Estimator
 from stacklab.learners.estimators.regressor_of_classes import RegressorOfClasses
 from stacklab.learners.factory import Copy
 from stacklab.learners.learner import Learner
@@ -99,7 +100,8 @@ def _learner(name: str, member: Any, arguments: Arguments, task: Task) -> Learne
         return learner
     if task.usage.has_classes and _kind_of(member) == "regressor":
         member = RegressorOfClasses(member, np.asarray(task.labels), by_class=not arguments.takes_decision_values)
-    learner = Learner(name, _copy(member, f"The member '{name}'", task), is_users=True).stopping_as_asked()
+    factory = _copy(member, f"The member '{name}'", task)
+    learner = Learner(name, Estimator(factory, is_users=True)).stopping_as_asked()
     if isinstance(member, TunedEstimator) and arguments.tuning == "shared":
         learner = unwrap(member, name)
     return replace(

@@ -28,7 +28,7 @@ def _compute_quietly(unit: Unit) -> tuple[UnitResult, list[Notice]]:
     """A user's estimator would repeat its warnings in every fold. Those of our learners' trials help nobody."""
     with warnings.catch_warnings(record=True, action="always") as caught:
         result = compute(unit)
-    shown = caught if unit.learner.is_users else []
+    shown = caught if unit.learner.estimator.is_users else []
     return result, [(f"'{unit.learner.name}': {warning.message}", warning.category) for warning in shown]
 
 

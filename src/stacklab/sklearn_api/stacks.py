@@ -7,9 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    MetaEstimatorMixin,
+    OneToOneFeatureMixin,
+    RegressorMixin,
+    TransformerMixin,
+)
 from sklearn.utils import Bunch, InputTags, Tags
-from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 from stacklab.core.autolog import without_autolog
 from stacklab.core.errors import StacklabError
@@ -52,7 +59,7 @@ class _Stack(TransformerMixin, MetaEstimatorMixin, BaseEstimator):
         rows, seed = training_rows(self, X, y, sample_weight, groups, time), seed_from(arguments.random_state)
         spec, meta = spec_from(arguments, rows), meta_from(arguments, rows)
         folds = folds_from(arguments.cv, rows, seed, arguments.repeats)
-        needs_schema = spec.passthrough or not all(learner.is_users for learner in spec.layers[0])
+        needs_schema = spec.passthrough or not all(learner.estimator.is_users for learner in spec.layers[0])
         rows, self._schema = with_schema(rows) if needs_schema else (rows, None)
         spec = spec.with_free_text(self._schema.free_text if self._schema else [])
         by_position = {str(position): [str(position)] for position in range(getattr(self, "n_features_in_", 0))}
@@ -80,8 +87,10 @@ class _Stack(TransformerMixin, MetaEstimatorMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Of the columns that `transform` gives."""
         check_is_fitted(self)
-        given, encoder = _check_feature_names_in(self, input_features), self._stack.combiner.encoder
-        passed = [] if encoder is None else encoder.names if self._schema else given
+        given = OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # It checks them against the fit's.
+        if (encoder := self._stack.combiner.encoder) is None:
+            return np.array(self.oof_.columns, dtype=object)
+        passed = encoder.names if self._schema else given
         return np.array([*self.oof_.columns, *passed], dtype=object)
 
     @property

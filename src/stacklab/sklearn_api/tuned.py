@@ -21,10 +21,12 @@ from stacklab.core.public import exported_from
 from stacklab.core.rows import Rows
 from stacklab.core.scorers import metric_from, on_decision_values
 from stacklab.core.validation import Section
+from stacklab.learners.estimator import Estimator
 from stacklab.learners.evaluation import TuningProblem
 from stacklab.learners.factory import Copy, settable
 from stacklab.learners.fitting_rows import with_weight
 from stacklab.learners.learner import Learner
+from stacklab.learners.search import Search
 from stacklab.learners.space import Dimension, Space
 from stacklab.preprocessing.encoding import Encoder, as_table
 from stacklab.sklearn_api.inputs import folds_from, new_features, seed_from, training_rows
@@ -99,11 +101,11 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         learner = unwrap(self, type(self.estimator).__name__)
         rows, seed = training_rows(self, X, y, sample_weight, groups, time), seed_from(self.random_state)
         metric, folds = metric_from(self.metric, rows), folds_from(self.cv, rows, seed)
-        if learner.takes_kernel:  # The index tells each fit which columns are those of its rows.
+        if learner.estimator.takes_kernel:  # The index tells each fit which columns are those of its rows.
             rows = rows.with_features(as_table(rows.X).reset_index(drop=True))
         if is_in_sample(folds):
             raise StacklabError("Trials scored in sample would choose whatever overfits most. Give cv other folds.")
-        if rows.weight is not None and not learner.takes_weights:
+        if rows.weight is not None and not learner.estimator.takes_weights:
             warn(f"{learner.name} takes no sample weights, so it is fitted without them. Its scores still use them.")
         if is_classifier(self) and len(np.unique(with_weight(rows).y)) < 2:
             raise StacklabError("Only one class has rows with a weight above 0, so there is nothing to learn.")
@@ -116,7 +118,7 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         self.trials_ = pd.DataFrame(study.records())
         model = learner.fit(learner.prepare(rows), best.configuration, seed)
         self.best_estimator_, self._target = model.estimator, model.target
-        self._kernel_columns = model.encoder if learner.takes_kernel else None
+        self._kernel_columns = model.encoder if learner.estimator.takes_kernel else None
         if is_classifier(self):
             self.classes_ = self._target.classes[self._target.present]
         return self
@@ -169,7 +171,7 @@ def unwrap(tuned: TunedEstimator, name: str) -> Learner:
     options = _Options.parse({"trials": tuned.trials})
     factory = Copy.checked(tuned.estimator, "estimator")
     space = _parse_space(tuned.space, tuned.estimator)
-    return Learner(name, factory, space, trials=options.trials, is_users=True).stopping_as_asked()
+    return Learner(name, Estimator(factory, is_users=True), Search(space, trials=options.trials)).stopping_as_asked()
 
 
 def _problem(learner: Learner, rows: Rows, folds: list[Fold], metric: Metric, seed: int) -> TuningProblem:
@@ -177,7 +179,8 @@ def _problem(learner: Learner, rows: Rows, folds: list[Fold], metric: Metric, se
     weighted = rows.weight_or_ones > 0
     has_every_class = all(len(np.unique(rows.y[fit][weighted[fit]])) == rows.task.width for fit, _ in folds)
     if has_every_class and hasattr(learner.sample, "decision_function") and (direct := on_decision_values(metric)):
-        return TuningProblem(replace(learner, gives_decisions=True), rows, folds, direct, seed)
+        estimator = replace(learner.estimator, gives_decisions=True)
+        return TuningProblem(replace(learner, estimator=estimator), rows, folds, direct, seed)
     only_ranks = metric.takes == "label" or metric.name in ("roc_auc", "average_precision")
     calibrate = gives_scores(learner.sample) and not (has_every_class and only_ranks)
     return TuningProblem(replace(learner, calibrate=calibrate), rows, folds, metric, seed)

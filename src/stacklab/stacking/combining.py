@@ -8,9 +8,10 @@ from scipy import sparse
 
 from stacklab.core.errors import StacklabWarning, warn
 from stacklab.core.names import INTERCEPT
-from stacklab.core.rows import Features, take_features
+from stacklab.core.rows import Features, Rows, take_features
 from stacklab.core.scales import with_mean_one
-from stacklab.preprocessing.encoding import Encoder, SparseColumns
+from stacklab.preprocessing.encoding import Encoder
+from stacklab.preprocessing.recipes import KEEPING_SPARSE, RECIPES, Needs
 from stacklab.stacking.meta_learners.base import NO_WEIGHT, Blend, Matrix, MetaLearner, Weight
 
 
@@ -41,10 +42,7 @@ def fit_combiner(meta: MetaLearner, matrix: Matrix) -> Combiner:
     meta, _ = meta.settled(matrix)
     if matrix.rows.weight is not None and meta.counts_weights and 0 < matrix.rows.weight.mean() < 1:
         matrix = replace(matrix, rows=replace(matrix.rows, weight=with_mean_one(matrix.rows.weight)))
-    encoder = None
-    if matrix.rows.X is not None and meta.passthrough is not None:
-        encoder = (SparseColumns if sparse.issparse(matrix.rows.X) and meta.takes_sparse else Encoder)(meta.passthrough)
-    features = np.empty((len(matrix.rows), 0)) if encoder is None else encoder.fit_transform(matrix.rows)
+    encoder, features = _encoded_features(meta, matrix.rows)
     combiner = Combiner(meta.fit(replace(matrix, rows=matrix.rows.with_features(features))), matrix.members, encoder)
     weights = [weight.value for weight in combiner.weights() if weight.member != INTERCEPT]
     if weights and not any(weights) and np.ptp(matrix.rows.y):
@@ -60,3 +58,11 @@ def cross_validate(meta: MetaLearner, matrix: Matrix) -> np.ndarray:
             combiner = fit_combiner(meta, matrix.take(fit))
         predictions[held] = combiner.predict(matrix.Z[held], take_features(matrix.rows.X, held))
     return predictions
+
+
+def _encoded_features(meta: MetaLearner, rows: Rows) -> tuple[Encoder | None, Features]:
+    if rows.X is None or meta.passthrough is None:
+        return None, np.empty((len(rows), 0))
+    stays_sparse = sparse.issparse(rows.X) and meta.takes_sparse
+    steps = KEEPING_SPARSE[meta.passthrough] if stays_sparse else RECIPES[meta.passthrough](Needs())
+    return Encoder(steps).fit(rows)

@@ -108,8 +108,8 @@ def failures(done: Done) -> list[dict[str, Any]]:
 
 
 def _units_of(learner: Learner, data: SplitData, spec: StackSpec) -> list[Unit]:
-    features = (learner.is_users and data.raw) or data.features
-    if learner.takes_kernel:  # The index tells each fit which columns are those of its rows.
+    features = (learner.estimator.is_users and data.raw) or data.features
+    if learner.estimator.takes_kernel:  # The index tells each fit which columns are those of its rows.
         features = SharedFeatures(as_table(features.X).reset_index(drop=True))
     # Only a search uses the metric, so another metric need not miss the cache.
     metric = spec.metric if learner.space and spec.tuning.kind != "none" else data.rows.task.metrics[0]

@@ -52,34 +52,31 @@ class StackSpec:
 
     def with_free_text(self, columns: Sequence[str]) -> "StackSpec":
         """Tell the learners which columns hold it. Extra layers have the features under other names."""
-        names = [tuple(columns), *[tuple(FEATURE + name for name in columns if self.passthrough)] * len(self.layers)]
-        return replace(
-            self,
-            layers=[
-                [replace(each, free_text=own) for each in layer] for layer, own in zip(self.layers, names, strict=False)
-            ],
-        )
+        passed = tuple(FEATURE + name for name in columns if self.passthrough)
+        layers = [
+            [learner.with_preprocessing(free_text=passed if depth else tuple(columns)) for learner in layer]
+            for depth, layer in enumerate(self.layers)
+        ]
+        return replace(self, layers=layers)
 
     def with_columns(self, features_by_column: Mapping[str, list[str]]) -> "StackSpec":
         """Tell the learners which features their `columns` and `drop` hide. Members always reach an extra layer."""
         layers = [
-            [replace(each, hidden=_hidden(each, features_by_column, FEATURE * bool(depth))) for each in layer]
+            [each.with_preprocessing(hidden=_hidden(each, features_by_column, FEATURE * bool(depth))) for each in layer]
             for depth, layer in enumerate(self.layers)
         ]
         return replace(self, layers=layers)
 
     def within(self, amounts: Mapping[str, Amounts | None]) -> "StackSpec":
         """Doing as much as a budget settled on. A learner whose amounts are None is left out."""
-        layers = [
-            [
-                each
-                if each.name not in amounts
-                else limited(each.for_rows(self.sized_for), amounts[each.name] or Amounts())
-                for each in layer
-                if amounts.get(each.name, each) is not None
-            ]
-            for layer in self.layers
-        ]
+
+        def cut(learner: Learner) -> Learner | None:
+            if learner.name not in amounts:
+                return learner
+            own = amounts[learner.name]
+            return None if own is None else limited(learner.for_rows(self.sized_for), own)
+
+        layers = [list(filter(None, map(cut, layer))) for layer in self.layers]
         if not layers[0]:
             raise StacklabError("amounts leaves out every learner.")
         return replace(self, layers=[layer for layer in layers if layer])
@@ -114,7 +111,9 @@ def check_spec(spec: StackSpec, rows: Rows) -> None:
     for learner in spec.learners:
         _check_learner(learner, rows, spec.sized_for)
         space_for(spec.tuning.sampler, learner.for_rows(spec.sized_for).space, learner.name)
-    check_grid(spec.tuning.sampler, [name for learner in spec.learners for name in (*learner.space, *learner.fixed)])
+    check_grid(
+        spec.tuning.sampler, [name for learner in spec.learners for name in (*learner.space, *learner.estimator.fixed)]
+    )
     for learner in spec.layers[0]:
         _check_categories(learner, rows)
 
@@ -136,16 +135,17 @@ def check_folds(spec: StackSpec, folds: list[Fold]) -> None:
 
 
 def _hidden(learner: Learner, features_by_column: Mapping[str, list[str]], prefix: str) -> tuple[str, ...]:
-    if learner.columns is None and not learner.drop:
+    columns, drop = learner.preprocessing.columns, learner.preprocessing.drop
+    if columns is None and not drop:
         return ()
-    for key, names in (("columns", learner.columns or []), ("drop", learner.drop)):
+    for key, names in (("columns", columns or []), ("drop", drop)):
         if unknown := [name for name in names if name not in features_by_column]:
             raise unknown_name(f"feature in learner.{learner.name}.{key}:", unknown[0], features_by_column)
-    if not (seen := set(learner.columns or features_by_column) - set(learner.drop)) and not prefix:
+    seen = set(columns or features_by_column) - set(drop)
+    if not seen and not prefix:
         raise StacklabError(f"learner.{learner.name}.drop leaves it no column.")
-    return tuple(
-        prefix + each for name, features in features_by_column.items() if name not in seen for each in features
-    )
+    unseen = [name for name in features_by_column if name not in seen]
+    return tuple(prefix + feature for name in unseen for feature in features_by_column[name])
 
 
 def _check_names(learners: list[Learner], *, keeps_trials: bool) -> None:
@@ -160,7 +160,8 @@ def _check_names(learners: list[Learner], *, keeps_trials: bool) -> None:
 
 
 def _check_categories(learner: Learner, rows: Rows) -> None:
-    if (named := learner.adapter.categories(learner.sample)) and hasattr(rows.X, "columns") and not learner.is_users:
+    named = learner.adapter.categories(learner.sample)
+    if named and hasattr(rows.X, "columns") and not learner.estimator.is_users:
         positions_of(named, [str(name) for name in rows.X.columns], f"the categories of '{learner.name}'")
 
 
@@ -174,16 +175,17 @@ def _check_learner(learner: Learner, rows: Rows, count: int) -> None:
             if large.learner
             else f"'{learner.name}' stays exact {size}, which can be slow: its approximation lacks {lacks}."
         )
-    if (learner.hidden or learner.screen) and learner.names_positions:
+    if (learner.preprocessing.hidden or learner.preprocessing.screen) and learner.names_positions:
         raise StacklabError(
             f"'{learner.name}' has a parameter that lists features by position, which columns, drop and screen would "
             "shift. Give that parameter by the features' names."
         )
-    if rows.weight is not None and not used.takes_weights:
+    if rows.weight is not None and not used.estimator.takes_weights:
         warn(f"'{learner.name}' takes no sample weights, so it is fitted without them. Its scores still use them.")
-    most_columns = getattr(used.sample, "MOST_COLUMNS", None)
-    columns = 0 if most_columns is None else min(rows.X.shape[1] - len(learner.hidden), learner.screen or math.inf)
-    if most_columns is not None and columns > most_columns:
+    if (most_columns := getattr(used.sample, "MOST_COLUMNS", None)) is None:
+        return
+    columns = min(rows.X.shape[1] - len(learner.preprocessing.hidden), learner.preprocessing.screen or math.inf)
+    if columns > most_columns:
         raise StacklabError(
             f"'{learner.name}' can search at most {most_columns} features, and there are {columns}. "
             "Drop some, or use lasso."

@@ -117,7 +117,7 @@ def predict_members(models: list[Model], X: Features, raw: Features = None) -> n
 def _single(unit: Unit, studies: list[Study]) -> UnitResult:
     """Tune and fit on one fold's fitting rows, so that its held-out rows reach the model only under `shared`."""
     rows = with_weight(unit.training(unit.folds[0][0] if unit.folds else None))
-    learner = replace(unit.learner, space={}) if unit.tuning.kind == "none" else unit.learner
+    learner = unit.learner.with_space({}) if unit.tuning.kind == "none" else unit.learner
     configuration = Configuration()
     if learner.space or learner.calibrate:
         folds = folds_within(rows, unit.tuning.inner_folds, unit.seed)
@@ -132,7 +132,7 @@ def _single(unit: Unit, studies: list[Study]) -> UnitResult:
         held=None if held is None else _predict(models, held.X),
         test=_predict(models, unit.features.take(unit.test)) if unit.test is not None else None,
         varied=_varied(unit, [models]),
-        params=[learner.fixed | configuration.params | (models[0].settled or {})],
+        params=[learner.estimator.fixed | configuration.params | (models[0].settled or {})],
         models=[models] if unit.keep_models and unit.final else [],
     )
 
@@ -169,7 +169,7 @@ def _shared(unit: Unit, studies: list[Study]) -> UnitResult:
         held=np.concatenate([each.held for each in predicted], axis=1),
         test=test,
         varied=_varied(unit, models),
-        params=[unit.learner.fixed | configuration.params for configuration in configurations],
+        params=[unit.learner.estimator.fixed | configuration.params for configuration in configurations],
         trial_numbers=[trial.number for trial in kept] if keep_all else None,
         models=models if unit.keep_models else [],
     )
@@ -178,7 +178,9 @@ def _shared(unit: Unit, studies: list[Study]) -> UnitResult:
 def _fit(unit: Unit, rows: Rows, configurations: list[Configuration], held: Rows | None = None) -> list[Model]:
     """Early stopping may use the `held` rows."""
     prepared = unit.learner.prepare(rows)
-    stop_on = held.with_features(prepared.encoder.transform(held.X)) if held and unit.learner.early_stopping else None
+    stop_on = (
+        held.with_features(prepared.encoder.transform(held.X)) if held and unit.learner.limits.early_stopping else None
+    )
     distinct = {id(each): each for each in configurations}  # A repeated trial shares its own.
     models = {
         key: unit.learner.fit(prepared, configuration, unit.seed, stop_on) for key, configuration in distinct.items()

@@ -1,6 +1,6 @@
 """How one kind of object is written into a saved model, and read back."""
 
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass
 from typing import Any
 
 
@@ -13,12 +13,7 @@ class Part:
     """Their names, with spaces between them. One that is added later needs a default, which older models then get."""
 
     def write(self, value: Any) -> dict[str, Any]:
-        return {name: getattr(value, name) for name in self.fields.split() if hasattr(value, name)}
+        return {name: getattr(value, name) for name in self.fields.split()}
 
     def read(self, stored: dict[str, Any]) -> Any:
-        fields = {name: stored[name] for name in self.fields.split() if name in stored}
-        if is_dataclass(self.kind):
-            return self.kind(**fields)
-        value: Any = object.__new__(self.kind)
-        vars(value).update(fields)
-        return value
+        return self.kind(**{name: stored[name] for name in self.fields.split() if name in stored})

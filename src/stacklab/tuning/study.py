@@ -11,10 +11,11 @@ import optuna
 
 from stacklab.core.estimators import gives_scores
 from stacklab.learners.calibration import calibrate
-from stacklab.learners.evaluation import TrialPredictions, TuningProblem, evaluator_for
+from stacklab.learners.evaluation import TrialPredictions, TuningProblem
 from stacklab.learners.learner import Configuration
 from stacklab.learners.space import Params
 from stacklab.tuning.choice import beats_by_margin
+from stacklab.tuning.fast_paths import evaluator_for
 from stacklab.tuning.grids import is_exhaustive, space_for
 from stacklab.tuning.search import Tuning, search
 
@@ -52,9 +53,9 @@ class Study:
 
     def __init__(self, problem: TuningProblem, tuning: Tuning) -> None:
         learner = problem.learner
-        self.learner = replace(learner, space=space_for(tuning.sampler, learner.space, learner.name))
+        self.learner = learner.with_space(space_for(tuning.sampler, learner.space, learner.name))
         self.problem = problem = replace(problem, learner=self.learner)
-        self.tuning = replace(tuning, trials=learner.trials_of(tuning.trials))
+        self.tuning = replace(tuning, trials=learner.search.trials_of(tuning.trials))
         self.trials: list[Trial] = []
         self._evaluator = evaluator_for(problem)
         self._starts = [] if is_exhaustive(tuning.sampler) else self.learner.starts_within(self._evaluator.space)
@@ -77,7 +78,7 @@ class Study:
 
     @cached_property
     def chosen(self) -> Trial:
-        return self.choose(self.learner.margin if self.tuning.select == "margin" else 0.0)
+        return self.choose(self.learner.search.margin if self.tuning.select == "margin" else 0.0)
 
     def choose(self, margin: float) -> Trial:
         """The lowest loss; with a margin, the first start unless a trial clearly beats it."""
@@ -103,7 +104,7 @@ class Study:
                 "trial": trial.number,
                 "state": trial.state,
                 "value": trial.value,
-                "params": self.learner.fixed | trial.scored,
+                "params": self.learner.estimator.fixed | trial.scored,
                 "seconds": trial.seconds,
                 "chosen": trial is chosen,
             }

@@ -1,4 +1,4 @@
-"""Adapters: how each library's estimators get their seed, threads and rows to stop on, and their fast paths."""
+"""Adapters: how each library's estimators get their seed, threads and rows to stop on."""
 
 import pkgutil
 from typing import Any
@@ -16,10 +16,7 @@ _BY_CLASS = {
     **dict.fromkeys(("KNeighborsRegressor", "KNeighborsClassifier"), "neighbours:NeighboursAdapter"),
     **dict.fromkeys(("RandomForestRegressor", "RandomForestClassifier"), "forest:ForestAdapter"),
     **dict.fromkeys(("ExtraTreesRegressor", "ExtraTreesClassifier"), "forest:ForestAdapter"),
-    **dict.fromkeys(("SVR", "SVC"), "svm:SvmAdapter"),
-    "Ridge": "ridge:RidgeAdapter",
 }
-FAST_PATHS = ("boosting", "forest", "neighbours", "ridge", "svm")
 
 
 def adapter_for(estimator: Any, is_users: bool) -> type[Adapter]:

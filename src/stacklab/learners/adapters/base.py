@@ -3,7 +3,7 @@
 import inspect
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sklearn import config_context
 from sklearn.base import BaseEstimator
@@ -15,9 +15,7 @@ from stacklab.core.rows import Rows
 from stacklab.learners.names import PATIENCE
 from stacklab.learners.space import Params, Space
 from stacklab.preprocessing.encoding import Encoder
-
-if TYPE_CHECKING:
-    from stacklab.learners.evaluation import Evaluator, TuningProblem
+from stacklab.preprocessing.step import Output
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +43,8 @@ class Adapter:
     columns_a_category = 1.0
     """What a native category costs it, in numeric columns."""
 
-    def check(self, given: Params, preprocess: str, where: str) -> None:
-        """Refuse parameters that the user fixed, and that no fit could follow."""
+    def check(self, given: Params, features: Output | None, where: str) -> None:
+        """Refuse fixed parameters that no fit could follow. `features` is the form in which it will get them."""
 
     def patience(self, estimator: Any, usual: int | None) -> int:
         """The rounds without a gain after which a fit ends, or 0. The estimator's own parameter beats `usual`."""
@@ -73,11 +71,11 @@ class Adapter:
         """Call `fit` with the seed set, and with whichever of the weights, groups and times it takes."""
         rows = context.rows
         given = {"sample_weight": rows.weight, "groups": rows.groups, "time": rows.time}
-        keywords = {fit_keyword(estimator, name): value for name, value in given.items() if value is not None}
+        for name, value in given.items():
+            if value is not None and (keyword := fit_keyword(estimator, name)):
+                more[keyword] = value
         with config_context(enable_metadata_routing=False):
-            seeded(estimator, context.seed).fit(
-                rows.X, rows.y, **{key: v for key, v in keywords.items() if key}, **more
-            )
+            seeded(estimator, context.seed).fit(rows.X, rows.y, **more)
 
     def predict_options(self, estimator: Any) -> Params:
         """More arguments for `predict` and `predict_proba`."""
@@ -86,7 +84,7 @@ class Adapter:
     def directions_by_position(self, estimator: Any, context: FitContext, kind: type = list) -> None:
         """Turn `monotone_constraints` by name, or for the table's columns alone, into one for each feature."""
         directions, names = estimator.get_params().get("monotone_constraints"), context.encoder.names
-        if isinstance(directions, dict) and context.encoder.kind != "none":
+        if isinstance(directions, dict) and context.encoder.output is not Output.AS_GIVEN:
             if unknown := [name for name in directions if name not in names]:
                 raise unknown_name("feature in monotone_constraints", unknown[0], names)
             directions = [directions.get(name, 0) for name in names]
@@ -99,10 +97,6 @@ class Adapter:
     def possible(self, space: Space, rows: int) -> Space:
         """The part of the space that can be fitted on so many rows."""
         return space
-
-    def fast_path(self, problem: "TuningProblem") -> "Evaluator | None":
-        """An evaluator that shares work between this study's trials, if one covers its rows and parameters."""
-        return None
 
 
 def positions_of(features: Any, names: list[str], parameter: str) -> list[int]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from stacklab.core.rows import Rows
 from stacklab.learners.adapters.base import FitContext, positions_of
+from stacklab.preprocessing.step import Output
 
 
 def weighed_by_class(rows: Rows, classes: np.ndarray, factors: Any) -> Rows:
@@ -19,8 +20,8 @@ def interactions_by_position(estimator: Any, context: FitContext) -> list[list[i
     sets = estimator.get_params().get("interaction_constraints")
     if not isinstance(sets, list | tuple):
         return None
-    if context.encoder.kind == "none":  # A Pipeline's step may get other features, which only the library sees.
-        return (
-            None if any(isinstance(each, str) for own in sets for each in own) else [[*map(int, own)] for own in sets]
-        )
+    if context.encoder.output is Output.AS_GIVEN:
+        # A Pipeline's step may get other features than the table's, so names are left to the library.
+        has_names = any(isinstance(feature, str) for features in sets for feature in features)
+        return None if has_names else [[int(feature) for feature in features] for features in sets]
     return [positions_of(own, context.encoder.names, "interaction_constraints") for own in sets]

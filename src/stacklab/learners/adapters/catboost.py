@@ -9,6 +9,7 @@ import pandas as pd
 from stacklab.core.errors import StacklabError
 from stacklab.learners.adapters.base import Adapter, FitContext, positions_of
 from stacklab.learners.space import Params
+from stacklab.preprocessing.step import Output
 
 _CATEGORIES = "cat_features"
 _USUAL_ROUNDS, _USUAL_PATIENCE = 1000, 20
@@ -21,9 +22,9 @@ class CatBoostAdapter(Adapter):
     stops_early = True
     columns_a_category = 8.0
 
-    def check(self, given: Params, preprocess: str, where: str) -> None:
-        if given.get(_CATEGORIES) and preprocess not in ("native", "crossed", "none"):
-            raise StacklabError(f"{where}: preprocess={preprocess} leaves no categories for cat_features. Use native.")
+    def check(self, given: Params, features: Output | None, where: str) -> None:
+        if given.get(_CATEGORIES) and features not in (Output.FRAME, Output.AS_GIVEN):
+            raise StacklabError(f"{where}: its preprocess leaves no categories for cat_features. Use native.")
 
     def patience(self, estimator: Any, usual: int | None) -> int:
         """`use_best_model` and its own detector of overfitting need rows to stop on too."""

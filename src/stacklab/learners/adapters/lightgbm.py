@@ -13,6 +13,7 @@ from stacklab.core.rows import Rows
 from stacklab.learners.adapters.base import Adapter, FitContext, positions_of, set_where_unset
 from stacklab.learners.adapters.boosting import interactions_by_position, weighed_by_class
 from stacklab.learners.space import Params
+from stacklab.preprocessing.step import Output
 
 _CATEGORIES = "categorical_feature"
 _MANY_ROWS = 10_000
@@ -24,7 +25,7 @@ class LightGBMAdapter(Adapter):
     rounds = "n_estimators"
     stops_early = True
 
-    def check(self, given: Params, preprocess: str, where: str) -> None:
+    def check(self, given: Params, features: Output | None, where: str) -> None:
         if _samples_by_gradient(given) and given.get("subsample", 1) < 1 and given.get("subsample_freq", 1) > 0:
             raise StacklabError(f"{where}: goss chooses each round's rows itself, so subsample must go.")
 
@@ -45,7 +46,7 @@ class LightGBMAdapter(Adapter):
             estimator.set_params(verbosity=-1)
         if _samples_by_gradient(given):
             estimator.set_params(subsample=1.0, subsample_freq=0)
-        if context.encoder.kind != "none":
+        if context.encoder.output is not Output.AS_GIVEN:
             estimator.set_params(**{name: own for name, own in _for_few_rows(context).items() if name not in given})
         if (sets := interactions_by_position(estimator, context)) is not None:
             estimator.set_params(interaction_constraints=sets)

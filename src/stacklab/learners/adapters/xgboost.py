@@ -1,40 +1,23 @@
-"""XGBoost. Its fast path has one matrix per fold for all trials, and takes the rounds from the study's folds."""
+"""XGBoost."""
 
-from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 import numpy as np
 import xgboost
 
-from stacklab.learners.adapters.base import Adapter, FitContext, seeded, set_where_unset
+from stacklab.learners.adapters.base import Adapter, FitContext, set_where_unset
 from stacklab.learners.adapters.boosting import interactions_by_position, weighed_by_class
-from stacklab.learners.evaluation import Evaluator, PreparedFold, TrialPredictions, TuningProblem
-from stacklab.learners.space import Params, Space
-
-ROUNDS, RATE = "n_estimators", "learning_rate"
-_NATIVE_PARAMS = {
-    *(ROUNDS, RATE, "max_depth", "max_leaves", "max_bin", "grow_policy", "min_child_weight", "gamma", "max_delta_step"),
-    *("subsample", "colsample_bytree", "colsample_bylevel", "colsample_bynode", "reg_alpha", "reg_lambda"),
-    *("random_state", "seed_per_iteration", "n_jobs"),
-}
-# Progress is measured as rounds times the learning rate, which is about the same for any rate.
-_PROGRESS_BETWEEN_CHECKS = 1.0
-_PATIENCE = 1.5
-_LEAST_GAIN = 0.004
-_LEAST_GAIN_IN_TRIALS = 0.02
-_TRIAL_RATE = 0.25
-_EXTRA_PROGRESS = 2.0
-"""Smaller steps, on all the rows, go on gaining for longer than a trial did."""
+from stacklab.learners.space import Params
+from stacklab.preprocessing.step import Output
 
 
 class XGBoostAdapter(Adapter):
-    rounds = ROUNDS
+    rounds = "n_estimators"
     stops_early = True
 
     def configure(self, estimator: Any, context: FitContext) -> None:
         set_where_unset(estimator, "n_jobs", context.threads)
-        if context.encoder.kind in ("native", "crossed"):
+        if context.encoder.output is Output.FRAME:
             estimator.set_params(enable_categorical=True)
         self.directions_by_position(estimator, context, tuple)
         if (sets := interactions_by_position(estimator, context)) is not None:
@@ -49,118 +32,4 @@ class XGBoostAdapter(Adapter):
             stop = weighed_by_class(stop, classes, [1.0, factor])
         weights = None if stop.weight is None else [stop.weight]
         self.fit_with(estimator, context, eval_set=[(stop.X, stop.y)], sample_weight_eval_set=weights, verbose=False)
-        return {ROUNDS: estimator.best_iteration + 1}
-
-    def fast_path(self, problem: TuningProblem) -> Evaluator | None:
-        learner, rounds = problem.learner, problem.learner.space.get(ROUNDS)
-        covered = (
-            learner.is_plain(xgboost.XGBRegressor, xgboost.XGBClassifier, but=_NATIVE_PARAMS)
-            and not learner.early_stopping
-            and not learner.by_column
-            and rounds is not None
-            and rounds.is_interval
-            and rounds.is_whole
-            and all((rate or 0) > 0 for rate in learner.extremes(RATE))
-            and not problem.has_constant_fold
-        )
-        return BoostingEvaluator(problem) if covered else None
-
-
-class BoostingEvaluator(Evaluator):
-    """Where trials only have to be ranked, they all boost at one high rate. The fit that follows a trial then gets
-    the lowest rate in the space that covers the trial's progress within the rounds that the space allows.
-    """
-
-    def __init__(self, problem: TuningProblem) -> None:
-        super().__init__(problem)
-        self._matrices = cache(_matrices)
-        self._fewest, self._most = self.learner.space[ROUNDS].extremes
-        rate = self.learner.space.get(RATE)
-        self._rates = rate.extremes if rate is not None and rate.is_interval and not problem.exact else None
-        # A metric that moves in jumps, as accuracy and ROC AUC do, would stop boosting too soon.
-        is_smooth = problem.metric in problem.rows.task.metrics and not problem.metric.higher_is_better
-        self._metric = problem.metric if is_smooth else problem.rows.task.metrics[0]
-
-    @property
-    def space(self) -> Space:
-        settled = {ROUNDS} if self._rates is None else {ROUNDS, RATE}
-        return {name: dimension for name, dimension in self.learner.space.items() if name not in settled}
-
-    def evaluate(self, params: Params) -> Iterator[TrialPredictions]:
-        native = seeded(self.learner.factory.build(params), self.problem.seed).get_xgb_params()
-        fewest, most = self._fewest, self._most
-        if self._rates is not None:
-            native[RATE] = min(max(_TRIAL_RATE, self._rates[0]), self._rates[1])
-            fewest, most = 1, max(1, int(most * self._rates[1] / native[RATE] / _EXTRA_PROGRESS))
-        checks = _checkpoints(fewest, most, native[RATE])
-        boosters = []
-        for fold in self.folds:
-            boosters.append(_Booster(fold, native, *self._matrices(fold, native["max_bin"]), checks))
-            best = self._best_check(boosters, checks, native[RATE])
-            outputs = [booster.output_at(best) for booster in boosters]
-            yield self.gathered(
-                params | {ROUNDS: checks[best]} | ({RATE: native[RATE]} if self._rates else {}), outputs
-            )
-
-    def _best_check(self, boosters: list["_Booster"], checks: list[int], rate: float) -> int:
-        rows = self.held_rows.take(np.arange(sum(booster.fold.n_held for booster in boosters)))
-        losses: list[float] = []
-        last_gain, least_gain = 0, _LEAST_GAIN if self._rates is None else _LEAST_GAIN_IN_TRIALS
-        for check, rounds in enumerate(checks):
-            held = np.concatenate([booster.output_at(check)[: booster.fold.n_held, 0] for booster in boosters])
-            losses.append(float(self._metric.loss(rows, held)))
-            if losses[-1] < losses[last_gain] * (1 - least_gain * rate / _TRIAL_RATE):
-                last_gain = check
-            if rounds >= 1.2 * checks[last_gain] + _PATIENCE / rate:
-                break
-        return int(np.argmin(losses))
-
-    def to_fit(self, scored: Params) -> Params:
-        if self._rates is None:
-            return scored
-        progress = scored[ROUNDS] * scored[RATE] * _EXTRA_PROGRESS
-        rate = min(max(progress / self._most, self._rates[0]), self._rates[1])
-        return scored | {RATE: rate, ROUNDS: min(max(round(progress / rate), self._fewest), self._most)}
-
-
-class _Booster:
-    """One fold's model, which is grown only as far as it is asked about."""
-
-    def __init__(
-        self, fold: PreparedFold, params: Params, fit: xgboost.DMatrix, query: xgboost.DMatrix, checks: list[int]
-    ) -> None:
-        self.fold, self._fit, self._query, self._checks = fold, fit, query, checks
-        if (outputs := fold.fit.target.as_output(fold.fit.rows.y[:1]).shape[1]) > 2:
-            params = params | {"objective": "multi:softprob", "num_class": outputs}
-        self._booster = xgboost.Booster(
-            {key: value for key, value in params.items() if value is not None}, [fit, query]
-        )
-        self._rounds = 0
-        self._outputs: list[np.ndarray] = []
-
-    def output_at(self, check: int) -> np.ndarray:
-        for rounds in self._checks[len(self._outputs) : check + 1]:
-            for number in range(self._rounds, rounds):
-                self._booster.update(self._fit, number)
-            self._rounds = rounds
-            self._outputs.append(self._predict())
-        return self._outputs[check]
-
-    def _predict(self) -> np.ndarray:
-        return self.fold.fit.target.decode(self._booster.predict(self._query, validate_features=False).astype(float))
-
-
-def _matrices(fold: PreparedFold, max_bin: int | None) -> tuple[xgboost.DMatrix, xgboost.DMatrix]:
-    rows = fold.fit.rows
-    fit = xgboost.QuantileDMatrix(
-        rows.X, fold.fit.target.encode(rows.y), weight=rows.weight, max_bin=max_bin, nthread=1
-    )
-    return fit, xgboost.DMatrix(fold.query, nthread=1)
-
-
-def _checkpoints(fewest: int, most: int, rate: float) -> list[int]:
-    stride = max(1, round(_PROGRESS_BETWEEN_CHECKS / rate))
-    checks = [min(most, max(fewest, stride))]
-    while checks[-1] < most:
-        checks.append(min(most, checks[-1] + max(stride, checks[-1] // 8)))
-    return checks
+        return {self.rounds: estimator.best_iteration + 1}

@@ -12,7 +12,6 @@ from stacklab.core.metrics import Metric
 from stacklab.core.names import INTERCEPT
 from stacklab.core.rows import Rows
 from stacklab.core.validation import Section
-from stacklab.preprocessing.encoding import Preprocess
 
 NO_WEIGHT = "Every member got a weight of zero: none of them helps to predict the target out of fold."
 NEW_FOLDS = 10
@@ -81,8 +80,8 @@ class Blend(Protocol):
 class MetaLearner(Section):
     """Its fields are the keys of its YAML definition."""
 
-    passthrough: ClassVar[Preprocess | None] = "scaled"
-    """How it wants the original features, or None if it has no use for them."""
+    passthrough: ClassVar[str | None] = "scaled"
+    """The recipe of preprocessing for the original features, or None if it has no use for them."""
     quick: ClassVar[bool] = False
     """True if it can be refitted for every row of leave-one-out."""
 

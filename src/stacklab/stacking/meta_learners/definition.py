@@ -88,12 +88,16 @@ def check_meta(name: str, meta: MetaLearner, rows: Rows, passthrough: bool) -> N
             f"passthrough makes no sense with the meta-learner '{name}', whose weights are shares of the members' "
             f"predictions. Use {_either(rows.task.usage.passthrough_meta_learners)}."
         )
-    if isinstance(meta, AnyEstimator) and not meta.learner.is_users and hasattr(meta.learner.sample, "response_method"):
+    if (
+        isinstance(meta, AnyEstimator)
+        and not meta.learner.estimator.is_users
+        and hasattr(meta.learner.sample, "response_method")
+    ):
         raise StacklabError(
             f"The meta-learner '{name}' has a threshold of its own, but a run takes only its probabilities. "
             "Name the estimator inside it, and set threshold= to a probability or to tuned."
         )
-    if rows.weight is not None and isinstance(meta, AnyEstimator) and not meta.learner.takes_weights:
+    if rows.weight is not None and isinstance(meta, AnyEstimator) and not meta.learner.estimator.takes_weights:
         warn(f"The meta-learner '{name}' takes no sample weights, so it is fitted without them.")
 
 

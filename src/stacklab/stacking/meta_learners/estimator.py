@@ -12,9 +12,11 @@ from stacklab.core.names import INTERCEPT
 from stacklab.core.target import Target
 from stacklab.core.task import Task
 from stacklab.learners.adapters.base import input_tags
+from stacklab.learners.estimator import Estimator
 from stacklab.learners.factory import Copy
 from stacklab.learners.learner import Configuration, Learner
 from stacklab.learners.model import Model
+from stacklab.learners.preprocessing import Preprocessing
 from stacklab.preprocessing.encoding import side_by_side
 from stacklab.stacking.meta_learners.base import Matrix, MetaLearner, Weight
 
@@ -61,9 +63,9 @@ class AnyEstimator(MetaLearner):
 
     @property
     def learner(self) -> Learner:
-        options: dict[str, Any] = {"unit_free": True, "preprocess": "ordinal"} if self.unit_free else {}
-        learner = Learner("the meta-learner", self.factory, is_users=isinstance(self.factory, Copy), **options)
-        return learner.stopping_as_asked()
+        estimator = Estimator(self.factory, is_users=isinstance(self.factory, Copy))
+        preprocessing = Preprocessing("ordinal", unit_free=True) if self.unit_free else Preprocessing()
+        return Learner("the meta-learner", estimator, preprocessing=preprocessing).stopping_as_asked()
 
     @property
     def targets(self) -> list[Any]:
@@ -80,7 +82,7 @@ class AnyEstimator(MetaLearner):
     def fit(self, matrix: Matrix) -> EstimatorBlend:
         learner, rows = self.learner, matrix.rows
         rows = rows.with_features(_columns(rows.task, learner.target_for(rows), matrix.Z, rows.X))
-        learner = replace(learner, preprocess="none") if sparse.issparse(rows.X) else learner
+        learner = learner.with_preprocessing(recipe="none") if sparse.issparse(rows.X) else learner
         prepared = learner.prepare(rows)
         counted = replace(prepared, rows=replace(prepared.rows, weight=rows.weight))  # As copies, not at a mean of 1.
         return EstimatorBlend(learner.fit(counted, Configuration(), matrix.seed), rows.task)

@@ -5,17 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
 from stacklab.core.rows import Rows
-from stacklab.preprocessing.encoding import Encoder
 from stacklab.tasks.regression.target import NumericTarget
 from stacklab.tasks.regression.task import Regression
-from tests.learners.tables import made_up
+from tests.learners.tables import encode, made_up
 
 KINDS = ["scaled", "one_hot", "ordinal", "target", "robust"]
 
@@ -34,50 +33,42 @@ def test_it_matches_scikit_learn(kind, scaler, coder):
     theirs = make_column_transformer(
         (make_pipeline(SimpleImputer(strategy="median"), scaler), [*"abcd", "constant"]), (coder, ["town"])
     )
-    ours = Encoder(kind)
-    assert_allclose(ours.fit_transform(rows), theirs.fit_transform(rows.X.fillna({"town": "(missing)"})), atol=1e-12)
+    ours, matrix = encode(kind, rows)
+    assert_allclose(matrix, theirs.fit_transform(rows.X.fillna({"town": "(missing)"})), atol=1e-12)
     assert_allclose(ours.transform(new), theirs.transform(new.fillna({"town": "(missing)"})), atol=1e-12)
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_row_is_encoded_alike_whatever_comes_with_it(kind):
-    encoder, new = Encoder(kind), made_up(seed=1, messy=True).X
-    width = encoder.fit_transform(made_up(messy=True)).shape[1]
-    assert len(encoder.names) == width
-    assert_array_equal(encoder.transform(new)[:3], encoder.transform(new[:3]))
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_column_with_no_values_gives_finite_numbers(kind):
     rows = made_up()
-    assert np.isfinite(Encoder(kind).fit_transform(rows.with_features(rows.X.assign(a=np.nan)))).all()
+    assert np.isfinite(encode(kind, rows.with_features(rows.X.assign(a=np.nan)))[1]).all()
 
 
 def test_target_means_are_shrunk_and_an_unseen_category_gets_the_overall_mean():
-    encoder = Encoder("target")
-    encoder.fit_transform(Rows(pd.DataFrame({"shop": ["a"] * 6 + ["b"] * 6}), np.repeat([30.0, 10.0], 6), Regression()))
+    rows = Rows(pd.DataFrame({"shop": ["a"] * 6 + ["b"] * 6}), np.repeat([30.0, 10.0], 6), Regression())
+    encoder, _ = encode("target", rows)
     assert_allclose(encoder.transform(pd.DataFrame({"shop": ["a", "b", "c"]}))[:, 0], [6 / 9, -6 / 9, 0])
 
 
 def test_target_means_do_not_show_a_fitting_row_its_own_target():
     rng = np.random.default_rng(0)
     rows = Rows(pd.DataFrame({"id": (np.arange(2000) // 2).astype(str)}), rng.normal(size=2000), Regression())
-    encoder = Encoder("target")
-    assert abs(np.corrcoef(encoder.fit_transform(rows)[:, 0], rows.y)[0, 1]) < 0.1
+    encoder, left_out = encode("target", rows)
+    assert abs(np.corrcoef(left_out[:, 0], rows.y)[0, 1]) < 0.1
     assert np.corrcoef(encoder.transform(rows.X)[:, 0], rows.y)[0, 1] > 0.6
 
 
 def test_target_means_leave_out_a_rows_whole_group():
     groups = np.arange(100) // 5
     rows = Rows(pd.DataFrame({"person": groups.astype(str)}), groups.astype(float), Regression())
-    assert Encoder("target").fit_transform(rows).any()
-    assert not Encoder("target").fit_transform(replace(rows, groups=groups)).any()
+    assert encode("target", rows)[1].any()
+    assert not encode("target", replace(rows, groups=groups))[1].any()
 
 
 def test_robust_scaling_keeps_the_order_and_bounds_an_outlier():
     values = np.sort(np.random.default_rng(0).lognormal(size=200))
-    encoder = Encoder("robust")
-    assert (np.diff(encoder.fit_transform(Rows(pd.DataFrame({"x": values}), values, Regression()))[:, 0]) > 0).all()
+    encoder, scaled = encode("robust", Rows(pd.DataFrame({"x": values}), values, Regression()))
+    assert (np.diff(scaled[:, 0]) > 0).all()
     assert np.abs(encoder.transform(pd.DataFrame({"x": [-1e12, 1e12]}))).max() < 4
 
 

@@ -5,15 +5,13 @@ from functools import cache
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from stacklab.learners.adapters.base import Adapter
 from stacklab.learners.evaluation import Evaluator, PreparedFold, TuningProblem
 from stacklab.learners.space import Params
 
 
-class RidgeAdapter(Adapter):
-    def fast_path(self, problem: TuningProblem) -> Evaluator | None:
-        covered = problem.learner.is_plain(Ridge, but={"alpha"}) and "alpha" in problem.learner.space
-        return RidgeEvaluator(problem) if covered else None
+def evaluator(problem: TuningProblem) -> Evaluator | None:
+    covered = problem.learner.is_plain(Ridge, but={"alpha"}) and "alpha" in problem.learner.space
+    return RidgeEvaluator(problem) if covered else None
 
 
 class RidgeEvaluator(Evaluator):

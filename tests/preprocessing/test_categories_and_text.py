@@ -11,16 +11,13 @@ from scipy import sparse
 from stacklab import StackRegressor
 from stacklab.core.folds import kfold
 from stacklab.core.rows import Rows
-from stacklab.preprocessing.encoding import Encoder
-from stacklab.preprocessing.native import NativeEncoder
-from stacklab.preprocessing.wide import WideEncoder
 from stacklab.stacking.members import plan_units
 from stacklab.stacking.spec import StackSpec
 from stacklab.stacking.split_data import SplitData
 from stacklab.stacking.units import compute
 from stacklab.tasks.regression.task import Regression
 from stacklab.tuning.search import Tuning
-from tests.learners.tables import shipped
+from tests.learners.tables import encode, shipped
 
 WORDS = np.array([f"word{number}" for number in range(300)])
 
@@ -40,8 +37,7 @@ def by_name(encoder, matrix):
 
 def test_a_pairs_mean_is_that_of_its_rows_shrunk():
     X, pair, _ = table(1000)
-    encoder = NativeEncoder("crossed")
-    encoder.fit_transform(Rows(X[["a", "b", "x"]], pair, Regression()))
+    encoder, _ = encode("crossed", Rows(X[["a", "b", "x"]], pair, Regression()))
     found, cells = by_name(encoder, encoder.transform(X[["a", "b", "x"]])), pd.Series(pair).groupby([X["a"], X["b"]])
     count = cells.transform("size")
     assert_allclose(found["a × b (mean 0)"], (pair - pair.mean()) / pair.std() * count / (count + 3), rtol=1e-5)
@@ -54,8 +50,9 @@ def test_the_fitting_rows_features_tell_nothing_of_a_target_that_is_noise(groupe
     if grouped:  # Each row thrice, with the same noise.
         X, groups = pd.concat([X[:200]] * 3, ignore_index=True), np.tile(np.arange(200), 3)
     noise = np.random.default_rng(1).normal(size=600)[groups]
-    encoder = NativeEncoder("crossed", free_text=["note"])
-    left_out = by_name(encoder, encoder.fit_transform(Rows(X, noise, Regression(), groups=groups if grouped else None)))
+    rows = Rows(X, noise, Regression(), groups=groups if grouped else None)
+    encoder, matrix = encode("crossed", rows, free_text=["note"])
+    left_out = by_name(encoder, matrix)
     leaky = by_name(encoder, encoder.transform(X))
     for name in ("a × b (mean 0)", "note (score 0)"):
         assert np.corrcoef(left_out[name], noise)[0, 1] < 0.15 < 0.25 < np.corrcoef(leaky[name], noise)[0, 1]
@@ -69,7 +66,7 @@ def test_the_fitting_rows_features_tell_nothing_of_a_target_that_is_noise(groupe
 def test_a_rows_target_reaches_neither_its_pairs_nor_its_text_nor_where_its_fit_stops(name, preprocess, kind):
     X, pair, words = table(150)
     keys = {} if name == "sparse_linear" else {"early_stopping": 3, "params": {"learning_rate": 0.5}}
-    learner = replace(shipped(name, preprocess=preprocess, **keys), free_text=("note",))
+    learner = shipped(name, preprocess=preprocess, **keys).with_preprocessing(free_text=("note",))
     rows = Rows(X, pair + words, Regression())
     spec, folds = StackSpec([[learner]], Tuning(kind, trials=2, inner_folds=2), rows.task.metrics[0]), kfold(rows, 2, 0)
     spoiled = rows.y.copy()
@@ -92,8 +89,8 @@ def test_a_learner_reads_free_text_that_it_has_never_seen(name):
 
 def test_text_with_no_spaces_and_empty_text_are_read():
     notes = pd.Series(["荷物が遅れた", "荷物が届いた", None, "..."] * 15, dtype="str")
-    encoder = Encoder("ordinal", free_text=["note"])
-    encoder.fit_transform(Rows(pd.DataFrame({"note": notes}), np.resize([1.0, 0, 0, 0], 60), Regression()))
+    rows = Rows(pd.DataFrame({"note": notes}), np.resize([1.0, 0, 0, 0], 60), Regression())
+    encoder, _ = encode("ordinal", rows, free_text=["note"])
     late, on_time, *unknown = encoder.transform(pd.DataFrame({"note": ["また遅れた", "無事届いた", "", "x"]}))[:, 0]
     assert late > max(on_time, *unknown)
 
@@ -101,8 +98,7 @@ def test_text_with_no_spaces_and_empty_text_are_read():
 def test_every_category_gets_a_sparse_indicator():
     shop = np.arange(30_000) % 10_000
     X = pd.DataFrame({"shop": shop.astype(str), "x": np.where(shop == 0, np.nan, np.sin(shop))})
-    encoder = WideEncoder("sparse")
-    matrix = encoder.fit_transform(Rows(X, shop * 1.0, Regression()))
+    encoder, matrix = encode("sparse", Rows(X, shop * 1.0, Regression()))
     assert sparse.issparse(matrix)
     assert matrix.shape[1] == len(encoder.names) > 10_000
     assert matrix.nnz <= 5 * len(X)

@@ -5,7 +5,6 @@ from functools import cache
 import numpy as np
 from sklearn.svm import SVC, SVR
 
-from stacklab.learners.adapters.base import Adapter
 from stacklab.learners.estimators.kernels import squared_distances
 from stacklab.learners.evaluation import Evaluator, PreparedFold, TuningProblem
 from stacklab.learners.space import Params
@@ -15,16 +14,15 @@ _ROUGH_TOLERANCE = 0.2
 """On a standardized target it moves a trial's loss by a few hundredths, and saves most of the time."""
 
 
-class SvmAdapter(Adapter):
-    def fast_path(self, problem: TuningProblem) -> Evaluator | None:
-        learner, queries = problem.learner, len(problem.rows) + (0 if problem.test is None else len(problem.test))
-        covered = (
-            learner.is_plain(SVR, SVC, but={"C", "gamma", "epsilon"})
-            and all(isinstance(gamma, int | float) and gamma > 0 for gamma in learner.extremes("gamma"))
-            and sum(len(fit) for fit, _ in problem.folds) * queries <= _MOST_DISTANCES
-            and not problem.has_constant_fold
-        )
-        return SvmEvaluator(problem) if covered else None
+def evaluator(problem: TuningProblem) -> Evaluator | None:
+    learner, queries = problem.learner, len(problem.rows) + (0 if problem.test is None else len(problem.test))
+    covered = (
+        learner.is_plain(SVR, SVC, but={"C", "gamma", "epsilon"})
+        and all(isinstance(gamma, int | float) and gamma > 0 for gamma in learner.extremes("gamma"))
+        and sum(len(fit) for fit, _ in problem.folds) * queries <= _MOST_DISTANCES
+        and not problem.has_constant_fold
+    )
+    return SvmEvaluator(problem) if covered else None
 
 
 class SvmEvaluator(Evaluator):
@@ -33,8 +31,12 @@ class SvmEvaluator(Evaluator):
         self._distances = cache(_distances)
 
     def predict(self, fold: PreparedFold, params: Params) -> np.ndarray:
-        rough = {} if self.problem.exact or self.learner.target_scale == "as_is" else {"tol": _ROUGH_TOLERANCE}
-        machine = self.learner.factory.build(params | rough | {"kernel": "precomputed"})
+        rough = (
+            {}
+            if self.problem.exact or self.learner.preprocessing.target_scale == "as_is"
+            else {"tol": _ROUGH_TOLERANCE}
+        )
+        machine = self.learner.estimator.build(params | rough | {"kernel": "precomputed"})
         among_fit, from_query = (np.exp(-machine.gamma * distances) for distances in self._distances(fold))
         rows, target = fold.fit.rows, fold.fit.target
         return target.output(machine.fit(among_fit, target.encode(rows.y), rows.weight), from_query)
