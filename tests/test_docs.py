@@ -34,9 +34,9 @@ def test_its_commands_run_and_give_what_it_says():
 
     assert len(scores(PAGE)) == 6
     assert scores(first) == pytest.approx(scores(PAGE), rel=0.005)
-    assert "is not shown by these splits" in first
-    assert sweep.count(": 0 work units fitted") == 3
-    assert "not shown" in Path("first.html").read_text("utf-8")
+    assert "No clear gain from stacking" in first
+    assert sweep.count(": 0 fits") == 3
+    assert "No clear gain from stacking" in Path("first.html").read_text("utf-8")
     assert {"comparison.html", "table.tex", "differences.pdf"} <= {file.name for file in Path("comparison").iterdir()}
     predictions = pd.read_csv("predictions.csv")
     assert (list(predictions), len(predictions)) == (["age", "prediction", "lower", "upper"], 3)

@@ -14,8 +14,8 @@ SECTIONS["Your own meta-learner"] = (
     (DOCS / "methods.md").read_text("utf-8").split("\n### Your own meta-learner")[1].split("\n## ")[0]
 )
 SHOWN = {
-    "Judge by another metric": ["test average precision", "test F1", "test profit", "answers yes from a probability"],
-    "Decide under unequal costs": ["test cost", "It answers M from a probability"],
+    "Judge by another metric": ["test average precision", "test F1", "test profit", "predicts yes"],
+    "Decide under unequal costs": ["test cost", "the model predicts M"],
     "Ask whether some columns add anything": ["Mean weights in stack_nnls: known"],
     "Add a model that was trained elsewhere": ["Mean weights in stack_nnls: net"],
     "See what the stack relies on": ["worsens the score most for: age"],

@@ -11,6 +11,7 @@ from stacklab.commands.jobs import Request, prepare_jobs
 from stacklab.execution.executors import LocalExecutor
 from stacklab.execution.unit_runner import UnitRunner
 from stacklab.experiment.runner import run_experiment
+from stacklab.scheduling.costs import unit_seconds
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 FILE = ["data=file", "data.path=table.csv", "data.target=y"]
@@ -61,7 +62,7 @@ def job(*overrides, **options):
 def evaluate(*overrides, **options):
     """A run's result, without MLflow and the report."""
     ready = job(*overrides, **options)
-    fitter = UnitRunner(LocalExecutor(ready.experiment.settings.n_jobs), ready.cache, NoProgress())
+    fitter = UnitRunner(LocalExecutor(ready.experiment.settings.n_jobs), ready.cache, NoProgress(), unit_seconds)
     return run_experiment(ready.experiment, fitter, ready.notices)
 
 
@@ -75,7 +76,7 @@ def assert_same(first, second):
         tables = (getattr(result, name).drop(columns="seconds", errors="ignore") for result in (first, second))
         pd.testing.assert_frame_equal(*tables, check_exact=True)
     for split, predictions in first.predictions.items():
-        for name, frame in vars(predictions).items():
+        for name, frame in predictions.tables.items():
             pd.testing.assert_frame_equal(frame, getattr(second.predictions[split], name), check_exact=True)
 
 

@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from stacklab import StacklabWarning, StackRegressor, TunedEstimator
 from stacklab.core.rows import Rows
 from stacklab.core.task_folders import task_named
-from stacklab.stats.verdict import verdict
+from stacklab.report.verdict import verdict
 from tests.experiment.lab import FILE, QUICK, evaluate, job, save, score, table
 
 GIVEN = [*FILE, "learners=[ridge,knn]", "tuning=none", "n_jobs=1", "splits=file", "splits.path=splits.csv"]

@@ -144,7 +144,7 @@ def test_a_model_keeps_its_threshold_and_a_report_needs_none_of_the_users_code(t
     assert list(new["prediction"] == "sick") == list(new["proba:sick"] >= 0.1)
     call("report", "latest")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert "answers sick from a probability of 0.1 on" in page
+    assert "Threshold: 0.1. At or above it" in page
     assert "found" in call("compare").stdout
 
 

@@ -46,8 +46,8 @@ def test_the_terminal_and_the_report_count_kept_starts_and_warn_of_edges():
     narrow += ["learner.ridge.space.alpha={low:400,high:401,step:1,log:false}"]
     printed = " ".join(call(*narrow).stdout.split())
     for text in (printed, render_report(evaluate(*narrow))):
-        assert "kept their start: svm in 3 of 3" in text
-        assert "ridge chose alpha at the low edge of its range in 3 of 3 studies" in text
+        assert "default settings in 3 of 3 searches" in text
+        assert "alpha at the low end of its range in 3 of 3 searches" in text
         assert "learner.ridge.space.alpha.low" in text
 
 

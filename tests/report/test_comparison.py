@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from stacklab.core.errors import StacklabError
+from stacklab.report.comparing import build_comparison
 from stacklab.report.comparison_files import write_comparison
 from stacklab.report.comparison_terminal import print_comparison
-from stacklab.stats.comparison import build_comparison
 from tests.report.pages import Page, printed
 from tests.stats.synthetic import sweep_run
 

@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import sync_playwright
 
+from stacklab.report.comparing import build_comparison
 from stacklab.report.comparison_files import write_comparison
-from stacklab.stats.comparison import build_comparison
 from tests.browser import BROWSER, needs_browser
 from tests.report.pages import SAMPLES, sample_report
 from tests.stats.synthetic import sweep_run

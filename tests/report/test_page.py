@@ -10,11 +10,11 @@ import pytest
 from stacklab.core.metrics import Metric
 from stacklab.report import score_figures
 from stacklab.report.canvas import house_style, to_svg
+from stacklab.report.comparing import build_comparison
 from stacklab.report.comparison_terminal import print_comparison
 from stacklab.report.page import render_report
 from stacklab.report.terminal import print_result
-from stacklab.stats.comparison import build_comparison
-from stacklab.stats.verdict import verdict
+from stacklab.report.verdict import verdict
 from stacklab.storage.results import read_result, write_result
 from tests.commands import call
 from tests.report.pages import Page, printed, sample_report, sample_result
@@ -33,7 +33,7 @@ def labels(svg):
 def test_the_page_opens_with_the_verdict_and_needs_no_other_file():
     result, page = sample_result("with a failure"), Page(sample_report("with a failure"))
     parts = [
-        *(verdict(result).sentence, "Scores by split", "Paired differences", "What each learner adds"),
+        *(verdict(result).evidence, "Scores by split", "Paired differences", "What each learner adds"),
         *("Weights across splits", "Correlation of residuals", "Predicted against observed", "Tuning progress"),
         *("Time per learner", "Failures", "ValueError: knn broke"),
     ]
@@ -69,14 +69,14 @@ def test_any_optional_table_may_be_absent(table):
     result = read_result(Path("out"))
     assert verdict(result).sentence in printed(print_result, result)
     assert "stack_nnls" in printed(print_comparison, build_comparison([result]))
-    assert verdict(result).sentence in Page(render_report(result)).texts
+    assert verdict(result).evidence in Page(render_report(result)).texts
 
 
 def test_a_users_metric_is_shown_by_its_own_description():
     profit = Metric("profit", "net $ gain", "value", higher_is_better=True, perfect=None)
     values = {"stack_nnls": [50, 51, 52], "select_best": [40, 40.5, 42]}
     page = Page(render_report(result_with_scores(values, metric="profit", metrics={"profit": profit})))
-    assert {"test net $ gain (higher is better)", "The stack is better than the best single model"} <= set(page.texts)
+    assert {"test net $ gain (higher is better)", "The stack is better than the best single model."} <= set(page.texts)
 
 
 def test_a_task_with_no_figures_of_its_own_gets_none(monkeypatch):
@@ -99,7 +99,7 @@ def test_a_stored_split_with_no_test_of_its_rows_shows_no_interval():
 @pytest.mark.parametrize("scores", [[0, 0], [1e-12, 2e-12], [1e15, 3e15], [1, float("inf")], [float("nan")] * 2])
 def test_extreme_scores_still_give_a_page(scores):
     html = render_report(result_with_scores({"stack_nnls": scores, "select_best": scores[::-1]}))
-    assert "is not shown" in html
+    assert "No clear gain from stacking" in html
     assert not re.search(r'(?<!aria-label)="[^"]*\b(nan|inf)\b', html)
 
 

@@ -11,7 +11,6 @@ from sklearn.metrics import confusion_matrix
 from stacklab.report.task_figures import task_sections
 from stacklab.stats import diagnostics
 from stacklab.storage.results import read_result
-from stacklab.storage.row_weights import WeightedPredictions
 from stacklab.storage.tables import SplitPredictions
 from stacklab.tasks.classification import diagnostics as of_classes
 from tests.commands import call
@@ -22,9 +21,9 @@ from tests.stats.synthetic import full_result
 def weighted_and_repeated(result):
     """A result with whole weights, and one that has each row as often as it weighs."""
     files, weights = result.predictions["0"], np.random.default_rng(0).integers(0, 3, 400) ** 2
-    repeated = (frame.loc[frame.index.repeat(weights[frame["row"]])] for frame in vars(files).values())
+    repeated = (frame.loc[frame.index.repeat(weights[frame["row"]])] for frame in files.tables.values())
     row_weights = pd.DataFrame({"row": range(400), "weight": weights})
-    versions = WeightedPredictions(**vars(files), row_weights=row_weights), SplitPredictions(*repeated)
+    versions = replace(files, row_weights=row_weights), SplitPredictions(*repeated)
     return [replace(result, predictions={"0": version}) for version in versions]
 
 

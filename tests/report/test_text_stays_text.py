@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
+from stacklab.report.comparing import build_comparison
 from stacklab.report.comparison_files import write_comparison
 from stacklab.report.comparison_terminal import print_comparison
 from stacklab.report.markup import to_latex, to_markdown
 from stacklab.report.table import Bold, TextTable
 from stacklab.report.terminal import print_result
-from stacklab.stats.comparison import build_comparison
 from tests.report.pages import Page, printed, sample_report
 from tests.stats.synthetic import AWKWARD_NAMES, full_result, sweep_run
 

@@ -3,10 +3,10 @@ import pytest
 
 from stacklab.core.errors import StacklabError
 from stacklab.core.metrics import Metric
+from stacklab.report.comparing import build_comparison
 from stacklab.report.comparison_notes import notes, ranking_sentences
 from stacklab.report.comparison_tables import main_table
 from stacklab.report.table import Bold
-from stacklab.stats.comparison import build_comparison
 from tests.stats.synthetic import result_with_scores, sweep_run
 from tests.stats.test_paired import corrected_test
 

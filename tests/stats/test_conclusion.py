@@ -1,7 +1,7 @@
 """What a comparison says first."""
 
-from stacklab.stats.comparison import build_comparison
-from stacklab.stats.conclusion import conclusion
+from stacklab.report.comparing import build_comparison
+from stacklab.report.conclusion import conclusion
 from tests.stats.synthetic import sweep_run
 
 
@@ -12,13 +12,14 @@ def said(runs):
 def test_a_clear_leader_is_named_and_shown():
     text = said([sweep_run(level=level, config={"meta": meta}) for meta, level in (("ols", 3.3), ("nnls", 2.5))])
     assert text.startswith("meta=nnls leads on houses")
-    assert "That lead is shown." in text
-    assert "It is shown to be better" in text
+    assert "That lead is significant." in text
+    assert "better than that of select_best" in text
+    assert text.endswith("That difference is significant.")
 
 
 def test_a_lead_within_the_noise_is_not_shown():
     text = said([sweep_run(level=level, config={"meta": meta}) for meta, level in (("ols", 3.0), ("nnls", 3.001))])
-    assert "That lead is not shown" in text
+    assert "That lead could be chance" in text
 
 
 def test_baselines_give_friedmans_test_no_difference_that_the_sweep_lacks():
@@ -30,5 +31,5 @@ def test_baselines_give_friedmans_test_no_difference_that_the_sweep_lacks():
     ]
     ranking = build_comparison(runs).ranking
     assert ranking.mean_ranks.to_dict() == {f"meta={meta}": 2 for meta in metas}
-    assert "That lead is not shown" in said(runs)
+    assert "That lead could be chance" in said(runs)
     assert "on 9 of 9 datasets" in said(runs)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from stacklab.stats.verdict import verdict
+from stacklab.report.verdict import verdict
 from tests.stats.synthetic import result_with_scores
 
 N_SPLITS, N_TRAIN, N_TEST = 10, 70, 30

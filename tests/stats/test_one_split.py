@@ -9,8 +9,8 @@ from scipy import signal, stats
 
 from stacklab.core.rows import Rows
 from stacklab.core.task_folders import shipped_tasks, task_named
+from stacklab.report.verdict import verdict
 from stacklab.stats.by_rows import RowTests
-from stacklab.stats.verdict import verdict
 from stacklab.tasks.regression.task import Regression
 from tests.experiment.lab import QUICK, evaluate, save, table
 
@@ -80,5 +80,5 @@ def test_a_run_of_one_split_has_a_verdict_that_says_what_it_judges():
     halves = [f"+learner.only_{name}={{base:linear,columns:[{name}]}}" for name in "ab"]
     found = verdict(evaluate(*QUICK, *halves, "learners=[only_a,only_b]", "splits.n=1"))
     assert found.outcome == "better"
-    assert "lower (95% interval" in found
-    assert "the 180 test rows of one split judge these two fitted models" in found
+    assert "better than the best single model's (95% interval" in found
+    assert "The 180 test rows of one split compare these two fitted models" in found

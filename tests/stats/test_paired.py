@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from stacklab.report.numbers import decimals_for_differences, number
+from stacklab.report.verdict import verdict
 from stacklab.stats.inference import holm
-from stacklab.stats.numbers import decimals_for_differences, number
 from stacklab.stats.paired import contributions
-from stacklab.stats.verdict import verdict
 from tests.commands import call
 from tests.stats.synthetic import full_result, result_with_scores
 
@@ -86,12 +86,13 @@ def test_rounding_error_is_a_tie_with_a_p_value_of_one():
 def test_the_verdict_follows_the_metrics_direction(metric, shift, outcome, wins):
     found = verdict(result_with_scores({"stack_nnls": 3 + shift + NOISE, "select_best": [3] * 6}, metric=metric))
     assert found.outcome == outcome
-    assert outcome in found.sentence
+    assert found.startswith("No clear gain" if outcome == "not shown" else f"The stack is {outcome}")
+    assert outcome == "not shown" or f"33.3% {outcome} than the best single model's" in found
     assert found.difference.wins == wins
 
 
 @pytest.mark.parametrize(
-    ("stack", "reason"), [([1.0], "one split gives no interval"), ([np.nan], "no split gives both")]
+    ("stack", "reason"), [([1.0], "one split gives no interval"), ([np.nan], "No split gives both")]
 )
 def test_too_few_splits_show_nothing(stack, reason):
     found = verdict(result_with_scores({"stack_nnls": stack, "select_best": [9.0]}))

@@ -14,11 +14,11 @@ def main(args: argparse.Namespace) -> int:
     from rich.filesize import decimal
 
     from stacklab.execution.cache import Cache
-    from stacklab.stats.numbers import counted
+    from stacklab.report.numbers import counted
 
     cache = Cache(locate(args.tracking_uri).cache)
     entries, size = cache.size()
-    contents = f"{counted(entries, 'work unit')} ({decimal(size)})"
+    contents = f"{counted(entries, 'fit')} ({decimal(size)})"
     if args.clear:
         cache.clear()
     out.print(f"Cleared {contents} from {cache.folder}" if args.clear else f"{cache.folder} holds {contents}.")

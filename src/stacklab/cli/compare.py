@@ -36,9 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from stacklab.report.comparing import build_comparison
     from stacklab.report.comparison_terminal import print_comparison
-    from stacklab.stats.comparison import build_comparison
-    from stacklab.stats.selection import renamed, runs_where
+    from stacklab.report.selection import renamed, runs_where
     from stacklab.tracking.runs import load_result
     from stacklab.tracking.store import open_store
 

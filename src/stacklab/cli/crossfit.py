@@ -32,7 +32,6 @@ def main(args: argparse.Namespace) -> int:
     from stacklab.commands.logged import same_stack_job
     from stacklab.commands.progress import ProgressBar
     from stacklab.commands.running import Resources
-    from stacklab.execution.unit_runner import UnitRunner
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
 
@@ -45,7 +44,7 @@ def main(args: argparse.Namespace) -> int:
         experiment = same_stack_job(run, store.location, args.overrides, ("data.path",)).experiment
         checked_output(args.output, "predictions", store.location, [("the data", experiment.settings.data.path)])
         with Resources() as resources, ProgressBar(err) as progress:
-            run_units = UnitRunner(resources.executor(experiment.settings), None, progress)
+            run_units = resources.unit_runner(experiment.settings, None, progress)
             table = predictions_under(run, experiment, args.set, run_units)
     else:
         table = stored_predictions(run)

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from stacklab.commands.exporting import export
-    from stacklab.stats.numbers import counted
+    from stacklab.report.numbers import counted
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
 

@@ -24,7 +24,6 @@ def main(args: argparse.Namespace) -> int:
     from stacklab.commands.progress import ProgressBar
     from stacklab.commands.running import Resources
     from stacklab.execution.code import copy_user_code
-    from stacklab.execution.unit_runner import UnitRunner
     from stacklab.tracking.models import check_can_log_model, log_model
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
@@ -36,13 +35,13 @@ def main(args: argparse.Namespace) -> int:
     out.print(experiment.dataset.description)
     rows = final_rows(experiment)
     with Resources() as resources, ProgressBar(err) as progress:
-        model = fit_model(experiment, rows, UnitRunner(resources.executor(experiment.settings), None, progress))
+        model = fit_model(experiment, rows, resources.unit_runner(experiment.settings, None, progress))
     with tempfile.TemporaryDirectory(prefix="stacklab-") as code:
         code_files = copy_user_code(experiment.targets, Path(code))
         uri = log_model(store, run.run_id, model, rows.X, code_files, experiment.dataset.source)
 
     out.print(f"Fitted {experiment.headline} on {len(rows):,} rows, and added it to run {run.run_id[:8]} as {uri}")
     if (cut := getattr(task := model.stack.task, "cut", None)) is not None:
-        out.print(f"It answers {task.positive_label} from a probability of {cut:.3g} on.")
+        out.print(f"Threshold: {cut:.3g}. At or above it, the model predicts {task.positive_label}.")
     out.print(f"Predict with it: {store.location.command('predict', run.run_id[:8], 'FILE')}")
     return 0

@@ -74,7 +74,7 @@ def _runs(location: Location, experiment: str | None) -> list["RunInfo"]:
 
 
 def _row(run: "RunInfo") -> list[str]:
-    from stacklab.stats.numbers import decimals_for, number
+    from stacklab.report.numbers import decimals_for, number
 
     score = "" if run.score is None else f"{run.metric} {number(run.score, decimals_for([run.score]))}"
     return [run.run_id[:8], f"{run.started:%Y-%m-%d %H:%M}", run.status, run.experiment, run.dataset, score, run.name]

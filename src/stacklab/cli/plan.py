@@ -1,7 +1,8 @@
 """Show the work that a run or a sweep would do, how much of it is cached, and how long it would take.
 
-Nothing is fitted or logged. It takes the arguments of `stacklab run`, and makes the same checks. A work unit tunes and
-fits one learner on one fold, or on all of a split's training rows; a search under tuning=shared covers all the folds.
+Nothing is fitted or logged. It takes the arguments of `stacklab run`, and makes the same checks. One fit is one
+learner, with its tuning, on one fold or on all of a split's training rows. Under tuning=shared, one search covers all
+the folds.
 """
 
 import argparse
@@ -27,7 +28,7 @@ def main(args: argparse.Namespace) -> int:
     from stacklab.commands.progress import LONG_RUN, SHORTCUTS
     from stacklab.experiment.planning import Planner
     from stacklab.report.console import print_line
-    from stacklab.stats.numbers import counted, duration
+    from stacklab.report.numbers import counted, duration
 
     jobs = prepare_jobs(request := Request.of(args))
     for description in dict.fromkeys(job.experiment.dataset.description for job in jobs):
@@ -49,7 +50,7 @@ def main(args: argparse.Namespace) -> int:
     out.print(f"\nEstimate: about {duration(seconds)}, and {gigabytes:.1f} GB of memory.")
     if seconds > LONG_RUN and not any(job.experiment.budget for job in jobs):
         out.print(SHORTCUTS)
-    out.print(f"{counted(len(jobs), 'job')}, {counted(total.total(), 'work unit')}: {parts}.")
+    out.print(f"{counted(len(jobs), 'job')}, {counted(total.total(), 'fit')}: {parts}.")
     return 0
 
 
@@ -68,10 +69,10 @@ def _settings(job: "Job") -> str:
 
 def _print_counts(plan: "Plan", sources: "list[Origin]") -> None:
     from stacklab.report.console import print_table
+    from stacklab.report.numbers import duration
     from stacklab.report.table import TextTable
-    from stacklab.stats.numbers import duration
 
-    header = ["learner", "work units", *(_TITLES[source] for source in sources), "core time"]
+    header = ["learner", "fits", *(_TITLES[source] for source in sources), "core time"]
     rows = [
         [
             name,

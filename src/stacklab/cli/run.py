@@ -62,13 +62,13 @@ def run_and_print(job: "Job", resources: "Resources") -> "RunResult":
 
 
 def _printed(result: "RunResult") -> "RunResult":
+    from stacklab.report.numbers import counted
     from stacklab.report.terminal import print_result
-    from stacklab.stats.numbers import counted
 
     out.print()
     print_result(result, out)
-    fitted = counted(result.manifest.member_fits, "work unit")
-    out.print(f"Run {result.run_id[:8]}: {fitted} fitted, {result.manifest.cache_hits:,} from the cache.")
+    fits = counted(result.manifest.member_fits, "fit")
+    out.print(f"Run {result.run_id[:8]}: {fits}, and {result.manifest.cache_hits:,} from the cache.")
     return result
 
 
@@ -87,8 +87,8 @@ def _show_config(request: "Request", args: argparse.Namespace) -> None:
 def _sweep(jobs: "list[Job]", request: "Request", resources: "Resources") -> int:
     from stacklab.commands.launching import launched
     from stacklab.commands.running import run_sweep
+    from stacklab.report.comparing import build_comparison
     from stacklab.report.comparison_terminal import print_comparison
-    from stacklab.stats.comparison import build_comparison
 
     numbers, fetch = itertools.count(1), launched(jobs, request, resources)
 
@@ -105,7 +105,7 @@ def _sweep(jobs: "list[Job]", request: "Request", resources: "Resources") -> int
         out.print()
         try:
             print_comparison(build_comparison(results), out)
-        except StacklabError as error:  # The runs are sound, though they cannot be compared.
+        except StacklabError as error:  # The runs succeeded, although they cannot be compared.
             out.print(f"No comparison: {error}")
     if failures:
         out.print(f"\n{failures}")

@@ -10,7 +10,7 @@ from typing import Any
 from stacklab.commands.inputs import input_files, with_files
 from stacklab.commands.logged import override_key
 from stacklab.core.names import INTERCEPT
-from stacklab.stats.numbers import counted
+from stacklab.report.numbers import counted
 from stacklab.storage.tables import RunResult
 
 _OF_THE_PLACE = re.compile(r"output$|tracking\.uri$|executor\b|hydra[./]")

@@ -26,8 +26,8 @@ from stacklab.execution.code import code_digests, copy_user_code
 from stacklab.execution.imports import with_requirements
 from stacklab.experiment.experiment import Experiment
 from stacklab.report import page
+from stacklab.report.comparing import build_comparison
 from stacklab.report.comparison_files import write_comparison
-from stacklab.stats.comparison import build_comparison
 from stacklab.stats.provenance import changed_entries
 from stacklab.storage.exports import CODE, DATA, ExportedRun, read_index, write_index
 from stacklab.storage.results import REPORT, read_result, write_result

@@ -24,7 +24,7 @@ from stacklab.config.overrides import escape
 from stacklab.core.errors import StacklabError, StacklabWarning, describe, warn
 from stacklab.experiment.planning import Planner
 from stacklab.report.console import LastingConsole
-from stacklab.stats.numbers import counted
+from stacklab.report.numbers import counted
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import without_credentials
 

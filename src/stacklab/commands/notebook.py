@@ -9,7 +9,7 @@ import pyarrow as pa
 from stacklab.commands.jobs import Request
 from stacklab.config.overrides import as_arguments
 from stacklab.core.errors import StacklabError, describe
-from stacklab.stats.verdict import Verdict, verdict
+from stacklab.report.verdict import Verdict, verdict
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import locate
 

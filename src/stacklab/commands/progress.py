@@ -8,8 +8,8 @@ from rich import progress
 from rich.console import Console
 from rich.markup import escape
 
+from stacklab.report.numbers import duration
 from stacklab.stacking.units import Unit
-from stacklab.stats.numbers import duration
 
 SHORTCUTS = "To shorten it, set budget=SECONDS, a lower splits.n or tuning.trials, tuning=shared, or fewer learners."
 _SECONDS_BETWEEN_LINES = 15.0
@@ -75,7 +75,7 @@ class ProgressBar:
 
     def _status(self) -> str:
         count = "" if self._budget else f"{self._finished}/{self._total}, "
-        running = ", ".join(f"{unit.learner.name} (fold {unit.label})" for unit, _ in self._running())
+        running = ", ".join(_named(unit) for unit, _ in self._running())
         left = f"{'at most' if self._budget else 'about'} {duration(self._left())} left"
         return f"{count}{left}; running {running}" if running else count + left
 
@@ -100,3 +100,8 @@ class ProgressBar:
             self._console.print(
                 f"This will take about {duration(self._left())}. {SHORTCUTS}", markup=False, style="yellow"
             )
+
+
+def _named(unit: Unit) -> str:
+    """A unit that covers several folds, or all the rows, has no fold number to show."""
+    return f"{unit.learner.name} (fold {unit.label})" if unit.label.isdigit() else unit.learner.name

@@ -14,7 +14,7 @@ from stacklab.core.validation import Section
 from stacklab.data.load import load_dataset
 from stacklab.data.settings import DataSettings
 from stacklab.learners.catalog import config_files, read_yaml
-from stacklab.stats.numbers import number
+from stacklab.report.numbers import number
 from stacklab.stats.scores import as_loss, method_kinds, method_scores
 from stacklab.storage.tables import RunResult
 

@@ -11,7 +11,7 @@ from stacklab.commands.jobs import Job
 from stacklab.commands.logged import override_key, rebuild_job
 from stacklab.core.errors import StacklabError
 from stacklab.data.changes import changed_features, changed_values
-from stacklab.stats.numbers import counted
+from stacklab.report.numbers import counted
 from stacklab.stats.provenance import changed_entries, code_differs
 from stacklab.stats.settings import dataset_settings, distinguishing_settings
 from stacklab.storage.tables import Manifest, RunResult

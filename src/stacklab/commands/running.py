@@ -8,21 +8,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-import numpy as np
-import pandas as pd
-
 from stacklab.commands.jobs import Job
 from stacklab.core.errors import describe
+from stacklab.execution.cache import Cache
 from stacklab.execution.executors import Executor, LocalExecutor
 from stacklab.execution.unit_runner import Progress, UnitRunner
 from stacklab.experiment.runner import run_experiment
 from stacklab.experiment.settings import Settings
 from stacklab.experiment.tables import SplitResult
 from stacklab.report.markup import markdown_text
+from stacklab.report.verdict import verdict
+from stacklab.scheduling.costs import unit_seconds
 from stacklab.stacking.units import Unit
-from stacklab.stats.verdict import verdict
 from stacklab.storage.results import REPORT, copy_result, write_result
-from stacklab.storage.row_weights import WeightedPredictions
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import Location, without_credentials
 
@@ -48,6 +46,9 @@ class Resources(ExitStack):
             self._executors[key] = _new_executor(settings)
             self.callback(self._executors[key].close)
         return self._executors[key]
+
+    def unit_runner(self, settings: Settings, cache: Cache | None, progress: Progress) -> UnitRunner:
+        return UnitRunner(self.executor(settings), cache, progress, unit_seconds)
 
     def store(self, location: Location) -> "Store":
         from stacklab.tracking.store import open_store
@@ -93,9 +94,9 @@ def run_job(job: Job, resources: Resources, progress: Progress) -> RunResult:
             starter = _RunStarter(job, resources, open_run, progress)
             if not job.location.is_local:
                 starter.start()  # A server that does not answer should cost no fitting.
-            fitter = UnitRunner(resources.executor(job.experiment.settings), job.cache, starter)
+            fitter = resources.unit_runner(job.experiment.settings, job.cache, starter)
             result = run_experiment(job.experiment, fitter, job.notices, starter.show_split)
-            recording, result = starter.start(), _with_row_weights(result, job)
+            recording = starter.start()
             result = replace(result, run_id=recording.run_id, manifest=replace(result.manifest, command=job.command))
             folder = Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="stacklab-")))
             _write_files(result, folder)
@@ -124,17 +125,6 @@ def _new_executor(settings: Settings) -> Executor:
     from stacklab.execution.dask_executor import DaskExecutor
 
     return DaskExecutor(settings.executor.address, settings.n_jobs)
-
-
-def _with_row_weights(result: RunResult, job: Job) -> RunResult:
-    """A report reads the result alone, and its figures count each row by its weight."""
-    predictions = dict(result.predictions)
-    for split in job.experiment.splits:
-        if (weight := split.dataset.rows.weight) is not None:
-            used = np.union1d(split.train, split.test)
-            table = pd.DataFrame({"row": split.dataset.row_numbers[used], "weight": weight[used]})
-            predictions[split.name] = WeightedPredictions(**vars(predictions[split.name]), row_weights=table)
-    return replace(result, predictions=predictions)
 
 
 def _write_files(result: RunResult, folder: Path) -> None:

@@ -9,10 +9,10 @@ import pandas as pd
 
 from stacklab.core.folds import first_repeat
 from stacklab.experiment.splits import Split
+from stacklab.report.numbers import counted
 from stacklab.stacking.layers import FirstStage
 from stacklab.stacking.predictions import MemberPredictions
 from stacklab.stacking.second_stage import Evaluation, Record
-from stacklab.stats.numbers import counted
 from stacklab.storage.tables import COLUMNS, SplitPredictions
 
 
@@ -37,6 +37,7 @@ def split_result(split: Split, stage: FirstStage, members: MemberPredictions, ev
         test_members=_table(split, split.test, names, np.asarray(members.test)),
         test=_table(split, split.test, methods, np.hstack([np.asarray(method.test) for method in evaluation.methods])),
         cv=_table(split, predicted[validated], methods, np.hstack([each.cv[validated] for each in evaluation.methods])),
+        row_weights=_row_weights(split),
     )
     records = stage.records() | {"splits": [{"n_train": len(fold), "n_test": len(split.test)}]}
     records |= {table: records.get(table, []) + own for table, own in evaluation.records.items()}
@@ -58,6 +59,13 @@ def gather(results: list[SplitResult]) -> dict[str, pd.DataFrame]:
 def gather_notices(results: list[SplitResult]) -> list[str]:
     counts = Counter(notice for result in results for notice in result.notices)
     return [f"On {count} of {counted(len(results), 'split')}, {notice}" for notice, count in counts.items()]
+
+
+def _row_weights(split: Split) -> pd.DataFrame | None:
+    if (weight := split.dataset.rows.weight) is None:
+        return None
+    used = np.union1d(split.train, split.test)
+    return pd.DataFrame({"row": split.dataset.row_numbers[used], "weight": weight[used]})
 
 
 def _row(split: Split, record: Record) -> Record:

@@ -11,12 +11,13 @@ import pandas as pd
 from stacklab.core.errors import StacklabError
 from stacklab.report import comparison_figures, comparison_notes, comparison_tables, trend_figures
 from stacklab.report.canvas import house_style, to_pdf, to_svg
+from stacklab.report.conclusion import conclusion
 from stacklab.report.markup import to_latex, to_markdown
 from stacklab.report.page import render
 from stacklab.report.run_tables import difference_table
+from stacklab.report.selection import check_swept
 from stacklab.stats import trends
 from stacklab.stats.comparison import Comparison
-from stacklab.stats.conclusion import conclusion
 from stacklab.storage.ownership import OutputFolder, is_own_page, written_with
 from stacklab.storage.spreadsheet import write_csv
 
@@ -96,6 +97,7 @@ def _contents(comparison: Comparison, layout: Layout) -> dict[str, pd.DataFrame 
             raise StacklabError(f"--by {trends.ROWS} needs two datasets or more on which {baseline} scores above 0.")
         figures["by"] = trend_figures.gains_figure(baseline, gains, width)
     elif layout.by is not None:
+        check_swept(comparison, layout.by)
         trend = trends.scores_by(comparison, layout.by)
         figures["by"] = trend_figures.scores_by_figure(comparison, trend, layout.by, width)
     svgs = {name: to_svg(figure) if figure else None for name, figure in figures.items()}

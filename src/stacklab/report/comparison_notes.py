@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
+from stacklab.report.numbers import counted, number, p_value
 from stacklab.stats.comparison import Comparison
 from stacklab.stats.grid import have_same_splits
 from stacklab.stats.inference import ALPHA
-from stacklab.stats.numbers import counted, number, p_value
 from stacklab.stats.provenance import code_differs
 from stacklab.stats.ranking import Ranking
 from stacklab.stats.settings import unnamed_differences
@@ -37,7 +37,7 @@ def ranking_sentences(ranking: Ranking) -> list[str]:
     count, tests = len(ranking.datasets), ranking.fewest_tests
     sentences = []
     if not math.isnan(ranking.friedman_p):
-        finding = "the ranks differ" if ranking.friedman_p < ALPHA else "no difference in ranks is shown"
+        finding = "the ranks differ" if ranking.friedman_p < ALPHA else "the differences in rank could be chance"
         statistic = f"chi-squared {number(ranking.friedman_statistic, 2)}, p-value {p_value(ranking.friedman_p)}"
         sentences.append(f"Friedman's test over {count} datasets: {finding} ({statistic}).")
     if not ranking.has_ratios:

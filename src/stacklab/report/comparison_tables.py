@@ -4,10 +4,10 @@ import math
 
 import pandas as pd
 
+from stacklab.report.numbers import MISSING, decimals_for, number
 from stacklab.report.run_tables import best_in_bold, mean_and_sd, tested_table
 from stacklab.report.table import TextTable, table_width
 from stacklab.stats.comparison import Comparison
-from stacklab.stats.numbers import MISSING, decimals_for, number
 from stacklab.stats.ranking import Ranking
 
 _WIDEST_TABLE = 130

@@ -6,12 +6,12 @@ from rich.console import Console
 
 from stacklab.report.comparison_notes import description, notes, ranking_sentences
 from stacklab.report.comparison_tables import main_table, table_by_configuration, wilcoxon_table
+from stacklab.report.conclusion import conclusion
 from stacklab.report.console import print_line, print_table
+from stacklab.report.numbers import counted
 from stacklab.report.run_tables import difference_table, gain_side
 from stacklab.report.table import TextTable, table_width
 from stacklab.stats.comparison import Comparison
-from stacklab.stats.conclusion import conclusion
-from stacklab.stats.numbers import counted
 from stacklab.stats.ranking import Ranking
 
 _MOST_WILCOXON_ROWS = 10

@@ -8,10 +8,9 @@ import yaml
 
 from stacklab.report import run_tables
 from stacklab.report.markup import markdown_text, to_markdown
+from stacklab.report.run_notes import budget_note, edge_warnings, tuning_note
 from stacklab.report.table import Bold, one_line
-from stacklab.stats.budget import budget_sentence
-from stacklab.stats.tuning import edge_warnings, kept_starts
-from stacklab.stats.verdict import verdict
+from stacklab.report.verdict import verdict
 from stacklab.stats.weights import has_weights_per_class
 from stacklab.storage.exports import ExportedRun
 from stacklab.storage.ownership import sealed
@@ -43,8 +42,8 @@ def render_report(result: RunResult) -> str:
             result=result,
             verdict=verdict(result),
             has_weights_per_class=has_weights_per_class(result),
-            budget=budget_sentence(result),
-            kept_starts=kept_starts(result),
+            budget=budget_note(result),
+            tuning_note=tuning_note(result),
             edge_warnings=edge_warnings(result),
             config=yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True),
             run_tables=run_tables,

@@ -9,8 +9,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from stacklab.report.canvas import BLUE, GREY, INK, ORANGE, add_axes, fitted, new_figure, shortened, widest
+from stacklab.report.numbers import number
 from stacklab.report.table import one_line
-from stacklab.stats.numbers import number
 
 MOST_CELLS_A_SIDE = 20
 _SHADES = LinearSegmentedColormap.from_list("signed", [ORANGE, "white", BLUE], N=255)

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.markers import CARETLEFT, CARETRIGHT
 
 from stacklab.report.canvas import INK, STRIPE, add_axes, fitted, new_figure, shortened, widest
+from stacklab.report.numbers import number
 from stacklab.report.table import one_line
-from stacklab.stats.numbers import number
 
 _WIDTH, _NARROWEST_PLOT = 760, 320
 _TITLE_HEIGHT, _ROW_HEIGHT, _AXIS_HEIGHT = 24, 25, 46

@@ -4,8 +4,8 @@ import pandas as pd
 
 from stacklab.core.metrics import Metric
 from stacklab.core.names import SELECT_BEST
+from stacklab.report.numbers import MISSING, counted, decimals_for, decimals_for_differences, interval, number, p_value
 from stacklab.report.table import Bold, TextTable
-from stacklab.stats.numbers import MISSING, counted, decimals_for, decimals_for_differences, interval, number, p_value
 from stacklab.stats.scores import Cell, cell_of, metric_of_run, scores_by_split, tied
 from stacklab.stats.settings import as_overrides, every_setting
 from stacklab.storage.tables import RunResult

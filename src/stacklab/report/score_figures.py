@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from stacklab.core.metrics import Metric
 from stacklab.core.names import SELECT_BEST
 from stacklab.report.canvas import BLUE, GREEN, GREY, ORANGE
+from stacklab.report.numbers import decimals_for, decimals_for_differences, number, with_interval
 from stacklab.report.row_chart import ChartRow, RowGroup, row_chart
 from stacklab.report.run_tables import coverage, gain_side, ranked_summary, rivals
 from stacklab.stats.diagnostics import importance, members_are_trials, seconds_by_learner
-from stacklab.stats.numbers import decimals_for, decimals_for_differences, number, with_interval
 from stacklab.stats.paired import PairedDifference, contributions, headline_against
 from stacklab.stats.scores import Cell, cell_of, metric_of_run
 from stacklab.stats.weights import learner_weights, member_weights

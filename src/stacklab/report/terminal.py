@@ -3,13 +3,11 @@
 from rich.console import Console
 
 from stacklab.report.console import print_line, print_table
+from stacklab.report.numbers import counted, number
+from stacklab.report.run_notes import budget_note, edge_warnings, threshold_note, tuning_note
 from stacklab.report.run_tables import run_description, score_table
-from stacklab.stats.budget import budget_sentence
-from stacklab.stats.decisions import threshold_in_use
+from stacklab.report.verdict import verdict
 from stacklab.stats.diagnostics import importance
-from stacklab.stats.numbers import counted, number
-from stacklab.stats.tuning import edge_warnings, kept_starts
-from stacklab.stats.verdict import verdict
 from stacklab.stats.weights import mean_learner_weights
 from stacklab.storage.tables import RunResult
 
@@ -25,9 +23,7 @@ def print_result(result: RunResult, console: Console) -> None:
     print_table(console, score_table(result))
     console.print()
     _print_weights(result, console)
-    for line in filter(
-        None, (_relied_on(result), threshold_in_use(result), budget_sentence(result), kept_starts(result))
-    ):
+    for line in filter(None, (_relied_on(result), threshold_note(result), budget_note(result), tuning_note(result))):
         print_line(console, line)
     for warning in edge_warnings(result):
         print_line(console, warning, "yellow")

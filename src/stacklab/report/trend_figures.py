@@ -10,8 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from stacklab.report.canvas import BLUE, GREEN, GREY, INK, ORANGE, add_axes, fitted, new_figure
+from stacklab.report.numbers import number
 from stacklab.stats.comparison import Comparison
-from stacklab.stats.numbers import number
 
 _COLOURS, _MARKERS = (BLUE, ORANGE, GREEN, "#cc79a7", "#e69f00", "#56b4e9", GREY), "os^Dv"
 _WIDTH, _LEFT, _RIGHT = 640, 66, 24

@@ -7,7 +7,6 @@ import pandas as pd
 
 from stacklab.stats.scores import metric_of_run
 from stacklab.stats.weights import member_weights
-from stacklab.storage.row_weights import WeightedPredictions, weights_of
 from stacklab.storage.tables import RunResult
 
 
@@ -29,12 +28,12 @@ def scored_rows(result: RunResult, method: str) -> Iterator[tuple[str, pd.DataFr
     for split, files in result.predictions.items():
         if columns[1] in files.test:
             test = files.test.dropna(subset=columns)
-            weights = weights_of(files, test["row"])
+            weights = files.weights_of(test["row"])
             yield split, test.loc[weights > 0, columns], weights[weights > 0]
 
 
 def has_row_weights(result: RunResult) -> bool:
-    return any(isinstance(files, WeightedPredictions) for files in result.predictions.values())
+    return any(files.row_weights is not None for files in result.predictions.values())
 
 
 def importance(result: RunResult, method: str) -> pd.DataFrame:
@@ -61,7 +60,7 @@ def residuals(result: RunResult, split: str) -> pd.DataFrame:
 
 def _residual_weights(result: RunResult, split: str) -> np.ndarray:
     files = result.predictions[split]
-    return weights_of(files, files.oof["row"]).repeat(result.task.width)
+    return files.weights_of(files.oof["row"]).repeat(result.task.width)
 
 
 def _correlation(errors: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:

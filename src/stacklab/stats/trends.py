@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.names import SELECT_BEST
 from stacklab.stats.comparison import Comparison
 from stacklab.stats.scores import cell_of
@@ -31,11 +30,6 @@ def gains(comparison: Comparison) -> tuple[str, pd.DataFrame]:
 def scores_by(comparison: Comparison, key: str) -> pd.DataFrame:
     """`dataset, line, value, mean, ci_low, ci_high`. A line joins the runs that differ in that key alone."""
     settings = {id(run): every_setting(run) for run in comparison.runs}
-    if not any(key in own for own in settings.values()):
-        raise unknown_name("key for --by", key, [ROWS, *sorted({name for own in settings.values() for name in own})])
-    if len({own[key] for own in settings.values() if key in own}) < 2:
-        swept = ", ".join(sorted({name for each in comparison.configurations for name in each.settings})) or "none"
-        raise StacklabError(f"--by: every run has the same {key}. The keys that differ are: {swept}.")
     by_name = {each.name: each for each in comparison.configurations}
     follows_meta = key == "meta"
     records = []

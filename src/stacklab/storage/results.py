@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import fields
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +14,6 @@ from stacklab.storage.consistency import check_consistent
 from stacklab.storage.lengths import check_lengths, damaged, lengths_of, reading
 from stacklab.storage.migrations.table import upgraded
 from stacklab.storage.result_copies import CONFIG, MANIFEST, PREDICTION_FILES, REPORT, TABLE_FILES, result_folder
-from stacklab.storage.row_weights import WeightedPredictions
 from stacklab.storage.spreadsheet import unguard, write_csv
 from stacklab.storage.tables import COLUMNS, Manifest, RunResult, SplitPredictions
 
@@ -37,7 +35,7 @@ def write_result(result: RunResult, folder: Path) -> None:
         write_csv(getattr(result, name), folder / f"{name}.csv")
     for split, predictions in result.predictions.items():
         _split_folder(folder, split).mkdir(parents=True, exist_ok=True)
-        for name, table in vars(predictions).items():
+        for name, table in predictions.tables.items():
             table.to_parquet(_split_folder(folder, split) / f"{name}.parquet", index=False)
     (folder / CONFIG).write_text(yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True), "utf-8")
     metrics = [metric.description for metric in result.manifest.metrics.values()]
@@ -124,8 +122,10 @@ def _read_config(folder: Path) -> dict:
 
 
 def _read_predictions(folder: Path) -> SplitPredictions:
-    kind = WeightedPredictions if (folder / _ROW_WEIGHTS).exists() else SplitPredictions
-    return kind(*(_read_parquet(folder / f"{field.name}.parquet") for field in fields(kind)))
+    files = [folder / name for name in PREDICTION_FILES]
+    if (folder / _ROW_WEIGHTS).exists():
+        files.append(folder / _ROW_WEIGHTS)
+    return SplitPredictions(**{file.stem: _read_parquet(file) for file in files})
 
 
 def _read_parquet(file: Path) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from stacklab.core.metrics import Metric
@@ -83,6 +84,19 @@ class SplitPredictions:
     test_members: pd.DataFrame
     test: pd.DataFrame
     cv: pd.DataFrame
+    row_weights: pd.DataFrame | None = None
+    """`row, weight` for the training and test rows. A table of their own keeps them apart from the members."""
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables that this split has, by name."""
+        return {name: table for name, table in vars(self).items() if table is not None}
+
+    def weights_of(self, rows: pd.Series) -> np.ndarray:
+        """The weights of these rows. They are all 1 in a run without weights."""
+        if self.row_weights is None:
+            return np.ones(len(rows))
+        return self.row_weights.set_index("row")["weight"].loc[rows].to_numpy(float)
 
 
 @dataclass(frozen=True)

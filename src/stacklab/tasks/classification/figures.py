@@ -6,8 +6,8 @@ import numpy as np
 
 from stacklab.report.canvas import GREY, shortened
 from stacklab.report.panels import MOST_CELLS_A_SIDE, Panels, heatmap, panel, square_panel
+from stacklab.report.run_notes import threshold_note
 from stacklab.report.task_figures import MOST_POINTS, Pooled, Section, colour
-from stacklab.stats.decisions import threshold_in_use
 from stacklab.storage.tables import RunResult
 from stacklab.tasks.classification import diagnostics
 
@@ -40,7 +40,7 @@ def sections(result: RunResult, pooled: Pooled) -> Iterator[Section]:
         key = (
             f"How {headline} classifies the test rows, counted over all splits and shaded by their share of the class."
         )
-        yield "Confusion matrix", Panels([figure], f"{key} {threshold_in_use(result)}".strip())
+        yield "Confusion matrix", Panels([figure], f"{key} {threshold_note(result)}".strip())
 
 
 def _precision_against_recall(pooled: Pooled, column: int, subject: str) -> Panels:

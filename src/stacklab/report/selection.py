@@ -7,11 +7,12 @@ from dataclasses import replace
 from stacklab.core.errors import StacklabError, suggestion, unknown_name
 from stacklab.stats.comparison import Comparison
 from stacklab.stats.settings import every_setting
+from stacklab.stats.trends import ROWS
 from stacklab.storage.tables import RunResult
 
 
 def runs_where(results: Sequence[RunResult], conditions: Sequence[str]) -> list[RunResult]:
-    """Those that meet every `KEY=VALUE`. A key that is given twice may have either value."""
+    """The runs that meet every `KEY=VALUE`. A key that is given twice may have either value."""
     wanted = defaultdict(set)
     for condition in conditions:
         key, equals, value = condition.partition("=")
@@ -29,6 +30,16 @@ def runs_where(results: Sequence[RunResult], conditions: Sequence[str]) -> list[
     return [result for result, _ in runs]
 
 
+def check_swept(comparison: Comparison, key: str) -> None:
+    """Refuse a key for `--by` in which the runs do not differ."""
+    settings = [every_setting(run) for run in comparison.runs]
+    if not any(key in own for own in settings):
+        raise unknown_name("key for --by", key, [ROWS, *sorted({name for own in settings for name in own})])
+    if len({own[key] for own in settings if key in own}) < 2:
+        swept = ", ".join(sorted({name for each in comparison.configurations for name in each.settings})) or "none"
+        raise StacklabError(f"--by: every run has the same {key}. The keys that differ are: {swept}.")
+
+
 def renamed(comparison: Comparison, renames: Sequence[str]) -> Comparison:
     """Each `OLD=NEW` renames a dataset or a column, or else a setting or a method inside the columns' names."""
     columns = [each.name for each in comparison.columns] + [each.name for each in comparison.configurations]
@@ -42,7 +53,7 @@ def renamed(comparison: Comparison, renames: Sequence[str]) -> Comparison:
 
     for names in (comparison.metrics, [column.name for column in comparison.columns]):
         if repeated := [name for name, count in Counter(map(new, names)).items() if count > 1]:
-            raise StacklabError(f"--rename would give two the name '{repeated[0]}'.")
+            raise StacklabError(f"--rename would give two columns or datasets the name '{repeated[0]}'.")
 
     def keyed(by_dataset: dict) -> dict:
         return {new(dataset): value for dataset, value in by_dataset.items()}
