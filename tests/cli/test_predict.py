@@ -64,7 +64,7 @@ def test_classes_come_with_probabilities_and_no_label_runs_as_a_formula(houses):
     assert list(answers["prediction"]) == [["'=cheap", "dear", "mid"][best] for best in expected.argmax(axis=1)]
     np.testing.assert_allclose(answers.iloc[:, 1:], expected)
     assert list(table_of(call("predict", "latest", "houses.csv", "--no-proba", "--keep", "Id"))) == ["Id", "prediction"]
-    assert "Intervals are for regression" in refusal("houses.csv", "--interval", "0.9")
+    assert "Intervals are for a model that predicts one number" in refusal("houses.csv", "--interval", "0.9")
 
 
 def test_mistakes_are_named_and_overwrite_nothing(houses):

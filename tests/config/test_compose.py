@@ -83,7 +83,7 @@ def test_the_logged_config_has_what_was_used_and_nothing_else():
         ("data=sonar meta=nnls", "does not serve classification"),
         ("metric=accuracy", "is for classification"),
         ("learners=naive_bayes", "classification only"),
-        ("member_output=label", "is for classification"),
+        ("member_output=label", "is for classes"),
         ("passthrough=true meta=greedy", "passthrough makes no sense"),
         ("tuning.keep=all", "needs tuning=shared"),
         ("tuning=shared folds=in_sample", "in_sample has none"),

@@ -77,7 +77,7 @@ def test_editing_a_metric_misses_the_cache():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ("takes=label", "'worst'.*for classification"),
+        ("takes=label", "'worst'.*for classes"),
         ("params.slack=text", "'worst' cannot score"),
         ("takes=values", "scorer.worst.*not valid"),
     ],

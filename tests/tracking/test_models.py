@@ -59,7 +59,7 @@ def test_the_pyfunc_of_a_classifier_gives_labels_and_probabilities(houses, tmp_p
     assert list(answers) == model.metadata.get_output_schema().input_names()
     assert list(answers["prediction"]) == [LABELS[best] for best in expected.argmax(axis=1)]
     np.testing.assert_allclose(answers.iloc[:, 1:], expected)
-    with pytest.raises(StacklabError, match="Intervals are for regression"):
+    with pytest.raises(StacklabError, match="Intervals are for a model that predicts one number"):
         model.predict(pd.read_csv(houses), params={"interval": 0.9})
 
 

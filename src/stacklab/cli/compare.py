@@ -67,7 +67,7 @@ def _check_layout(args: argparse.Namespace) -> None:
 
 
 def _chosen_runs(store: "Store", references: list[str], experiment: str | None) -> list[str]:
-    """Oldest first, since the newest of repeated runs is the one that counts."""
+    """The runs to compare, oldest first. If a run was repeated, the newest one counts."""
     from stacklab.tracking.runs import LATEST, describe_run, find_run
 
     if not references and experiment is None:
@@ -80,7 +80,7 @@ def _chosen_runs(store: "Store", references: list[str], experiment: str | None) 
 
 
 def finished_runs(store: "Store", experiment: str) -> list["RunInfo"]:
-    """It names the others."""
+    """The finished runs of an experiment. The unfinished ones are named in a message."""
     from stacklab.tracking.runs import FINISHED, list_runs
 
     runs = list_runs(store, experiment)

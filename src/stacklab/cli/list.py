@@ -81,7 +81,7 @@ def _row(run: "RunInfo") -> list[str]:
 
 
 def _print_table(header: list[str], rows: list[list[str]]) -> None:
-    """The last column is left ragged: padded to its longest cell, it would make every line wrap."""
+    """Print a table without padding its last column. Padding could make every line wrap."""
     cells = [[one_line(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:

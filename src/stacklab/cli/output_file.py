@@ -39,7 +39,7 @@ def checked_output(output: Path | None, what: str, location: Location, inputs: I
 
 
 def check_is_no_input(output: Path, location: Location, inputs: Inputs) -> None:
-    """Naming a file is a request to replace it, unless it is one that the command or its run depends on."""
+    """Refuse to overwrite a file that the command or its run depends on. Any other named file may be replaced."""
     if not output.is_file():
         return
     names = [name for name, file in inputs if file is not None and _is_same(output, Path(file).expanduser())]

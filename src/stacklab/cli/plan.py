@@ -55,7 +55,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _settings(job: "Job") -> str:
-    """As overrides, since that is how the reader would change them."""
+    """The job's settings, written as the overrides that would change them."""
     experiment = job.experiment
     words = [
         f"{group}={value}" if key == "kind" else f"{group}.{key}={value}"

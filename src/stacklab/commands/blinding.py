@@ -1,4 +1,4 @@
-"""What an export leaves out of a result: where it was made, and with --no-data every cell of the table."""
+"""Removing private details from an export: the author's paths and, with --no-data, every cell of the table."""
 
 import re
 import shlex
@@ -19,14 +19,14 @@ _POSITIVE = re.compile(r"""\s*data\.positive=('[^']*'|"[^"]*"|.*?(?= \S+=|\)?$))
 
 
 def without_places(run: RunResult, files: Mapping[str, str]) -> RunResult:
-    """With no folder, user or host. `files` has the path in the export of each input that is in it."""
+    """The run without any folder, user or host name. `files` maps each exported input to its path in the export."""
     inputs, manifest = input_files(run.config), run.manifest
     paths = {key: files.get(key, Path(file).name) for key, file in inputs.items()}
     config = with_files(run.config, paths) | {"output": None, "executor": {"kind": "local"}}
     config["tracking"] = run.config["tracking"] | {"uri": None}
 
     def in_settings(text: str) -> str:
-        """A path in a parameter has to lead somewhere still."""
+        """Replace the paths in a setting so that they still point to a file."""
         for folder, stand_in in ((Path(manifest.working_folder), "."), (Path.home(), "~")):
             if len(folder.parts) > 1:
                 text = re.sub(rf"(?<![\w.]){re.escape(str(folder))}(?![\w.-])", stand_in, text)
@@ -57,7 +57,7 @@ def without_places(run: RunResult, files: Mapping[str, str]) -> RunResult:
 
 
 def without_cells(run: RunResult) -> RunResult:
-    """Classes go by number, and whatever could quote a cell goes. The scores stay."""
+    """The run without anything that could quote a cell of the table. Classes are numbered, and the scores stay."""
     manifest, classes = run.manifest, run.manifest.classes or []
     numbered = {label: f"class {n}" for n, label in enumerate(classes, 1) if run.task.usage.has_classes}
 
@@ -90,7 +90,7 @@ def without_cells(run: RunResult) -> RunResult:
 
 
 def _command(command: str, paths: Mapping[str, str]) -> str:
-    """Empty if it needs config files, which an export does not have."""
+    """The command with the export's paths. It is empty if it needs config files, which an export does not have."""
     words = shlex.split(command)
     if any(word.startswith("--config") for word in words):
         return ""
@@ -101,7 +101,7 @@ def _command(command: str, paths: Mapping[str, str]) -> str:
 
 
 def _without_keys_of_the_place(name: str) -> str:
-    """The name of a rerun has all its overrides."""
+    """Remove the overrides that name a place. The name of a rerun lists all its overrides."""
     return re.sub(r" \+*(output|tracking\.uri|executor\.address)=[^\s)]*", "", name)
 
 

@@ -28,7 +28,10 @@ def is_by_this_code(run: RunResult) -> bool:
 
 
 def has_file_changed(run: RunResult, store: Store, job: Job) -> bool:
-    """True only where no other reading of the same file explains the difference."""
+    """Whether the file has changed.
+
+    This is False if a different reading of the same file could explain the difference.
+    """
     dataset = job.experiment.dataset
     if dataset.rows.fingerprint == run.manifest.data_fingerprint:
         return False
@@ -48,7 +51,7 @@ def has_file_changed(run: RunResult, store: Store, job: Job) -> bool:
 
 
 def _has_same_targets(run: RunResult, dataset: Dataset, table: Table) -> bool:
-    """The predictions of a run hold its targets, by row."""
+    """Whether the targets are those that the run stored with its predictions."""
     stored = pd.concat(part[["row", "y"]] for files in run.predictions.values() for part in (files.oof, files.test))
     then = stored.drop_duplicates("row").set_index("row")["y"]
     now = pd.Series(dataset.rows.task.values(dataset.rows.y), dataset.row_numbers)
@@ -58,7 +61,7 @@ def _has_same_targets(run: RunResult, dataset: Dataset, table: Table) -> bool:
 
 
 def _agree(then: pd.Series, now: pd.Series, cells: pd.Series, run: RunResult) -> bool:
-    """Classes may have been merged since, but each that was scored is still that of the same cells."""
+    """Whether the targets agree. Classes may have been merged since the run, but each must cover the same cells."""
     if not run.task.usage.has_classes:
         return bool(np.allclose(then, now, rtol=1e-12, atol=0))
     pairs = pd.DataFrame({"then": then.astype(str), "now": now.astype(str), "cell": cells}).drop_duplicates()
@@ -68,7 +71,7 @@ def _agree(then: pd.Series, now: pd.Series, cells: pd.Series, run: RunResult) ->
 
 
 def _plain_cells_differ(run: RunResult, known: list[str], dataset: Dataset, table: Table) -> bool:
-    """A column of plain numbers, or of texts that are taken as they are written, has but one reading."""
+    """Whether a column differs that can be read in only one way: plain numbers, or text that is taken as written."""
     rows, schema = dataset.rows, dataset.schema
     values = {name: rows.X[name] for name in schema.inputs} | {schema.target: pd.Series(rows.task.values(rows.y))}
     columns = table.take(dataset.row_numbers).find(values)

@@ -36,7 +36,10 @@ def stored_predictions(run: RunResult) -> pd.DataFrame:
 
 
 def predictions_under(run: RunResult, experiment: Experiment, sets: Sequence[str], run_units: RunUnits) -> pd.DataFrame:
-    """The same, and again for each `COLUMN=VALUE`. A run keeps no models, so its stacks are fitted again."""
+    """The stored predictions, and those with each `COLUMN=VALUE` set.
+
+    A run keeps no models, so they are fitted again.
+    """
     tested = {split.name: split.fingerprint for split in experiment.splits}
     if (experiment.dataset.rows.fingerprint, tested) != (
         run.manifest.data_fingerprint,
@@ -64,7 +67,7 @@ def predictions_under(run: RunResult, experiment: Experiment, sets: Sequence[str
 
 
 def _features_for(text: str, schema: Schema) -> pd.DataFrame:
-    """One row, read as a cell of a new row would be."""
+    """One row of features for `COLUMN=VALUE`. The value is read as a cell of a new row would be."""
     names = {caseless(name): name for name in schema.inputs} | {name: name for name in schema.inputs}
     cuts = [(text[:place], text[place + 1 :]) for place, character in enumerate(text) if character == "="]
     if not cuts:

@@ -41,7 +41,7 @@ _LONGEST_FOLDER_NAME = 40
 
 
 def export(store: Store, runs: list[RunResult], overrides: Sequence[str], folder: Path, *, with_data: bool) -> None:
-    """The folder appears whole or not at all."""
+    """Write the runs to a folder. If that fails, no part of the folder is left behind."""
     if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise StacklabError(f"-o: '{folder}' exists and is not an empty folder. Name a new one.")
     experiments = [_as_it_ran(run, store, overrides) for run in runs]
@@ -70,7 +70,7 @@ def export(store: Store, runs: list[RunResult], overrides: Sequence[str], folder
 
 
 def exported_runs(folder: Path, overrides: Sequence[str]) -> list[RunResult]:
-    """Each with a config that reads the folder's own files, and works on this machine."""
+    """The runs of an export. Each gets a config that reads the folder's own files and works on this machine."""
     folder = folder.resolve()
     allow_imports_from(folder / CODE)
     runs = []
@@ -100,7 +100,7 @@ def _write_run(
 
 
 def _with_positive(run: RunResult, position: int, overrides: Sequence[str]) -> RunResult:
-    """An export with no data knows the positive class only by its place among the table's."""
+    """Restore `data.positive`. An export without data stores only that class's position among the classes."""
     config = logged_config(run, overrides)
     with collected_warnings():  # The job itself gives them.
         labels = settings_and_data(Request(overrides, logged=config))[1].rows.task.label_texts or []
@@ -129,7 +129,7 @@ def _has_same_splits(run: RunResult, experiment: Experiment) -> bool:
 
 
 def _sides(run: RunResult, experiment: Experiment) -> pd.DataFrame:
-    """`split, row, side`. Where today's splits are not the run's, its predictions tell which rows it used."""
+    """`split, row, side`. If the splits cannot be drawn again as they were, the run's predictions give its rows."""
     if _has_same_splits(run, experiment):
         rows = {
             each.name: [each.dataset.row_numbers[at] for at in (each.train, each.test)] for each in experiment.splits
@@ -155,7 +155,7 @@ def _copy_code(experiments: list[Experiment], folder: Path, with_data: bool) -> 
 
 
 def _remove_data_from_code(folder: Path, inputs: list[Path]) -> None:
-    """A package may hold the table, or results. Of its other files, only those that its source names stay."""
+    """Remove data files from the copied packages. Apart from the code, only files that the source names are kept."""
     source = b"".join(file.read_bytes() for file in folder.rglob("*.py"))
     for file in [
         file for file in folder.rglob("*") if file.is_file() and not file.name.endswith(tuple(all_suffixes()))
@@ -172,7 +172,7 @@ def _copy_inputs(experiment: Experiment, folder: Path, with_data: bool) -> dict[
 
 
 def _copy(file: Path, folder: Path) -> str:
-    """Runs that read the same file share a copy. Another of the same name goes into a folder of its own."""
+    """Copy an input file. Runs that read the same file share a copy. A different file of that name gets a subfolder."""
     copy, number = folder / DATA / file.name, 1
     while copy.exists() and not filecmp.cmp(file, copy, shallow=False):
         copy = folder / DATA / str(number := number + 1) / file.name
@@ -182,7 +182,7 @@ def _copy(file: Path, folder: Path) -> str:
 
 
 def _requirements(runs: list[RunResult]) -> str:
-    """What is installed here, but the versions that the runs recorded where they did."""
+    """The installed packages, pinned to the versions that the runs recorded if they recorded any."""
     recorded = {name: version for run in runs for name, version in run.manifest.versions.items()}
     versions = with_requirements(metadata.distribution("stacklab")) | recorded
     python, stacklab = versions.pop("python", ""), versions.pop("stacklab")

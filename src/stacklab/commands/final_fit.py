@@ -40,7 +40,7 @@ def fit_job(run: RunResult, store: Store, overrides: Sequence[str]) -> Job:
 
 
 def _check_other_rows(run: RunResult, store: Store, job: Job, is_named: bool) -> None:
-    """The rows are not those that were scored. That is refused, unless the user names them or the file is the same."""
+    """Refuse rows other than the scored ones, unless the user named the file or the file itself is unchanged."""
     how = differences(run, store, job.experiment.dataset)
     if not has_file_changed(run, store, job):
         warn(
@@ -61,7 +61,7 @@ def _check_other_rows(run: RunResult, store: Store, job: Job, is_named: bool) ->
 
 
 def final_rows(experiment: Experiment) -> Rows:
-    """All the rows, but of a simulation only as many as each of the run's draws was trained on."""
+    """The rows of the final fit. That is all of them, or for a simulation as many as each split was trained on."""
     dataset = experiment.dataset
     is_drawn = experiment.settings.splits.kind == "fresh"
     return dataset.rows.take(np.arange(dataset.settings.n_train)) if is_drawn else dataset.rows

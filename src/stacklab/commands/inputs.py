@@ -25,7 +25,7 @@ def input_files(config: dict[str, Any]) -> dict[str, str]:
 
 
 def with_files(config: dict[str, Any], files: Mapping[str, str]) -> dict[str, Any]:
-    """A copy, with these in place of its `input_files`."""
+    """A copy of the config that names these files in place of its `input_files`."""
     config = copy.deepcopy(config)
     for key, (block, last) in _places_of_files(config).items():
         if key in files:

@@ -31,7 +31,7 @@ from stacklab.tracking.location import Location, locate, without_credentials
 
 _NOT_IN_NAMES = ("name", "output", "tracking", "n_jobs", "cache", "executor")
 Datasets = dict[str, tuple[Dataset, list[str]]]
-"""Those read so far, each with its warnings."""
+"""The datasets that have been read so far, each with its warnings."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Request:
 
     @classmethod
     def of(cls, args: argparse.Namespace) -> "Request":
-        """From the arguments of `add_job_arguments` and `add_store_argument`."""
+        """Build a request from the arguments of `add_job_arguments` and `add_store_argument`."""
         own = {"config_path": args.config_path, "config_name": args.config_name}
         return cls(args.overrides, args.multirun, args.config_dir, args.tracking_uri, **own)
 
@@ -64,7 +64,7 @@ class Request:
         return sweep if self.logged else with_one_target_each(sweep, self.files)
 
     def command(self, overrides: list[Override]) -> str:
-        """What starts one of its jobs alone. A logged config has no such command."""
+        """The command that runs one of the jobs by itself. It is empty for a logged config."""
         flags = {"--config-dir": self.config_dir, "--config-path": self.config_path, "--config-name": self.config_name}
         words = [word for flag, value in flags.items() if value for word in (flag, value)]
         words += ["hydra.mode=RUN"] if self.expanded.is_multirun and self.files.folder and not self.sweep else []
@@ -85,7 +85,7 @@ class Job:
     """The warnings about its data and settings."""
     command: str = ""
     data_digest: str = ""
-    """Of the bytes of the data's file, when it was read."""
+    """The digest of the data file's bytes at the time when it was read."""
 
     @property
     def name(self) -> str:
@@ -124,7 +124,7 @@ def prepare_jobs(request: Request) -> list[Job]:
 
 
 def _warn_once(jobs: list[Job]) -> None:
-    """A warning that is not about every dataset names those that it is about."""
+    """Give each warning once. If it applies to only some of the datasets, name them."""
     every = {job.experiment.dataset.name for job in jobs}
     for notice in dict.fromkeys(notice for job in jobs for notice in job.notices):
         names = dict.fromkeys(job.experiment.dataset.name for job in jobs if notice in job.notices)
@@ -132,7 +132,7 @@ def _warn_once(jobs: list[Job]) -> None:
 
 
 def settings_and_data(request: Request) -> tuple[Settings, Dataset]:
-    """Of a single job, without building its learners."""
+    """The settings and the dataset of a single job. Its learners are not built."""
     if len(request.expanded.jobs) > 1:
         raise StacklabError(
             "This is for one run, and the config is a sweep or has several targets. "
@@ -144,7 +144,10 @@ def settings_and_data(request: Request) -> tuple[Settings, Dataset]:
 
 
 def allow_imports_from(folder: Path) -> None:
-    """A console script leaves the working folder off the path. It goes last, so that no file there hides a library."""
+    """Add a folder to Python's path, which a console script does not do for the working folder.
+
+    It goes last, so that no file there hides a library.
+    """
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
 
@@ -182,7 +185,7 @@ def _named(settings: Settings, overrides: list[Override], dataset: Dataset, loca
 
 
 def _default_experiment(location: Location) -> str:
-    """`mlflow.set_experiment` sets the id, which in MLflow too wins over a name that was set before."""
+    """The MLflow experiment that the environment names. As in MLflow, an id wins over a name."""
     if experiment_id := os.environ.get("MLFLOW_EXPERIMENT_ID"):
         from stacklab.tracking.experiments import name_of_experiment  # MLflow takes seconds to import.
 
@@ -195,13 +198,13 @@ def _typed(overrides: list[Override]) -> str:
 
 
 def _location(settings: Settings, overrides: list[Override], flag: str | None) -> Location:
-    """The command line wins over a file, whichever way it names the store."""
+    """The job's store. One that is named on the command line wins over one that is named in a file."""
     is_typed = any(override.key == "tracking.uri" for override in overrides)
     return locate(settings.tracking.uri if is_typed else flag or settings.tracking.uri)
 
 
 def _output_folder(experiment: Experiment, location: Location, subfolder: str) -> Path | None:
-    """Checked now, so that a file in the way costs no fitting."""
+    """The folder for `output`. It is checked before any fitting, so that a file in the way wastes no time."""
     if (output := experiment.settings.output) is None:
         return None
     folder = Path(output).expanduser() / subfolder
@@ -219,7 +222,7 @@ def _output_folder(experiment: Experiment, location: Location, subfolder: str) -
 
 
 def _check_inputs_stay(jobs: list[Job]) -> None:
-    """A run may read a file of an earlier result, such as its out-of-fold matrix."""
+    """Refuse an `output` that would replace an input, such as the out-of-fold matrix of an earlier result."""
     inputs = {
         Path(file).expanduser().resolve() for job in jobs for file in input_files(job.experiment.config()).values()
     }

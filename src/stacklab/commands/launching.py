@@ -34,7 +34,7 @@ _OWN_LOGGING_STAYS = ["hydra/job_logging=none", "hydra/hydra_logging=none"]
 
 @dataclass(frozen=True)
 class _Order:
-    """A checked job, in a form that can travel."""
+    """A checked job, in a form that can be sent to another process."""
 
     config: Config
     uri: str
@@ -70,7 +70,10 @@ class _Task:
 
 
 def launched(jobs: list[Job], request: Request, resources: Resources) -> Callable[[Job], RunResult] | None:
-    """Run them all if the request has a launcher, and return what gives a job's result or raises its error."""
+    """Run all the jobs under the request's launcher. Return None if it has none.
+
+    Otherwise, return a function that gives a job's result or raises its error.
+    """
     if (launcher := request.expanded.launcher) is None:
         return None
     from stacklab.tracking.runs import load_result
@@ -93,7 +96,7 @@ def launched(jobs: list[Job], request: Request, resources: Resources) -> Callabl
 
 
 def _waves(jobs: list[Job]) -> list[list[Job]]:
-    """A job that can take members from an earlier one waits for it, or both would fit them."""
+    """Divide the jobs into two batches. A job waits for the second if it can reuse an earlier job's fits."""
     planner, first, second = Planner(), list[Job](), list[Job]()
     for job in jobs:
         counts = planner.plan(job.experiment, job.cache).counts.values()
@@ -141,7 +144,7 @@ def _order(job: Job, cores: int | None) -> _Order:
 
 
 def _cores_for_each(jobs: int, launcher: Config) -> int | None:
-    """Jobs on this machine share its cores. One on Slurm takes those that it is given."""
+    """The cores for each job. Local jobs share this machine's cores, and a Slurm job uses those that it is given."""
     if wrong := [key for key in ("n_jobs", "cpus_per_task") if not isinstance(launcher.get(key), int | None)]:
         raise StacklabError(f"hydra.launcher.{wrong[0]} must be a whole number, and is '{launcher[wrong[0]]}'.")
     if launcher.get("cpus_per_task") or "Slurm" in launcher["_target_"]:

@@ -36,7 +36,7 @@ def logged_config(run: RunResult, overrides: Sequence[str]) -> dict[str, Any]:
 
 
 def same_stack_job(run: RunResult, location: Location, overrides: Sequence[str], keys: Sequence[str]) -> Job:
-    """For predicting other rows with the stack that the run scored. Only `keys`, and where to work, may be set."""
+    """The job that refits the stack of a run. Only `keys` and the settings for where to work may be overridden."""
     allowed = [*keys, *_WHERE_WORK_IS_DONE]
     if refused := [key for key in map(override_key, overrides) if key not in allowed]:
         raise StacklabError(

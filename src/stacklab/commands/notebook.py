@@ -1,4 +1,4 @@
-"""For notebooks: a DataFrame as the data, and a result that shows itself."""
+"""For notebooks: a DataFrame as the data, and a result that displays as HTML."""
 
 import hashlib
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""Progress on standard error: a bar in a terminal, else a line now and then. Units count by their estimated time."""
+"""Progress on standard error: a bar in a terminal, and otherwise an occasional line.
+
+Each unit counts in proportion to its estimated time.
+"""
 
 import threading
 import time
@@ -16,11 +19,11 @@ _SECONDS_BETWEEN_LINES = 15.0
 _SECONDS_BETWEEN_FRAMES = 0.5
 LONG_RUN = 600
 _TRUST_IN_ESTIMATES = 10.0
-"""As so many seconds of work that went as estimated."""
+"""The estimates weigh as much as this many seconds of measured work."""
 
 
 class ProgressBar:
-    """With a `budget`, the time left is the clock's, since the work is not known beforehand."""
+    """Shows how far the fitting is. With a `budget`, the time left comes from the clock."""
 
     def __init__(self, console: Console, budget: float | None = None) -> None:
         self._console, self._budget = console, budget
@@ -56,7 +59,7 @@ class ProgressBar:
         self._finished += 1
 
     def _tick(self) -> None:
-        """On a thread of its own, so that a member that hangs is named too."""
+        """Refresh the display. This runs on its own thread, so that it can name a learner that hangs."""
         is_terminal = self._console.is_terminal
         if is_terminal:
             self._bar.start()
@@ -80,7 +83,7 @@ class ProgressBar:
         return f"{count}{left}; running {running}" if running else count + left
 
     def _running(self) -> list[tuple[Unit, float]]:
-        """Workers take units in order, so these are the first that have not finished."""
+        """The units that are running now. Workers take units in order, so these are the first unfinished ones."""
         return list(self._waiting.copy().values())[: self._workers]
 
     def _left(self) -> float:

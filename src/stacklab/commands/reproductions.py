@@ -19,7 +19,7 @@ from stacklab.stats.scores import as_loss, method_kinds, method_scores
 from stacklab.storage.tables import RunResult
 
 BEST_LEARNER = "best_learner"
-"""Stands for the learner with the best mean test score of a run: a choice that only hindsight can make."""
+"""Stands for the learner with the best mean test score in a run. That choice can be made only afterwards."""
 
 _ROUNDING = 1e-4
 
@@ -41,7 +41,7 @@ class Check(Section):
 
     what: str
     runs: list[str] = Field(default_factory=list)
-    """Labels from the sweep. With none, all its runs."""
+    """Labels of runs in the sweep. An empty list means all of them."""
 
     def chosen(self, results: Results) -> list[RunResult]:
         return [results[label] for label in self.runs or results]
@@ -51,7 +51,7 @@ class Check(Section):
 
 
 class PublishedFigure(Check):
-    """A number of the source's. Ours is the mean of a method's score, or of a member's weight in it."""
+    """A number that the source published. It is compared with a method's mean score or a member's mean weight."""
 
     method: str
     metric: str | None = None
@@ -61,7 +61,7 @@ class PublishedFigure(Check):
     at_most: float | None = None
     at_least: float | None = None
     scale: float = 1
-    """What ours is multiplied by, where the source defines the metric otherwise."""
+    """A factor for our number, if the source defines the metric differently."""
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:
@@ -108,7 +108,7 @@ class Ratio(Check):
     method: str
     baseline: str
     baseline_runs: list[str] = Field(default_factory=list)
-    """Where the baseline is taken from other runs on the same splits."""
+    """The runs that supply the baseline, if it comes from other runs on the same splits."""
     metric: str
     above: float = 0
     below: float
@@ -152,7 +152,7 @@ class Reproduction(Section):
 
     @property
     def directions(self) -> list[Ratio | Winners]:
-        """The claims for which no figure is at hand."""
+        """The claims that have a direction but no published figure."""
         return [*self.ratios, *self.winners]
 
 
@@ -188,14 +188,14 @@ def _crossfitted_residuals(result: RunResult) -> np.ndarray:
 
 
 def _least_squares_residuals(result: RunResult) -> np.ndarray:
-    """On all rows at once, which gives the treatment's coefficient in one regression on every column."""
+    """Residuals of a least-squares fit on all rows. They give the treatment's coefficient in the full regression."""
     rows = load_dataset(DataSettings.parse(result.config["data"]), result.config["seed"]).rows
     X = np.c_[np.ones(len(rows)), rows.X]
     return rows.y - X @ np.linalg.lstsq(X, rows.y)[0]
 
 
 def _losses(result: RunResult, method: str, metric: str) -> pd.Series:
-    """By split. A score such as accuracy becomes its distance from a perfect one."""
+    """The loss on each split. A score such as accuracy becomes its distance from a perfect score."""
     scores = method_scores(result.scores, _best_learner(result, metric) if method == BEST_LEARNER else method, metric)
     described = result.manifest.metrics[metric.partition("_")[2]]
     if described.perfect is None:

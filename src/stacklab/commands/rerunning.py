@@ -44,7 +44,7 @@ def rerun_job(run: RunResult, location: Location, overrides: Sequence[str]) -> J
 
 
 def is_rerun(name: str) -> bool:
-    """Whether it is the name of one that changed nothing."""
+    """Whether this is the name of a rerun that had no overrides."""
     return name.endswith(" (rerun)")
 
 

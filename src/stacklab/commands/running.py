@@ -59,7 +59,10 @@ class Resources(ExitStack):
 
 
 class _RunStarter:
-    """Passes progress on, and starts the MLflow run once the workers are busy: importing MLflow takes seconds."""
+    """Passes progress on, and starts the MLflow run once the workers are busy.
+
+    Importing MLflow takes seconds, which the workers can use for fitting.
+    """
 
     def __init__(self, job: Job, resources: Resources, stack: ExitStack, progress: Progress) -> None:
         self._job, self._resources, self._stack, self._progress = job, resources, stack, progress
@@ -88,7 +91,7 @@ class _RunStarter:
 
 
 def run_job(job: Job, resources: Resources, progress: Progress) -> RunResult:
-    """Run it, log it, and copy its files to any `output`."""
+    """Run the job, log it, and copy its files to `output` if that is set."""
     with ExitStack() as scratch:
         with ExitStack() as open_run:
             starter = _RunStarter(job, resources, open_run, progress)

@@ -16,7 +16,7 @@ _TARGET = "data.target"
 
 
 def with_one_target_each(sweep: Sweep, files: UserFiles) -> Sweep:
-    """The jobs of a list of targets are made here. Those of a sweep over targets are there already."""
+    """Turn a list of targets into one job for each. A sweep over targets already has its jobs."""
     typed = [[override.value for override in job if override.key == _TARGET][-1:] for job in sweep.jobs]
     values = {value for own in typed for value in own}
     if len(values) <= 1 and not any(map(_looks_like_a_list, values)) and files.folder is None:

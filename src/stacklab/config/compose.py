@@ -34,10 +34,11 @@ def compose(
     load: Load | None = None,
     number: int = 0,
 ) -> Settings:
-    """Files first, or else a run's `logged` config; then the overrides; then the options that those imply.
+    """Compose the settings of one job.
 
-    `load` reads the table, for an experiment that has keys `by_shape`. The overrides win over those too.
-    `number` is the job's place in its sweep.
+    The files come first, or a run's `logged` config in their place. The overrides come next, and then the options that
+    they imply. `load` reads the table for an experiment that has `by_shape` rules. Overrides win over those rules too.
+    `number` is the job's position in its sweep.
     """
     files = files or UserFiles()
     config, choices = unchecked(overrides, files, logged)
@@ -55,7 +56,7 @@ def compose(
 def unchecked(
     overrides: list[Override], files: UserFiles, logged: Config | None = None
 ) -> tuple[Config, dict[str, str]]:
-    """The config before it is resolved or meets the table, and the options that were chosen or implied."""
+    """The config before interpolation, validation and `by_shape`, and the options that were chosen or implied."""
     choices = files.choices(overrides)
     config = _with_values(_from_files(choices, files, logged), overrides, files)
     if implied := _implied_choices(config, choices, logged):
@@ -64,7 +65,7 @@ def unchecked(
 
 
 def _with_learners_for_the_task(settings: Settings, overrides: list[Override]) -> Settings:
-    """Where the default learners do not serve the task, and nobody chose any, it brings its own."""
+    """Use the task's own default learners if it has some and the user chose none."""
     own = task_class(name).usage.learners if (name := given_task(settings.data)) else ()
     is_typed = any(each.key == "learners" for each in overrides)
     if not own or is_typed or settings.learners != read_yaml(CONF / "config.yaml")["learners"]:
@@ -73,7 +74,11 @@ def _with_learners_for_the_task(settings: Settings, overrides: list[Override]) -
 
 
 def _reshaped(config: Config, changes: list[Config], choices: dict[str, str], files: UserFiles) -> Config:
-    """An option that was chosen stays, and so do the keys of a file that builds on the one with the rules."""
+    """Apply the changes of `by_shape`.
+
+    They do not replace an option that the command chose. Nor do they replace the keys of a file that builds on the file
+    with the rules.
+    """
     experiment = config_files("experiment", files.folder).get(config["experiment"])
     owners = [read_yaml(experiment) if experiment else {}, {} if "experiment" in choices else files.own_keys()]
     own = functools.reduce(merged, [keys for keys in owners if "by_shape" not in keys], Config())
@@ -130,7 +135,7 @@ def _check_groups(config: Config) -> None:
 
 
 def _give_way_to_choices(config: Config, choices: dict[str, str], user_folder: Path | None) -> None:
-    """Hydra lays an experiment's own keys over the command's options. Those that would contradict them go."""
+    """Remove an experiment's keys that contradict the options that the command chose. Hydra would let them win."""
     if "tuning" in choices and config["tuning"].get("kind") != "shared":
         config["tuning"].pop("keep", None)
     if choices.get("data", "file") != "file":
@@ -141,7 +146,10 @@ def _give_way_to_choices(config: Config, choices: dict[str, str], user_folder: P
 
 
 def _with_values(config: Config, overrides: list[Override], files: UserFiles) -> Config:
-    """No key needs Hydra's leading `+`: the settings' own validation catches a mistyped one, and says more."""
+    """Apply the overrides that set values.
+
+    A new key needs no leading `+`. Validation catches a mistyped key, with a better message than Hydra's.
+    """
     for override in (override for override in overrides if not files.is_group(override.key)):
         group, *path = override.key.split(".")
         _check_definition_exists(config, override)
@@ -178,7 +186,7 @@ def _check_definition_exists(config: Config, override: Override) -> None:
 
 
 def resolved(config: Config, overrides: list[Override], number: int) -> Any:
-    """Without Hydra's own keys, and with every `${...}` filled in."""
+    """The config without Hydra's own keys, and with every `${...}` filled in."""
     facts = hydra_facts(config["hydra"], overrides, number)
     config = {key: value for key, value in config.items() if key != "hydra"}
     for group in GROUPS[1:]:

@@ -1,4 +1,4 @@
-"""Overrides that change nothing, which are more likely slips than wishes."""
+"""Warnings about overrides that change nothing. These are usually mistakes."""
 
 from stacklab.config.overrides import Override
 from stacklab.core.errors import warn
@@ -36,6 +36,6 @@ def _why_idle(key: str, experiment: Experiment) -> str | None:
 
 
 def _is_used(name: str, chosen: list[str], catalog: Catalog) -> bool:
-    """Itself, or as the base of one that is."""
+    """Whether this definition is chosen, or is the base of a chosen one."""
     marked = catalog | {name: {"marked": True}}
     return any("marked" in look_up(used, marked, "definition") for used in chosen)

@@ -60,7 +60,7 @@ class UserFiles:
         raise unknown_name(f"config in {folder}", name, [file.stem for file in folder.glob("*.yaml")])
 
     def is_group(self, key: str) -> bool:
-        """One of ours, or a folder of options that the user has added."""
+        """Whether the key is a config group: a shipped one, or a folder of options that the user has added."""
         if key in GROUPS or self.folder is None or key in Settings.model_fields or "." in key:
             return key in GROUPS
         return bool(config_files(key, self.folder))
@@ -82,7 +82,7 @@ class UserFiles:
         return choices
 
     def own_keys(self) -> Config:
-        """Those that the primary config sets itself."""
+        """The keys that the primary config sets itself."""
         return read_yaml(self.folder / f"{self.primary}.yaml") if self.folder and self.primary else {}
 
 
@@ -90,7 +90,7 @@ SHIPPED_ONLY = UserFiles()
 
 
 def composed_by_hydra(choices: dict[str, str], files: UserFiles, hydra_overrides: Sequence[str] = ()) -> Config:
-    """With Hydra's own keys under `hydra`, and nothing resolved."""
+    """The config as Hydra composes it. Hydra's own keys are under `hydra`, and nothing is resolved."""
     with hydra_on(files):
         name = _store_primary(choices, files)
         overrides = [*_as_overrides(choices), *hydra_overrides]
@@ -108,7 +108,10 @@ def print_info(topic: str, choices: dict[str, str], files: UserFiles, hydra_over
 
 @contextmanager
 def hydra_on(files: UserFiles) -> Iterator[Any]:
-    """A Hydra of our own, since `run()` may be called from the user's Hydra app, whose state has to survive it."""
+    """Start a separate Hydra for this block.
+
+    `run()` may be called from the user's own Hydra app, so that app's state is put back afterwards.
+    """
     theirs = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
@@ -133,7 +136,10 @@ def _as_overrides(choices: dict[str, str]) -> list[str]:
 
 
 def _store_primary(choices: dict[str, str], files: UserFiles) -> str:
-    """The shipped defaults, then what the user's primary config lists and holds, then any experiment."""
+    """Store a primary config and return its name.
+
+    It lists the shipped defaults, then the user's primary config, and then any experiment.
+    """
     shipped = read_yaml(CONF / "config.yaml")
     options = {group: option for entry in shipped.pop("defaults")[1:-1] for group, option in entry.items()}
     entries, changes = list[Any](), list[Any]()
@@ -159,7 +165,7 @@ def _store_primary(choices: dict[str, str], files: UserFiles) -> str:
 
 
 def _entries(folder: Path, names: list[str]) -> Iterator[Any]:
-    """The defaults list of the last of `names`, with its own keys, and each primary config below it, spelled out."""
+    """Expand the defaults list of the last config in `names`, with its own keys and the configs that it includes."""
     own = read_yaml(folder / f"{names[-1]}.yaml")
     if not isinstance(defaults := own.pop("defaults", None) or [], list):
         raise StacklabError(f"{names[-1]}.yaml: `defaults` must be a list.")

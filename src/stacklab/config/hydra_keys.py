@@ -1,4 +1,4 @@
-"""The keys under `hydra`: those that we honour, what to use for the others, and what `${hydra:...}` stands for."""
+"""The keys under `hydra`: which are supported, what to use in place of the others, and `${hydra:...}`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -40,7 +40,7 @@ class Sweep:
     jobs: list[list[Override]]
     is_multirun: bool
     launcher: Config | None = None
-    """The settings of the plugin that starts them. With none, they run here in turn."""
+    """The settings of the plugin that starts the jobs. Without one, they run in this process, one after another."""
 
 
 def sweep_of(arguments: Sequence[str], multirun: bool, files: UserFiles) -> Sweep:
@@ -97,7 +97,7 @@ def hydra_facts(hydra: Config, overrides: list[Override], number: int) -> dict[s
 
 
 def with_facts(value: Any, facts: dict[str, Any]) -> Any:
-    """With every `${hydra:...}` within filled in."""
+    """Fill in every `${hydra:...}` in the value."""
     if isinstance(value, dict):
         return {key: with_facts(item, facts) for key, item in value.items()}
     if isinstance(value, list):
@@ -113,7 +113,7 @@ def with_facts(value: Any, facts: dict[str, Any]) -> Any:
 
 
 def resolved_hydra_keys(hydra: Config, config: Config) -> Config:
-    """With every `${...}` filled in, as for the first job. They may refer to the keys of its resolved `config`."""
+    """Fill in every `${...}` in Hydra's keys, as for the first job. They may refer to keys of the resolved `config`."""
     setup_globals()  # For ${now:...}.
     hydra = hydra | {"job": hydra["job"] | {"name": "stacklab", "num": 0, "id": 0}}
     hydra["runtime"] = hydra["runtime"] | {"output_dir": "."}  # A run stays where it was started.

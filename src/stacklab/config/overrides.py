@@ -36,7 +36,7 @@ class Override:
     value: Any
     """Text in it may hold `${...}` interpolations; what the user meant literally is escaped."""
     text: str
-    """As it would be typed."""
+    """The override as it would be typed."""
     deletes: bool = False
     is_implied: bool = False
     """It follows from the other overrides, and was not typed."""
@@ -73,7 +73,7 @@ def _as_typed(value: Any, literal: bool) -> str:
 
 
 def escape(value: Any) -> Any:
-    """So that OmegaConf reads no interpolation in any text within."""
+    """Escape `${` in every text in the value, so that OmegaConf does not take it for an interpolation."""
     if isinstance(value, dict):
         return {key: escape(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -100,7 +100,7 @@ def _options(text: str, sweep: bool, user_folder: Path | None) -> list[Override]
 
 
 def _literal(value: Any) -> Any:
-    """Text is taken as typed, but for `${hydra:...}`, which no path or name holds by chance."""
+    """Keep text as it was typed. Only `${hydra:...}` is interpolated, since no path or name contains that by chance."""
     return escape(value).replace("\\${hydra:", "${hydra:") if isinstance(value, str) else escape(value)
 
 
@@ -145,6 +145,6 @@ def _text(raw: str) -> str | None:
 
 
 def text_list(raw: str) -> list[str]:
-    """The items of `[a,b]`, each as it was typed, or else the one text."""
+    """The items of `[a,b]` as they were typed. Text without brackets is one item."""
     items = _items(raw[1:-1]) if raw.startswith("[") and raw.endswith("]") else [raw]
     return [text for text in map(_text, items) if text is not None]

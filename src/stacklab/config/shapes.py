@@ -25,7 +25,7 @@ class ShapeRule(Section):
 
 
 def changes_for(rules: object, dataset: Dataset | None) -> list[dict[str, Any]]:
-    """Of the rules that hold, in their order."""
+    """The changes of the rules that hold for this dataset, in the order of the rules."""
     if not isinstance(rules, list):
         raise StacklabError("by_shape must be a list of rules, such as [{above_rows: 5000, set: {folds: {k: 3}}}].")
     parsed = [ShapeRule.parse(rule, "by_shape") for rule in rules]

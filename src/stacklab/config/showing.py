@@ -18,7 +18,7 @@ _NAMING_KEYS = ("learners", "layers", "meta", "metric", "extra_metrics", "by_sha
 
 
 def config_text(arguments: Sequence[str], files: UserFiles, part: str, package: str | None, resolve: bool) -> str:
-    """As YAML. `part` is `job`, `hydra` or `all`, and `package` is a dotted key within it."""
+    """The config as YAML. `part` is `job`, `hydra` or `all`, and `package` is a dotted key within it."""
     ours, hydras = split_arguments(arguments)
     config, choices = _job_config(one_job(ours, files), files, resolve)
     if part != "job":
@@ -55,7 +55,7 @@ def _job_config(overrides: list[Override], files: UserFiles, resolve: bool) -> t
 
 
 def _with_used_definitions(config: Config) -> Config:
-    """The whole catalog would bury the run's own keys."""
+    """Leave out the definitions that the run does not use. The whole catalog would hide the run's own keys."""
     names = _texts([config.get(key) for key in _NAMING_KEYS])
     for group in (group for group in CATALOGS if group in config):
         used = [name for name in config[group] if name in names]

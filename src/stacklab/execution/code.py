@@ -25,30 +25,33 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "optuna", "xgboost", "
 _MARKS_OF_NO_CODE = ("mlflow.db", "pyvenv.cfg")
 
 _sources_in_memory: dict[str, tuple[object, Path, bytes]] = {}
-"""For each module of the user's: its spec, which every import or reload makes anew, its file, and its source then."""
+"""For each of the user's modules: its spec, its file, and its source when it was imported.
+
+Every import or reload makes a new spec.
+"""
 
 
 @cache
 def versions() -> dict[str, str]:
-    """Of what can change a number."""
+    """The versions of Python and of the libraries that can change a result."""
     found = {name: version for name in _LIBRARIES if (version := installed_version(name))}
     return {"python": platform.python_version(), **found}
 
 
 def target_versions(targets: Iterable[Any]) -> dict[str, str]:
-    """Of the other libraries that a config names, or that the user's own code imports."""
+    """The versions of the other libraries that a config names, or that the user's own code imports."""
     return _reached(targets).libraries
 
 
 @cache
 def fitting_digest() -> str:
-    """Of the code and the libraries that a work unit's result depends on."""
+    """A digest of the code and the libraries that a work unit's result depends on."""
     return _digest([*_sources(_FITTING_CODE), repr(versions()).encode()])
 
 
 @cache
 def portable_identity() -> dict[str, str]:
-    """What a Dask worker must share with its driver. A laptop has other builds of the same versions than a cluster."""
+    """The versions that a Dask worker must share with its driver. Different builds of one version are accepted."""
     libraries = {name.removesuffix("-cpu"): version for name, version in versions().items()}
     code = _digest(source.replace(b"\r\n", b"\n") for source in _sources(_FITTING_CODE))
     return libraries | {"python": libraries["python"].rpartition(".")[0], "stacklab's code": code}
@@ -61,7 +64,7 @@ def named_libraries(targets: Iterable[Any]) -> dict[str, str]:
 
 
 def code_digests(targets: Iterable[Any]) -> dict[str, str]:
-    """Of all the code that a run's scores depend on: stacklab's, and each module of the user's."""
+    """Digests of all the code that a run's scores depend on: stacklab's, and each of the user's modules."""
     own = {name: _digest([file.read_bytes()]) for name, file in _reached(targets).files.items()}
     return {"stacklab": _digest(_sources(_RESULT_CODE)), **own}
 
@@ -100,7 +103,10 @@ def copy_user_code(targets: Iterable[Any], folder: Path) -> list[Path]:
 
 
 def forget_edited_modules() -> None:
-    """In a long-lived process, old code must not compute results that are then cached as the new code's."""
+    """Unload the user's modules if one was edited.
+
+    In a long-lived process, the old code would compute results that are cached as those of the new code.
+    """
     importlib.invalidate_caches()
     target_digest.cache_clear()
     if all(map(_is_as_recorded, _sources_in_memory)):
@@ -134,7 +140,10 @@ def _spec_of(name: str) -> object:
 
 
 def _package_files(package: Path) -> Iterator[Path]:
-    """With its data. A project's whole folder can be a package, so stores, environments and the like are left out."""
+    """The files of a package, including its data.
+
+    A whole project can be a package, so stores, virtual environments and hidden folders are left out.
+    """
     for parent, folders, names in os.walk(package):
         folders[:] = [name for name in folders if _may_hold_code(Path(parent, name))]
         files = (Path(parent, name) for name in names if not name.startswith("."))

@@ -94,7 +94,7 @@ class DaskExecutor:
 
 
 def _send(client: Any, features: SharedFeatures) -> Any:
-    """As a task, not by `scatter`: the scheduler can then hand the rows out again if their worker dies."""
+    """Send the rows as a task. Unlike with `scatter`, the scheduler can send them again if their worker dies."""
     return client.submit(cloudpickle.loads, cloudpickle.dumps(features), key=f"rows-{uuid.uuid4().hex}")
 
 
@@ -113,7 +113,7 @@ def _result(future: Any, unit: Unit) -> tuple[int, UnitResult]:
 
 
 def _pickled(unit: Unit) -> bytes:
-    """With the user's own modules inside, since the workers do not have them."""
+    """Pickle the unit together with the user's own modules, which the workers do not have."""
     modules = user_modules(unit.targets)
     for module in modules:
         cloudpickle.register_pickle_by_value(module)

@@ -24,11 +24,11 @@ class Reached:
     files: dict[str, Path] = field(default_factory=dict)
     """The user's own, by module. A package with no `__init__.py` has no file."""
     libraries: dict[str, str] = field(default_factory=dict)
-    """The version of each, and of all that it requires."""
+    """The version of each library, and of everything that it requires."""
 
 
 def follow_imports(modules: Iterable[str]) -> Reached:
-    """An import inside a function counts too: it has not run yet, but is part of the code all the same."""
+    """Find the code behind these modules. Imports inside functions count too, although they have not run yet."""
     reached, pending, seen = Reached(), list(modules), set()
     while pending:
         name = pending.pop()
@@ -53,7 +53,7 @@ def import_root(name: str, file: Path) -> Path:
 
 
 def _is_hidden_by_users(top: str) -> bool:
-    """A script's own `statistics.py` comes before Python's."""
+    """Whether a file of the user's, such as `statistics.py`, hides this module of the standard library."""
     file = _file_of(top) if top in sys.stdlib_module_names else None
     return file is not None and not file.is_relative_to(sys.base_prefix)
 
@@ -73,7 +73,7 @@ def _file_of(name: str) -> Path | None:
 
 
 def _top_level(name: str) -> tuple[str | None, list[str]]:
-    """Its file, and the folders of its submodules."""
+    """The file of a top-level module, and the folders of its submodules."""
     try:
         spec = importlib.util.find_spec(name)
     except (ImportError, ValueError):  # A script or a notebook has no spec.
@@ -82,7 +82,10 @@ def _top_level(name: str) -> tuple[str | None, list[str]]:
 
 
 def _imported_by(name: str, file: Path) -> Iterator[str]:
-    """Read from the source, since `from settings import DEPTH` leaves no trace of `settings` in the module."""
+    """The modules that a file imports.
+
+    They are read from the source, since `from settings import DEPTH` leaves no trace of `settings` at run time.
+    """
     try:
         tree = ast.parse(file.read_bytes())
     except (SyntaxError, ValueError):  # Compiled or broken. Its bytes still count.
@@ -102,7 +105,10 @@ def _imported_by(name: str, file: Path) -> Iterator[str]:
 
 @cache  # A process goes on running the version that it has loaded, whatever is installed later.
 def _library_versions(name: str, file: Path) -> dict[str, str]:
-    """Empty for a file of the user's own. What an installer has put in place is a library, wherever it is."""
+    """The versions behind a library's file. For one of the user's own files, the result is empty.
+
+    Whatever an installer put in place counts as a library.
+    """
     root = import_root(name, file)
     entry = f"\n{file.relative_to(root).as_posix()},"
     for distribution in metadata.distributions(path=[str(root)]):
@@ -117,7 +123,7 @@ def _library_versions(name: str, file: Path) -> dict[str, str]:
 
 
 def with_requirements(library: metadata.Distribution) -> dict[str, str]:
-    """Its version, and that of all that it needs."""
+    """The version of a library, and of everything that it requires."""
     found, pending = {}, [library]
     asked: set[str] = set()
     while pending:

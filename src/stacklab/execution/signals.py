@@ -11,7 +11,7 @@ from stacklab.core.garbage import collect_rarely
 
 
 def start_worker(driver: int, _code: str) -> None:
-    """`_code` identifies the user's code. Joblib replaces its workers when these arguments change."""
+    """Prepare a worker. `_code` identifies the user's code, so that joblib replaces its workers when that changes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the driver's to handle.
     threading.Thread(target=_exit_with, args=(driver,), daemon=True).start()
     collect_rarely()
@@ -19,7 +19,10 @@ def start_worker(driver: int, _code: str) -> None:
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """Ctrl-C ends the block even if it is caught inside: scikit-learn's MLP catches it and returns half trained."""
+    """Make Ctrl-C end the block even if code inside catches it.
+
+    scikit-learn's MLP catches it, and returns a half-trained model.
+    """
     received = []
 
     def interrupt(number: int, _frame: object) -> None:

@@ -20,7 +20,7 @@ def work(number: int, unit: Unit) -> tuple[int, UnitResult]:
 
 @contextlib.contextmanager
 def undisturbed() -> Iterator[None]:
-    """On one thread, so that results do not depend on the cores, and without the libraries' warnings."""
+    """Run the block on one thread, so that results do not depend on the cores. The libraries' warnings are hidden."""
     with interruptible(), _thread_pools(len(sys.modules)).limit(limits=1), warnings.catch_warnings(action="ignore"):
         yield
 

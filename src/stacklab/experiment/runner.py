@@ -120,7 +120,7 @@ def _manifest(experiment: Experiment, run_units: UnitRunner, notices: list[str],
 
 
 def _git_commit() -> str | None:
-    """Of the repository that the command was started in, if there is one."""
+    """The commit of the repository that the command was started in, if there is one."""
     try:
         return subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True, check=True).stdout.strip()
     except (OSError, subprocess.CalledProcessError):

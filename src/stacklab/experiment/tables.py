@@ -21,7 +21,7 @@ class SplitResult:
     """All that is kept of a split."""
 
     records: dict[str, list[Record]]
-    """By table."""
+    """The rows of each result table, by the table's name."""
     predictions: SplitPredictions
     notices: list[str]
 

@@ -32,7 +32,10 @@ logging.getLogger("matplotlib.font_manager").addFilter(lambda record: "Last Reso
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    """Figures are drawn and saved inside this. The caller's settings neither reach them nor change."""
+    """Draw and save figures inside this block.
+
+    It ignores the caller's matplotlib settings and leaves them unchanged.
+    """
     with matplotlib.rc_context(fname=Path(__file__).parent / "templates/figures.mplstyle"), warnings.catch_warnings():
         # A character that no installed font has is a box in PDF. The SVG keeps it.
         warnings.filterwarnings("ignore", message="Glyph .* missing from|Matplotlib currently does not support")
@@ -40,36 +43,36 @@ def house_style() -> Iterator[None]:
 
 
 def new_figure(width: float, height: float, description: str) -> Figure:
-    """The description is its label, which becomes its alternative text."""
+    """A figure whose size is in pixels. The description becomes its alternative text."""
     return Figure((width / 96, height / 96), label=one_line(description))
 
 
 def add_axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
-    """Placed in pixels from the figure's top left corner."""
+    """Add axes at a position in pixels, measured from the figure's top left corner."""
     across, down = figure.bbox.size
     return figure.add_axes((left / across, 1 - (top + height) / down, width / across, height / down))
 
 
 def shortened(name: str, longest: int = 96) -> str:
-    """A long name loses its middle, since names of settings and members differ at their ends."""
+    """Cut the middle out of a long name. Names of settings and members usually differ at their ends."""
     name = one_line(name)
     return name if len(name) <= longest else f"{name[: longest // 3]}…{name[longest // 3 + 1 - longest :]}"
 
 
 def fitted(name: str, room: float) -> str:
-    """Shortened to about that many pixels."""
+    """Shorten the name to about `room` pixels."""
     name = one_line(name)
     return shortened(name, max(4, int(len(name) * room / max(widest([name]), 1))))
 
 
 def widest(texts: Iterable[str]) -> float:
-    """Measured in a wide font, because the font is the viewer's to choose."""
+    """The width of the widest text in pixels. It is measured in a wide font, because the viewer chooses the font."""
     font = FontProperties(family="DejaVu Sans", size=12)
     return max((text_to_path.get_text_width_height_descent(text, font, False)[0] for text in texts), default=0)
 
 
 def to_svg(figure: Figure) -> str:
-    """Fit for a file or a page. What an artist was given as its URLs shows while the pointer rests on it."""
+    """The figure as SVG, for a file or a page. The URLs of an artist become its tooltips."""
     label, file = str(figure.get_label()), StringIO()
     # The salt makes the ids that are referred to repeatable, and unlike those of other figures. The rest are dropped.
     with matplotlib.rc_context({"svg.hashsalt": label}):
@@ -80,7 +83,7 @@ def to_svg(figure: Figure) -> str:
 
 
 def to_pdf(figure: Figure) -> bytes:
-    """With our font, and then any other installed fonts that the scripts of its names need."""
+    """The figure as PDF. Other installed fonts supply the characters that our font lacks."""
     texts = figure.findobj(Text)
     wanted = {ord(character) for text in texts for character in text.get_text()}
     files = {font.name: font.fname for font in fontManager.ttflist if font.style == "normal"}

@@ -30,12 +30,12 @@ _FORMS = {
     rf"{_FIGURES}\.svg": rb'(?s)<svg [^>]*(role="img"|font-family="Helvetica, Arial, Liberation Sans).*</svg>\s*',
     rf"{_FIGURES}\.pdf": rb"(?s)(?!.*/CreationDate)%PDF.*Matplotlib pdf backend.*%%EOF\s*",
 }
-"""By a pattern of file names, that of their content."""
+"""For each pattern of file names, a pattern that the content of such a file matches."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """How a paper wants its tables and figures. None leaves it to us."""
+    """How to lay out tables and figures for a paper. None means the default."""
 
     digits: int | None = None
     inches: float | None = None
@@ -74,7 +74,7 @@ def _recognised(folder: Path) -> Iterator[Path]:
 
 @house_style()
 def _contents(comparison: Comparison, layout: Layout) -> dict[str, pd.DataFrame | str | bytes | None]:
-    """By file name. None where there is nothing to show."""
+    """The content of each file, by name. It is None if there is nothing to show."""
     ranking, tests, digits = comparison.ranking, comparison.paired_tests, layout.digits
     main, width = comparison_tables.main_table(comparison, digits), layout.inches and 96 * layout.inches
     baseline, gains = trends.gains(comparison)

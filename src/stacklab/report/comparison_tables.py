@@ -32,19 +32,19 @@ def main_table(comparison: Comparison, digits: int | None = None) -> TextTable:
 
 
 def table_by_configuration(table: TextTable) -> TextTable:
-    """The main table on its side, where long names have room."""
+    """The main table transposed, so that long names have room."""
     _, _, *rows = (list(column) for column in zip(*table.all_rows, strict=True))
     titles = [f"{dataset} ({metric})" if metric else dataset for dataset, metric, *_ in table.all_rows[1:]]
     return TextTable(["configuration", *titles], rows)
 
 
 def table_for_a_page(main: TextTable) -> TextTable:
-    """The main table, on its side if it is too wide and that helps."""
+    """The main table, transposed if it is too wide and that makes it narrower."""
     return main if table_width(main) <= _WIDEST_TABLE else min(main, table_by_configuration(main), key=table_width)
 
 
 def gains_table(gains: pd.DataFrame, names: list[str]) -> TextTable:
-    """In percent, with the datasets in the order of their size."""
+    """The gains in percent, with the datasets in order of size."""
     table = gains.pivot(index="dataset", columns="name", values="gain").reindex(gains["dataset"].unique())
     table, sizes = table[[name for name in names if name in table]], gains.groupby("dataset")["rows"].max()
     rows = [[name, f"{sizes[name]:,}", *map(_percent, row)] for name, row in table.iterrows()]

@@ -36,7 +36,7 @@ def print_comparison(comparison: Comparison, console: Console, digits: int | Non
 
 
 def _numbers_for_long_names(comparison: Comparison) -> dict[str, str]:
-    """Long names would leave no room for the figures, so they are given once and then go by a number."""
+    """Short labels such as `#1` for long names, which would leave no room for the scores."""
     if all(len(each.name) <= _LONGEST_REPEATED_NAME for each in comparison.configurations):
         return {}
     numbers = {each.name: f"#{place}" for place, each in enumerate(comparison.configurations, start=1)}

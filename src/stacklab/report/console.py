@@ -12,7 +12,7 @@ from stacklab.report.table import Bold, TextTable, one_line, table_width
 
 
 class LastingConsole(Console):
-    """When its reader has seen enough, as `head` does, it falls silent and the command goes on with its work."""
+    """A console that stops printing when its pipe is closed, as by `head`. The command then still finishes its work."""
 
     def on_broken_pipe(self) -> None:
         self.quiet = True
@@ -20,12 +20,12 @@ class LastingConsole(Console):
 
 
 def print_line(console: Console, text: str, style: str = "") -> None:
-    """The terminal wraps a long line itself, so in a pipe a sentence stays on one line."""
+    """Print a line without wrapping it, so that a sentence stays on one line in a pipe."""
     console.print(Text(one_line(text), style=style), soft_wrap=True)
 
 
 def print_table(console: Console, table: TextTable) -> None:
-    """A table too wide for the console goes on below, with its names repeated."""
+    """Print a table. Columns that do not fit continue below, with the names repeated."""
     for position, part in enumerate(_parts_that_fit(table, console.width)):
         if position:
             console.print()

@@ -1,4 +1,4 @@
-"""The figures of one run that show how its members err, and how its studies went."""
+"""The figures of one run that show its members' errors and the progress of its tuning."""
 
 import numpy as np
 from matplotlib.figure import Figure

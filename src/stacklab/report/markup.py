@@ -25,7 +25,7 @@ def to_markdown(table: TextTable) -> str:
 
 
 def markdown_text(cell: str) -> str:
-    """On one line, with nothing in it that Markdown would act on."""
+    """The text on one line, with Markdown's special characters escaped."""
     text = _MARKDOWN_SPECIAL.sub(r"\\\g<0>", one_line(cell)).translate(_MARKDOWN_ENTITIES)
     return f"**{text}**" if isinstance(cell, Bold) else text
 

@@ -1,4 +1,4 @@
-"""Numbers as text, with as many digits as mean something."""
+"""Formatting numbers with a sensible number of digits."""
 
 import math
 from collections.abc import Iterable
@@ -20,13 +20,19 @@ def number(value: float, decimals: int | None = None, *, signed: bool = False) -
 
 
 def decimals_for(values: Iterable[float], digits: int = 4) -> int:
-    """One number of decimals for a whole column. It suits the median, so that one wild score cannot blunt the rest."""
+    """The number of decimals for a whole column.
+
+    It follows the median, so that one extreme score does not decide it.
+    """
     sizes = sorted(abs(value) for value in values if math.isfinite(value) and value != 0)
     return max(0, digits - 1 - math.floor(math.log10(sizes[(len(sizes) - 1) // 2]))) if sizes else 0
 
 
 def decimals_for_differences(estimates: Iterable[tuple[float, float, float]]) -> int:
-    """Of means with the ends of their intervals. A mean near zero must not bring digits that are noise."""
+    """The number of decimals for means with intervals.
+
+    It follows the interval, since a mean near zero is mostly noise.
+    """
     return decimals_for((mean if math.isnan(low) else max(-low, high) for mean, low, high in estimates), digits=3)
 
 
@@ -52,7 +58,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def duration(seconds: float) -> str:
-    """As roughly as an estimate deserves."""
+    """A rough duration, such as `3 min`."""
     if seconds < 90:
         return f"{max(1, round(seconds))} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

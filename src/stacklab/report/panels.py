@@ -33,7 +33,7 @@ def panel(name: str, x_title: str, y_title: str, width: int, height: int) -> tup
 
 
 def square_panel(method: str, x_title: str, y_title: str, values: np.ndarray) -> tuple[Figure, Axes]:
-    """Its diagonal spans the values, and so gives both axes one scale."""
+    """A square plot with a diagonal. The diagonal spans the values, so both axes get the same scale."""
     figure, axes = panel(method, x_title, y_title, 260, 260)
     ends = np.quantile(values[np.isfinite(values)], [0, 1])
     axes.plot(ends, ends, "--", color=GREY, lw=0.75)
@@ -41,9 +41,10 @@ def square_panel(method: str, x_title: str, y_title: str, values: np.ndarray) ->
 
 
 def heatmap(table: pd.DataFrame, subject: str, contrast: float = 1, texts: np.ndarray | None = None) -> Figure:
-    """Of values from -1 to 1. A `contrast` above 1 spreads the shades near 1, where correlations crowd.
+    """A heat map of values from -1 to 1.
 
-    `texts` are shown in place of the values.
+    A `contrast` above 1 spreads out the shades near 1, where most correlations are. If `texts` are given, they are
+    shown in place of the values.
     """
     names, values = [shortened(name, 30) for name in table.index], table.to_numpy()
     side, margin = np.clip(600, 32 * len(names), (46 if texts is None else 72) * len(names)), widest(names) + 36

@@ -46,7 +46,7 @@ class RowGroup:
 
 
 def row_chart(*groups: RowGroup, bold: str = "", width: float | None = None) -> Figure:
-    """The groups one below another. `bold` names a row that stands out. A `width` is kept to exactly."""
+    """Draw the groups one below another. The row named `bold` stands out. If `width` is given, it is exact."""
     description = " ".join(map(_description, groups))
     groups = groups if width is None else _squeezed(groups, width)
     rows = [row for group in groups for row in group.rows]
@@ -65,7 +65,10 @@ def row_chart(*groups: RowGroup, bold: str = "", width: float | None = None) -> 
 
 
 def _squeezed(groups: tuple[RowGroup, ...], width: float) -> tuple[RowGroup, ...]:
-    """Text keeps its size. Names get at most two fifths of the width, and numbers go where they leave no room."""
+    """Fit the groups into a width without shrinking the text.
+
+    Names get at most two fifths of the width. The numbers are left out if there is no room for them.
+    """
     rows, room = [row for group in groups for row in group.rows], 0.4 * width
     has_numbers = min(widest(row.name for row in rows), room) + widest(row.text for row in rows) < 0.6 * width
 
@@ -85,7 +88,7 @@ def _squeezed(groups: tuple[RowGroup, ...], width: float) -> tuple[RowGroup, ...
 
 
 def _lines(name: str, longest: int = _LONGEST_LINE) -> list[str]:
-    """A long name takes two, to leave room for the plot."""
+    """Break a long name into two lines, to leave room for the plot."""
     name = shortened(name).strip()
     first = next(iter(textwrap.wrap(name, longest)), "")
     return [first] if first == name else [first, name.removeprefix(first).strip()]

@@ -22,14 +22,14 @@ def gain_side(metric: Metric) -> str:
 
 
 def run_description(result: RunResult) -> str:
-    """Its dataset, task and splits."""
+    """A line that names the run's dataset, task and splits."""
     splits = result.splits
     sizes = f"{_size_range(splits['n_train'])} training and {_size_range(splits['n_test'])} test rows"
     return f"{result.manifest.dataset} ({result.task}), {counted(len(splits), 'split')} of {sizes}"
 
 
 def subject(result: RunResult) -> dict[str, str]:
-    """What the run was about, and when. What an older result does not hold is left out."""
+    """What the run was about, and when it was made. Facts that an older result lacks are left out."""
     data, manifest = result.config.get("data", {}), result.manifest
     target = data.get("target") or ""
     facts = {
@@ -63,7 +63,7 @@ def _summary_of(result: RunResult, metric: str) -> pd.DataFrame:
 
 
 def score_table(result: RunResult) -> TextTable:
-    """The run's metric for every method. A column with nothing to say is left out."""
+    """The run's metric for every method. Empty columns are left out."""
     label, test = metric_of_run(result).label, ranked_summary(result)
     cv = _summary_of(result, f"cv_{result.manifest.metric}")["mean"].reindex(test.index)
     decimals = decimals_for(test["mean"])
@@ -81,7 +81,7 @@ def score_table(result: RunResult) -> TextTable:
 
 
 def _asked_for(result: RunResult) -> list[Metric]:
-    """Beside the run's own metric: those that the user added, and any that is only there to be read."""
+    """The metrics to show beside the run's own: those that the user added, and those that are only reported."""
     others = [metric for metric in result.manifest.metrics.values() if metric.name != result.manifest.metric]
     extra, usual = result.config.get("extra_metrics", []), [metric.name for metric in result.task.metrics]
     return [metric for metric in others if metric.name in extra or metric.name not in usual or metric.only_reported]
@@ -105,7 +105,7 @@ def mean_and_sd(cell: Cell, decimals: int) -> str:
 
 
 def coverage(cell: Cell) -> str:
-    """A remark for scores that lack some splits."""
+    """A remark such as `(3 of 4)` if some splits have no score."""
     return f" ({len(cell.scores)} of {len(cell.run.splits)})" if len(cell.scores) < len(cell.run.splits) else ""
 
 

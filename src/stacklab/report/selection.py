@@ -1,4 +1,4 @@
-"""Choosing runs by their settings, and giving a comparison the names that it is to be printed with."""
+"""The options `--where`, `--by` and `--rename`: choosing the runs of a comparison and naming its parts."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -93,7 +93,7 @@ def _with_new_word(word: str, new_names: dict[str, str]) -> str:
 
 
 def _old_and_new(text: str, known: list[str]) -> tuple[str, str]:
-    """A name may hold `=` itself, so the longest that fits is meant."""
+    """Split `OLD=NEW`. A name may contain `=` itself, so the longest known name that fits is taken."""
     fitting = [name for name in known if text.startswith(f"{name}=") and text != f"{name}="]
     if not fitting:
         hint = suggestion(text.rpartition("=")[0] or text, known)

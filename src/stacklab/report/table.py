@@ -27,14 +27,14 @@ class TextTable:
         return [self.header, *self.rows, *([self.footer] if self.footer else [])]
 
     def with_columns(self, positions: list[int]) -> "TextTable":
-        """The same table with only these."""
+        """The same table with only the columns at these positions."""
         header, *rows = ([row[position] for position in positions] for row in self.all_rows)
         footer = rows.pop() if self.footer else None
         return TextTable(header, rows, sum(position < self.text_columns for position in positions), footer)
 
 
 def table_width(table: TextTable) -> int:
-    """In characters, as a terminal lays it out."""
+    """The width in characters, as a terminal lays the table out."""
     widths = [max(cell_len(one_line(cell)) for cell in column) for column in zip(*table.all_rows, strict=True)]
     return sum(widths) + _GAP * (len(widths) - 1)
 

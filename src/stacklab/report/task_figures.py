@@ -1,4 +1,4 @@
-"""Gives a task's own `figures` the test predictions of a run, and what they share in drawing them."""
+"""Passes a run's test predictions to its task's `figures` module, and holds the helpers that those modules share."""
 
 from dataclasses import replace
 

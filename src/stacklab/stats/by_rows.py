@@ -1,4 +1,7 @@
-"""Two methods compared on the test rows of one split. That judges two fitted models, not the methods behind them."""
+"""Two methods compared on the test rows of one split.
+
+This compares two fitted models. It says less about the methods that made them.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -29,7 +32,7 @@ class RowTests:
         self.seed, self.resamples = seed, resamples
 
     def difference(self, method: str, baseline: str) -> Estimate:
-        """With both groups and time, the wider of their two intervals."""
+        """Estimate the difference. If the rows have both groups and times, use the wider of the two intervals."""
         first, second = self._scores[method], self._scores[baseline]
         mean = 0.0 if tied(np.array(first), second) else first - second
         if np.isnan(mean) or not self._units:
@@ -44,7 +47,10 @@ class RowTests:
 
     @cached_property
     def _units(self) -> list[np.ndarray]:
-        """For each way in which rows depend on each other, every row's unit. Empty if one has a single unit."""
+        """For each kind of dependence between rows, the unit (group or time block) that each row belongs to.
+
+        The list is empty if one kind puts all the rows in a single unit.
+        """
         rows = self.rows
         ways = [] if rows.groups is None else [rows.groups]
         if rows.time is not None:
@@ -83,7 +89,7 @@ class RowTests:
 
     @cached_property
     def _resampled(self) -> list[pd.DataFrame]:
-        """For each way, every method's score on the same draws of whole units."""
+        """For each kind of dependence, every method's scores on the same bootstrap samples of whole units."""
         rng, stacked = np.random.default_rng(self.seed), np.stack(list(self.predictions.values()))
         tables = []
         for unit in self._units:

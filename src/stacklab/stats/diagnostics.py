@@ -18,7 +18,7 @@ def pooled_test_predictions(result: RunResult, method: str) -> tuple[np.ndarray,
 
 
 def pooled_test_weights(result: RunResult, method: str) -> np.ndarray:
-    """Of the rows of `pooled_test_predictions`."""
+    """The weights of the rows that `pooled_test_predictions` returns."""
     return np.concatenate([[], *(weights for _, _, weights in scored_rows(result, method))])
 
 
@@ -79,12 +79,15 @@ def mean_residual_correlation(result: RunResult) -> pd.DataFrame:
 
 
 def members_are_trials(result: RunResult) -> bool:
-    """If so, one name stands for a different model on each split, and must not be averaged over them."""
+    """Whether each member is a tuning trial.
+
+    One name then stands for a different model on each split, so it must not be averaged over the splits.
+    """
     return result.config.get("tuning", {}).get("keep") == "all" and not result.trials.empty
 
 
 def leading_residual_correlation(result: RunResult, split: str, most: int) -> pd.DataFrame:
-    """On one split, for each learner's two leading members and the heaviest of the rest."""
+    """The correlations on one split, for each learner's two leading members and the heaviest other members."""
     errors, row_weights = residuals(result, split), _residual_weights(result, split)
     weights = member_weights(result).query("split == @split").set_index("member")["weight"].abs()
     members = members_in_oof(result, split).set_index("member")

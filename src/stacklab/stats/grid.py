@@ -24,7 +24,7 @@ class ConfigurationRuns:
 
 
 def scores_on_splits_of(cell: Cell, other: Cell) -> pd.Series:
-    """The first's scores on the splits that hold the same rows in both runs, under the other's names for them."""
+    """The scores of `cell` on the splits that hold the same rows in both runs, under the split names of `other`."""
     ours, theirs = _splits_by_rows(cell.run), _splits_by_rows(other.run)
     names = {split: theirs[rows] for rows, split in ours.items() if rows in theirs}
     return cell.scores[cell.scores.index.isin(list(names))].rename(names)
@@ -52,12 +52,12 @@ class GridColumn:
     cells: dict[str, Cell]
     """By dataset. A missing cell has no entry."""
     configurations: tuple[str, ...]
-    """Those whose runs it comes from."""
+    """The names of the configurations whose runs the scores come from."""
     is_baseline: bool = False
 
 
 def name_datasets(results: Sequence[RunResult]) -> dict[str, str]:
-    """By table fingerprint, a name that no other table has."""
+    """A unique name for each table, keyed by the table's fingerprint."""
     first_runs: dict[str, RunResult] = {}
     for result in results:
         first_runs.setdefault(result.manifest.table_fingerprint, result)
@@ -73,7 +73,7 @@ def name_datasets(results: Sequence[RunResult]) -> dict[str, str]:
 def find_configurations(
     results: Sequence[RunResult], datasets: dict[str, str], method: str | None
 ) -> list[ConfigurationRuns]:
-    """In the order in which they were first run."""
+    """Group the runs into configurations, in the order in which they were first run."""
     headlines = {result.manifest.headline for result in results}
     unnamed = method or (headlines.pop() if len(headlines) == 1 else "stack")
     named = distinguishing_settings(results)
@@ -97,7 +97,7 @@ def cells_of(configuration: ConfigurationRuns, method: str | None, metrics: dict
 def method_columns(
     configurations: list[ConfigurationRuns], method: str, metrics: dict[str, Metric], *, is_baseline: bool
 ) -> list[GridColumn]:
-    """One column for all the configurations that agree on this method, as those of a meta-learner sweep do."""
+    """The columns of one method. Configurations that give it the same scores share a column."""
     groups: list[tuple[list[ConfigurationRuns], dict[str, Cell]]] = []
     for configuration in configurations:
         cells = cells_of(configuration, method, metrics)

@@ -31,7 +31,7 @@ def estimate_mean(by_split: pd.Series, splits: pd.DataFrame, independent: bool) 
 
 
 def student(mean: float, error: float, freedom: int) -> Estimate:
-    """From a standard error and its degrees of freedom."""
+    """A t interval and p-value, from a standard error and its degrees of freedom."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         margin = special.stdtrit(freedom, 1 - ALPHA / 2) * error
         p_value = 2 * special.stdtr(freedom, -abs(np.float64(mean) / error)) if mean or error else 1.0
@@ -39,7 +39,7 @@ def student(mean: float, error: float, freedom: int) -> Estimate:
 
 
 def splits_to_settle(by_split: pd.Series, splits: pd.DataFrame, independent: bool, most: int) -> int | None:
-    """How many splits would show a mean of this size and spread. None if not even `most` would."""
+    """How many splits would make a mean of this size and spread significant. None if `most` would not be enough."""
     counts = np.arange(len(by_split) + 1, most + 1)
     errors = by_split.std() * np.sqrt(1 / counts + _overlap(by_split, splits, independent))
     enough = counts[special.stdtrit(counts - 1, 1 - ALPHA / 2) * errors < abs(by_split.mean())]

@@ -70,7 +70,7 @@ def headline_against(result: RunResult, rival: str) -> PairedDifference:
 
 
 def difference_within(result: RunResult, method: str, rival: str, metric: Metric) -> PairedDifference:
-    """Of two methods of one run. A test on the rows of one split is the one that the run stored."""
+    """Compare two methods of one run. For a run of one split, use the test on rows that the run stored."""
     ours, theirs = (cell_of(result, name, metric).scores for name in (method, rival))
     difference = compare_scores(ours, theirs, result.splits, result.manifest.independent_splits, metric)
     for test in result.comparisons.itertuples() if len(result.splits) == 1 else []:

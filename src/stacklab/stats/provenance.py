@@ -1,4 +1,4 @@
-"""Whether two runs were made with the same code and libraries. What only one of them uses is no difference."""
+"""Whether two runs used the same code and libraries. Something that only one of them uses does not count."""
 
 from stacklab.storage.tables import RunResult
 

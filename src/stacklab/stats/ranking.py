@@ -27,17 +27,17 @@ class Ranking:
     friedman_p: float
     """NaN for two methods, where the test does not apply."""
     critical_difference: float
-    """Nemenyi's: the gap between two mean ranks that is significant at 5%."""
+    """Nemenyi's critical difference: the smallest gap between two mean ranks that is significant at 5%."""
     wilcoxon: pd.DataFrame
     """`method, baseline, loss_ratio, p_value, p_holm, wins, ties, losses`, with the ratios' geometric mean."""
     has_ratios: bool
-    """If not, the tests can only count wins and losses."""
+    """Whether ratios of losses have a meaning. If not, the tests can only count wins and losses."""
     fewest_tests: int
     """The size of the smaller family that `p_holm` adjusts over."""
 
     @property
     def smallest_possible_p(self) -> float:
-        """Wilcoxon's, when one method wins on every dataset."""
+        """The p-value of Wilcoxon's test when one method wins on every dataset."""
         return 2.0 ** (1 - len(self.datasets))
 
     @property

@@ -31,18 +31,21 @@ def cell_of(run: RunResult, method: str, metric: Metric) -> Cell:
 
 
 def metric_of_run(result: RunResult) -> Metric:
-    """The one that the run is judged by."""
+    """The metric that the run is judged by."""
     return result.manifest.metrics[result.manifest.metric]
 
 
 def as_loss(scores: pd.Series, metric: Metric) -> pd.Series:
-    """Lower is better. It is the distance from a perfect score, where the metric knows one."""
+    """Turn scores into losses, where lower is better.
+
+    A loss is the distance from the perfect score, if there is one.
+    """
     excess = scores - (metric.perfect or 0)
     return -excess if metric.higher_is_better else excess
 
 
 def tied(first: np.ndarray, second: np.ndarray | float) -> np.ndarray:
-    """Where the two are equal but for rounding error."""
+    """Where the two are equal apart from rounding error."""
     return np.isclose(first, second, rtol=_ROUNDING_ERROR, atol=0)
 
 

@@ -29,7 +29,7 @@ class _Run:
     set_by_shape: frozenset[str]
 
     def definition_of(self, key: str) -> object:
-        """What brings `key` with it: a learner's being in use, or the kind of block that has the key."""
+        """What the presence of `key` depends on: whether its learner is in use, or the kind of its block."""
         block, *rest = key.split(".")
         if block in _DEFINITIONS:
             return any(_is_under(other, [f"{block}.{rest[0]}"]) for other in self.settings)
@@ -66,12 +66,12 @@ def unnamed_differences(results: Sequence[RunResult], named: Iterable[FlatSettin
 
 
 def every_setting(result: RunResult) -> FlatSettings:
-    """With `data` for the dataset's name, as it would be typed."""
+    """All the settings of a run. The key `data` holds the dataset's name."""
     return dict(_flattened(result.config)) | {"data": result.manifest.dataset}
 
 
 def as_overrides(settings: FlatSettings) -> str:
-    """As they would be typed."""
+    """The settings as they would be typed on the command line."""
     return " ".join(f"{key}={value}" for key, value in settings.items())
 
 
@@ -117,7 +117,7 @@ def _varying(runs: list[_Run]) -> set[str]:
 
 
 def _chosen(runs: list[_Run]) -> set[str]:
-    """What varies, and not just because one recipe adapts to each table."""
+    """The keys that the user varied. This leaves out the keys that `by_shape` set for each table."""
     return {key for key in _varying(runs) if _varies(key, [run for run in runs if key not in run.set_by_shape])}
 
 
@@ -131,7 +131,7 @@ def _varies(key: str, runs: list[_Run]) -> bool:
 
 
 def _follows_time(key: str, runs: list[_Run]) -> bool:
-    """A dataset with a time column brings its own kind of folds."""
+    """Whether the folds differ only because some datasets have a time column."""
     return key == "folds" and len({run.settings.get(key) for run in runs} - {"time"}) == 1
 
 

@@ -8,7 +8,7 @@ from stacklab.stats.scores import cell_of
 from stacklab.stats.settings import as_overrides, every_setting
 
 ROWS = "rows"
-"""What stands for a dataset's training rows, as if they were a key."""
+"""The value of `--by` that means the number of training rows."""
 
 
 def gains(comparison: Comparison) -> tuple[str, pd.DataFrame]:

@@ -1,4 +1,4 @@
-"""How much the headline stack leans on each member and each learner."""
+"""The weight that the headline stack gives to each member and each learner."""
 
 import pandas as pd
 

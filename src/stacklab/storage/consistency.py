@@ -1,4 +1,4 @@
-"""Telling that a file of a result was cut short, from what its other files say. It needs no recorded lengths."""
+"""Detecting a truncated result file by comparing it with the other files. This needs no recorded lengths."""
 
 import html
 from collections.abc import Iterable, Iterator
@@ -38,7 +38,7 @@ def _open_lines(_: RunResult, folder: Path) -> Iterator[Fault]:
 
 
 def _short_config(result: RunResult, folder: Path) -> Iterator[Fault]:
-    """The definitions come last. The report shows the whole config."""
+    """Detect a truncated config. Its definitions come last, and the report shows all of it."""
     metas = result.config.get("meta_learner") or {}
     if len(metas) < result.scores.query("kind == 'stack'")["method"].nunique() or not all(metas.values()):
         yield "config.yaml", "it lacks the definition of a meta-learner"
@@ -78,7 +78,7 @@ def _short_last_split(result: RunResult, _: Path) -> Iterator[Fault]:
 
 
 def _short_weights(result: RunResult, _: Path) -> Iterator[Fault]:
-    """Those of `average` come last in each split, and sum to 1."""
+    """Detect truncated weights. Those of `average` come last in each split, and sum to 1."""
     of_average = result.weights[result.weights["method"] == "average"]
     sums = of_average.groupby("split")["weight"].sum().reindex(result.splits["split"], fill_value=0).astype(float)
     if len(sums) > 1 and np.allclose(sums.iloc[:-1], 1) and not np.isclose(sums.iloc[-1], 1):
@@ -95,7 +95,7 @@ def _short_comparisons(result: RunResult, _: Path) -> Iterator[Fault]:
 
 
 def _splits_like(splits: Iterable[str], result: RunResult) -> list[str]:
-    """Those in which the same learners failed as in one of these. Where others did, a table may rightly have less."""
+    """The splits on which the same learners failed as on one of these. Other splits may rightly have fewer rows."""
     failures = result.failures
     failed = {
         split: set(failures["learner"][failures["split"] == split]) for split in result.manifest.split_fingerprints

@@ -20,7 +20,7 @@ class ExportedRun:
     run_id: str
     folder: str
     files: dict[str, str]
-    """By config key. The data is absent if it was left out."""
+    """The path of each input file, by config key. The data is absent if it was left out."""
     positive: int | None = None
     """The place of `data.positive` among the classes, where its label was left out with the data."""
 

@@ -20,7 +20,7 @@ def lengths_of(files: Iterable[Path], folder: Path) -> Lengths:
 
 
 def check_lengths(lengths: Lengths, folder: Path) -> None:
-    """A file that is gone altogether is left to whoever needs it."""
+    """Refuse a file that is shorter than recorded. A missing file is reported by the code that needs it."""
     for name, written in lengths.items():
         if (file := folder / name).is_file():
             found = _length(content := file.read_bytes())

@@ -41,7 +41,7 @@ class OutputFolder:
         return {name: digest for name, digest in found.items() if digest in recorded[name]}
 
     def in_the_way(self, names: Iterable[str]) -> list[Path]:
-        """The user's files that writing these would overwrite."""
+        """The user's files that would be overwritten by files of these names."""
         own = self.own_files()
         files = [self.path / name for name in names if name not in own]
         parents = dict.fromkeys(parent for file in files for parent in file.parents)
@@ -49,7 +49,7 @@ class OutputFolder:
         return taken + [parent for parent in parents if os.path.lexists(parent) and not parent.is_dir()]
 
     def replace_with(self, source: Path) -> None:
-        """Copy the files of `source`, and delete those of the earlier output that would pass for a part of this one."""
+        """Copy the files of `source` here, and delete the earlier output's files that the new output lacks."""
         files = {file.relative_to(source).as_posix(): file for file in sorted(source.rglob("*")) if file.is_file()}
         self.path.mkdir(parents=True, exist_ok=True)
         if theirs := self.in_the_way(files):
@@ -91,7 +91,7 @@ def would_overwrite(what: str, file: Path) -> StacklabError:
 
 @contextmanager
 def written_whole(file: Path) -> Iterator[Path]:
-    """A draft that takes the file's place at the end of the block, so that a full disk leaves the old one whole."""
+    """Yield a draft that replaces the file at the end of the block. If the write fails, the old file stays whole."""
     if file.exists() and not file.is_file():  # A device or a pipe.
         yield file
         return
@@ -114,7 +114,7 @@ def file_digest(file: Path) -> str:
 
 
 def sealed(page: str) -> str:
-    """A page carries its own digest, since it is also written by itself, where a record would be litter."""
+    """Put the page's digest inside it. A page can be written alone, with no folder to hold a record."""
     seal = f'<meta name="generator" content="stacklab {hashlib.sha256(page.encode()).hexdigest()}">'
     return page.replace(_UNSEALED.decode(), seal, 1)
 
@@ -128,7 +128,7 @@ def is_sealed_page(file: Path) -> bool:
 
 
 def is_own_page(file: Path) -> bool:
-    """A page from before pages were sealed is known by its first and last lines."""
+    """Whether stacklab wrote this page. An older page has no digest, and is recognised by its first and last lines."""
     if not _is_plain_file(file):
         return False
     if _SEAL.search(page := file.read_bytes()):
@@ -137,7 +137,7 @@ def is_own_page(file: Path) -> bool:
 
 
 def written_with(first: Path, files: Iterable[Path]) -> list[Path]:
-    """Those of the files that are there, and were not saved again after the output that began with `first`."""
+    """The files that exist and were not saved again after the output that began with `first`."""
     latest = first.stat().st_mtime + _SECONDS_TO_WRITE_A_FOLDER
     return [file for file in files if _is_plain_file(file) and file.stat().st_mtime <= latest]
 

@@ -26,7 +26,7 @@ _TEXT_COLUMNS = {
     *("class", "fold", "state", "params", "message", "edges", "feature", "basis"),
 }
 _ESSENTIAL_TABLES = ("scores", "splits")
-"""A folder without one of these has lost it."""
+"""A result without one of these tables is damaged."""
 
 
 def write_result(result: RunResult, folder: Path) -> None:
@@ -102,7 +102,10 @@ def url_safe(name: str) -> str:
 
 
 def _stored_split_folders(folder: Path, splits: list[str]) -> dict[str, Path]:
-    """One spelling has to fit all, since a split's own name may look like another's `url_safe` one."""
+    """The folder of each split.
+
+    Either all the names are `url_safe` or none is, since one split's name may look like another's escaped name.
+    """
     local = {split: _split_folder(folder, split) for split in splits}
     remote = {split: path.with_name(url_safe(path.name)) for split, path in local.items()}
     return remote if all(path.is_dir() for path in remote.values()) else local
@@ -134,7 +137,7 @@ def _read_parquet(file: Path) -> pd.DataFrame:
 
 
 def _read_table(folder: Path, name: str) -> pd.DataFrame:
-    """A table or a column that is absent is empty, so that adding one is no change of format."""
+    """Read a table. A missing table or column is read as empty, so adding one does not change the format."""
     file = folder / f"{name}.csv"
     if name not in _ESSENTIAL_TABLES and not file.exists():
         return pd.DataFrame(columns=COLUMNS[name])

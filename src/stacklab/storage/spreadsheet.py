@@ -24,7 +24,7 @@ def unguard(cell: object) -> object:
 
 
 def write_csv(table: pd.DataFrame, destination: Path | TextIO) -> None:
-    """With every text cell guarded."""
+    """Write the table as CSV, with `guard` applied to every text cell."""
     guarded = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(guard))
     # The csv module leaves a lone carriage return unquoted, and what follows it would start a row, unguarded.
     texts = [*table.columns, *table.select_dtypes(exclude="number").to_numpy().ravel()]

@@ -39,7 +39,7 @@ class Manifest:
     classes: list[str] | None
     """The task's labels."""
     metric: str
-    """Without its `test_` or `cv_` prefix."""
+    """The name of the run's metric, without a `test_` or `cv_` prefix."""
     metrics: dict[str, Metric]
     """Every metric that the run reports. They are stored as descriptions, so a report needs no code of the user's."""
     headline: str
@@ -47,9 +47,9 @@ class Manifest:
     independent_splits: bool
     """True for fresh draws of a simulation, whose variance needs no correction for overlap."""
     data_fingerprint: str
-    """Of the features, target, weights, groups and times as they were fitted."""
+    """A digest of the features, target, weights, groups and times as they were fitted."""
     table_fingerprint: str
-    """Of the table and what is scored on it. Runs that differ only in `data.drop`, say, share it."""
+    """A digest of the table and its target. Runs that differ only in `data.drop`, for example, share it."""
     split_fingerprints: dict[str, str]
     code_fingerprint: str
     versions: dict[str, str]
@@ -65,11 +65,11 @@ class Manifest:
     column_fingerprints: dict[str, str] = field(default_factory=dict)
     """The parts of `data_fingerprint`, by the file's columns."""
     positive: str | None = None
-    """Of two classes, the one of interest. None stands for the last."""
+    """The positive one of two classes. None means the last."""
     started: str = ""
     """The time, in ISO 8601 with its zone."""
     command: str = ""
-    """One that makes this run by itself, from its working folder. Empty for a rerun."""
+    """The command that repeats this run from its working folder. It is empty for a rerun."""
     description: str = ""
     """The lines that tell how the table was read."""
     repeated_id: str | None = None

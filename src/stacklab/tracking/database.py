@@ -24,12 +24,12 @@ _PATH_COLUMNS = [
 
 
 def lock(database: Path) -> FileLock:
-    """Held for the few steps that two commands must not take at once. It is freed when its process dies."""
+    """A lock for the few steps that two commands must not take at once. It is freed if its process dies."""
     return FileLock(database.with_name(f"{database.name}.lock"))
 
 
 def create(database: Path, artifact_root: str) -> None:
-    """Build the database under another name, because one whose creation was cut off never opens again."""
+    """Create the database under a temporary name and then rename it. A half-created database would never open."""
     # Imported here because it takes a second, which a command that talks to a server need not spend.
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 

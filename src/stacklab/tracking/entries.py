@@ -51,7 +51,7 @@ def _metrics(points: Iterable[_Entry]) -> list[Metric]:
 
 
 def shortened(text: str, limit: int) -> str:
-    """Texts that differ only past the limit still differ."""
+    """Shorten the text. A digest at its end keeps different long texts different."""
     return text if len(text) <= limit else _with_digest(text, text, limit)
 
 

@@ -28,7 +28,7 @@ def ensure_experiment(store: Store, name: str) -> str:
 
 
 def name_of_experiment(experiment_id: str, location: Location) -> str:
-    """For MLFLOW_EXPERIMENT_ID. An id means something only in the store that MLflow itself is pointed at."""
+    """The name for MLFLOW_EXPERIMENT_ID. The id is looked up in the store that MLflow itself is set to use."""
     if os.environ.get("MLFLOW_TRACKING_URI"):
         location = locate(None)
     elif not (mlflows_default := locate(f"sqlite:///{DATABASE_NAME}")).is_missing:
@@ -54,7 +54,7 @@ def _create(store: Store, name: str) -> str:
 
 
 def _free_name(store: Store, deleted: Experiment) -> None:
-    """A deleted experiment keeps its name and refuses runs. Only an active one can be renamed."""
+    """Rename a deleted experiment, so that its name can be used again. MLflow renames only active experiments."""
     store.client.restore_experiment(deleted.experiment_id)
     store.client.rename_experiment(deleted.experiment_id, f"{deleted.name} (deleted, id {deleted.experiment_id})")
     store.client.delete_experiment(deleted.experiment_id)

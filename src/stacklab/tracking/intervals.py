@@ -12,9 +12,10 @@ _ROUNDING = 1e-12
 
 
 def half_width(residuals: np.ndarray, level: float, weights: np.ndarray | None = None) -> float:
-    """The least size that holds `level` of the weight, of these rows and of a new one whose error is not known.
+    """The half-width of a conformal interval.
 
-    With equal weights that is the ceil((n + 1) * level)-th smallest absolute residual.
+    It is the smallest size that covers `level` of the weight, counting these rows and one new row. With equal weights,
+    that is the ceil((n + 1) * level)-th smallest absolute residual.
     """
     if not 0 < level < 1:
         raise StacklabError(f"An interval's level lies between 0 and 1, such as 0.9 for 90%, but it is {level:g}.")
@@ -34,5 +35,5 @@ def half_width(residuals: np.ndarray, level: float, weights: np.ndarray | None =
 
 
 def _in_new_rows(weights: np.ndarray) -> np.ndarray:
-    """In multiples of the weight that a row is expected to have when rows are drawn by weight."""
+    """Rescale the weights, so that a row that is drawn by weight has an expected weight of 1."""
     return weights / np.average(weights, weights=weights) if len(weights) else weights

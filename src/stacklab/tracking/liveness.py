@@ -24,7 +24,10 @@ def owner_tags() -> dict[str, str]:
 
 @contextmanager
 def claim(location: Location, run_id: str) -> Iterator[None]:
-    """Lock a file of a local store while the run is live. A second path to the store sees that; a copy does not."""
+    """Hold a lock on a file in a local store while the run is live.
+
+    The lock is visible through any path to the store, but not in a copy of it.
+    """
     file = _claim_file(location, run_id)
     with ExitStack() as held:
         if location.is_local:
@@ -35,7 +38,7 @@ def claim(location: Location, run_id: str) -> Iterator[None]:
 
 
 def is_abandoned(location: Location, run: Run, has_moved: bool) -> bool:
-    """Whether nobody will finish this run in this store. False where that cannot be told."""
+    """Whether the run will never be finished in this store. If that is uncertain, the answer is False."""
     if location.is_local and _is_claimed(_claim_file(location, run.info.run_id)):
         return False
     return has_moved or _owner_is_dead(run)

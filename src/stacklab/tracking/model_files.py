@@ -152,7 +152,7 @@ def _write_stack(model: StackModel, features: pd.DataFrame, file: Path) -> list[
 
 
 def _write_conformal(conformal: Conformal, file: Path) -> None:
-    """As plain dicts, so that the file names no class of ours."""
+    """Write the intervals as plain dicts, so that the file names none of our classes."""
     fields = vars(conformal) | {"spread": conformal.spread and vars(conformal.spread)}
     skops.io.dump(fields, file, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
 
@@ -163,7 +163,7 @@ def _read_conformal(file: Path) -> Conformal:
 
 
 def _check_same_answers(stack: Stack, copy: Stack, features: pd.DataFrame) -> None:
-    """skops changes a few things in silence, such as a dictionary's key `False`, which comes back as `True`."""
+    """Check that the saved copy predicts the same. skops silently changes some values, such as a dict's key `False`."""
     expected = stack.predict(features)
     is_expected = partial(np.allclose, expected, rtol=1e-6, atol=0, equal_nan=True)
     # An estimator that draws random numbers as it predicts cannot be checked.
@@ -172,7 +172,7 @@ def _check_same_answers(stack: Stack, copy: Stack, features: pd.DataFrame) -> No
 
 
 def _versions(type_names: list[str], code_files: list[Path]) -> dict[str, str]:
-    """Named from the saved types, because MLflow's own inference starts a process and takes seconds."""
+    """The versions of the packages behind the saved types. MLflow's own inference of them takes seconds."""
     modules = (_ALWAYS_NEEDED | {name.partition(".")[0] for name in type_names}) - {path.stem for path in code_files}
     packages = {package for module in modules for package in _packages_by_module().get(module, [])}
     return {package: version(package) for package in sorted(packages)}

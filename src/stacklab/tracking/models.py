@@ -24,7 +24,7 @@ _NOT_OF_THE_MODEL = ("splits.", "tracking.", "executor.", "n_jobs", "cache", "ou
 
 
 def check_can_log_model(store: Store, run_id: str) -> None:
-    """Meet now whatever would keep the store from taking a model for this run."""
+    """Check before the fitting that the store can take a model for this run."""
     with explained(store.location):
         store.check_database()
         experiment = store.client.get_experiment(store.client.get_run(run_id).info.experiment_id)
@@ -92,7 +92,7 @@ def _description(run: Run, rows: int) -> str:
 
 
 def _scores(store: Store, run: Run, model_id: str) -> Iterator[Metric]:
-    """The headline's test scores. With their own times, the run does not get them twice."""
+    """The headline's test scores, for the model's page. They keep their timestamps, so the run gets no duplicates."""
     dataset = run.inputs.dataset_inputs[0].dataset if run.inputs and run.inputs.dataset_inputs else None
     source = {"dataset_name": dataset.name, "dataset_digest": dataset.digest} if dataset else {}
     for key in (key for key in run.data.metrics if key.startswith("test_") and "/" not in key):

@@ -32,7 +32,7 @@ _SECONDS_BETWEEN_UPDATES = 2
 _LONGEST_SCHEMA = 1_000_000
 """MLflow refuses a longer one. The manifest names every column all the same."""
 _AMOUNTS = "amounts"
-"""The one key of a config that is settled only as the run goes. MLflow never lets a param change."""
+"""The one config key whose value is decided during the run. It is logged last, since a param cannot change."""
 COLUMN_TYPES = {"number": "double", "text": "string", "date": "datetime"}
 """What MLflow calls each kind of column."""
 
@@ -50,7 +50,7 @@ class Recording:
     _last_update: float = field(default_factory=time.monotonic)
 
     def log_split(self, step: int, scores: Iterable[Mapping[str, Any]], headline: str) -> None:
-        """Show a finished split. Quick ones go together, and whatever is not sent here is sent with the result."""
+        """Log the scores of a finished split. Quick splits are sent together, and any left over go with the result."""
         self._unsent += split_metrics(step, scores, headline)
         if time.monotonic() - self._last_update < _SECONDS_BETWEEN_UPDATES:
             return

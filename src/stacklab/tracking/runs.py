@@ -44,7 +44,7 @@ class RunInfo:
 
 
 def list_runs(store: Store, experiment: str | None = None) -> list[RunInfo]:
-    """Oldest first. Deleted runs, and runs that stacklab did not make, are left out."""
+    """The runs, oldest first. Deleted runs, and runs that stacklab did not make, are left out."""
     with explained(store.location):
         experiments = _experiments_named(store, experiment)
         names = {found.experiment_id: found.name for found in experiments}
@@ -95,7 +95,7 @@ def feature_kinds(store: Store, run_id: str) -> dict[str, str]:
 
 
 def data_digest(store: Store, run_id: str) -> str | None:
-    """Of the bytes of the file that the run read, if it recorded one."""
+    """The digest of the file that the run read, if it recorded one."""
     with explained(store.location):
         return store.client.get_run(run_id).data.tags.get(DIGEST_TAG)
 

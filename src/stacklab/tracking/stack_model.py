@@ -22,7 +22,7 @@ class Stack(Protocol):
     def task(self) -> Task: ...
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
-        """Of shape (rows, width)."""
+        """The predictions, of shape (rows, width)."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,14 +54,17 @@ class Store:
         return get_artifact_repository(self.reachable(artifact_uri), tracking_uri=self.location.uri)
 
     def reachable(self, artifact_uri: str) -> str:
-        """A read-only store keeps its old paths after a move, and one with two paths has the one that was used last."""
+        """The place where these files are now.
+
+        The database may hold another path if the store was moved while read-only, or if it has two paths.
+        """
         root = self.location.database and database.remembered_root(self.location.database)
         if root and f"{artifact_uri}/".startswith(f"{root}/"):
             return f"{self.location.artifact_root}{artifact_uri.removeprefix(root)}"
         return artifact_uri
 
     def check_files(self, artifact_uri: str) -> None:
-        """Write a file there and delete it, so that a fault shows before the fitting and not after."""
+        """Write a file there and delete it, so that a problem is found before the fitting."""
         with tempfile.TemporaryDirectory() as scratch, _one_retry():
             trial = Path(scratch) / f"trial-{uuid.uuid4().hex}"
             trial.write_text("stacklab can write here.")
@@ -88,12 +91,12 @@ class Store:
             ) from error
 
     def exclusive(self) -> AbstractContextManager:
-        """Keeps other commands on a local store waiting."""
+        """A lock that makes other commands on a local store wait."""
         return database.lock(self.location.database) if self.location.database else nullcontext()
 
 
 def open_store(location: Location, create: bool = True) -> Store:
-    """Open the store and, unless it is read-only, put right what a move or a crash has left wrong in it."""
+    """Open the store. Unless it is read-only, repair its paths after a move and close the runs of dead processes."""
     with explained(location):
         check_server(location)
         if location.is_missing:
@@ -135,7 +138,7 @@ def _mend_paths(location: Location, file: Path) -> bool:
 
 
 def check_server(location: Location) -> None:
-    """MLflow itself would retry a wrong address for minutes."""
+    """Fail at once if the server does not answer. MLflow would retry a wrong address for minutes."""
     if not location.is_server:
         return
     try:
@@ -161,7 +164,7 @@ def _close_dead_runs(store: Store, has_moved: bool) -> None:
 
 @contextmanager
 def _one_retry() -> Iterator[None]:
-    """A server reports a folder that it cannot write as a passing fault, which MLflow would retry for minutes."""
+    """Let MLflow retry only once. It would retry a server's unwritable folder for minutes."""
     is_users_choice = _RETRIES in os.environ
     os.environ.setdefault(_RETRIES, "1")
     try:

@@ -29,7 +29,7 @@ _DATASET_COLUMN = "attributes.`Dataset`"
 
 
 def runs_page(store: Store) -> str:
-    """What follows a server's address in a link to the runs table of the experiment that was used last."""
+    """The path and query of the link to the runs table of the most recently used experiment."""
     with explained(store.location):
         recent = list(islice(store.search_runs(store.experiments()), _RECENT_RUNS))
     if not recent:
@@ -56,9 +56,9 @@ def listen(port: int) -> socket.socket:
 
 
 def serve(store: Store, listener: socket.socket, on_ready: Callable[[], None]) -> None:
-    """Serve until a signal comes.
+    """Serve the UI until a signal stops it.
 
-    `mlflow ui` starts a tree of processes that can outlive it. Served from this one, the UI ends however it ends.
+    `mlflow ui` starts child processes that can outlive it. Serving from this process leaves nothing behind.
     """
     from mlflow.server import constants
 
