@@ -3,7 +3,6 @@
 A test that is about such a step carries the mark `no_shortcuts`.
 """
 
-import copy
 import gc
 import os
 import shutil
@@ -11,6 +10,8 @@ import sys
 from functools import cache
 
 import pytest
+
+from tests.processes import BLANK_REPORTS
 
 # Set before the libraries load. Each of pytest's workers has one core, so more threads or processes would only wait.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"):
@@ -39,17 +40,20 @@ def own_folder(tmp_path, monkeypatch):
             del sys.modules[name]
 
 
+def yaml_files(folder):
+    return {file.relative_to(folder): file.read_bytes() for file in sorted(folder.rglob("*.yaml")) if file.is_file()}
+
+
 @pytest.fixture(scope="session", autouse=True)
 def shortcuts(tmp_path_factory):
-    """A new store is a copy of one empty store, and Hydra composes each choice of shipped files once.
+    """A new store is a copy of one empty store, and Hydra composes the same files and choices only once.
 
     Yields what is replaced, as the arguments that put it back.
     """
-    from stacklab.config import compose
-    from stacklab.config.hydra_files import SHIPPED_ONLY
+    from stacklab.config import hydra_files
     from stacklab.tracking import database
 
-    create, composed = database.create, compose.composed_by_hydra
+    create, composed = database.create, hydra_files.composed_by_hydra
 
     @cache
     def template():
@@ -62,15 +66,18 @@ def shortcuts(tmp_path_factory):
         file.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(template(), file)
 
-    shipped = cache(lambda choices: composed(dict(choices), SHIPPED_ONLY))
+    configs = {}
 
-    def compose_once(choices, files):
-        return composed(choices, files) if files.folder else copy.deepcopy(shipped(tuple(choices.items())))
+    def compose_once(choices, files, hydra_overrides):
+        key = repr((choices, files.primary, list(hydra_overrides), files.folder and yaml_files(files.folder)))
+        if key not in configs:
+            configs[key] = composed(choices, files, hydra_overrides)
+        return configs[key]
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(database, "create", copy_template)
-        patch.setattr(compose, "composed_by_hydra", compose_once)
-        yield [(database, "create", create), (compose, "composed_by_hydra", composed)]
+        patch.setattr(hydra_files, "composed_by_hydra", compose_once)
+        yield [(database, "create", create), (hydra_files, "composed_by_hydra", composed)]
 
 
 @pytest.fixture(autouse=True)
@@ -84,3 +91,11 @@ def no_shortcuts_if_marked(request, shortcuts, monkeypatch):
 def blank_reports(monkeypatch):
     """For tests that read no run's report. Drawing one takes longer than a small run."""
     monkeypatch.setattr("stacklab.report.page.render_report", lambda result: "")
+    monkeypatch.setenv(BLANK_REPORTS, "1")
+
+
+@pytest.fixture
+def blank_figures(monkeypatch):
+    """For tests that do not look at a comparison's two dot plots, which are slow to draw."""
+    for figure in ("scores_figure", "differences_figure"):
+        monkeypatch.setattr(f"stacklab.report.comparison_figures.{figure}", lambda *_: None)

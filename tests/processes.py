@@ -11,12 +11,18 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from functools import cache
 from pathlib import Path
 
 import psutil
 
+BLANK_REPORTS = "STACKLAB_TESTS_BLANK_REPORTS"
+"""If this variable is set, a process draws no report."""
+
 _SLOW_IMPORTS = [
+    *("stacklab.cli.main", "stacklab.commands.launching", "stacklab.commands.final_fit", "stacklab.tracking.ui"),
+    *("mlflow.pyfunc.scoring_server", "sqlalchemy.dialects.sqlite", "alembic.command", "sklearn.tree"),
     *("stacklab.tracking.models", "stacklab.commands.running", "stacklab.report.page"),
     *("mlflow.store.tracking.sqlalchemy_store", "sklearn.linear_model", "sklearn.neighbors", "matplotlib.figure"),
 ]
@@ -116,15 +122,28 @@ def _become(request, streams):
     os.environ.clear()
     os.environ.update(request["environment"])
     tempfile.tempdir = None
+    if BLANK_REPORTS in os.environ:
+        sys.modules["stacklab.report.page"].render_report = lambda result: ""
     sys.argv = ["-c", *request["arguments"]]
     del sys.modules["__main__"].__file__  # Else Dask's workers would import this file.
     exec(request["script"], {"__name__": "__main__"})
+
+
+def _warm_up():
+    """Do the work that Hydra and SQLAlchemy would do on first use, in every process."""
+    from hydra.core.plugins import Plugins
+    from sqlalchemy.orm import configure_mappers
+
+    Plugins.instance()
+    with warnings.catch_warnings(action="ignore"):
+        configure_mappers()
 
 
 if __name__ == "__main__":
     gc.disable()
     for module in _SLOW_IMPORTS:
         importlib.import_module(module)
+    _warm_up()
     gc.freeze()
     gc.enable()
     _become(*_serve())

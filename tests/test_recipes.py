@@ -8,11 +8,17 @@ import pytest
 
 from tests.commands import call
 
+pytestmark = pytest.mark.usefixtures("blank_reports")
+
 DOCS = Path(__file__).parents[1] / "docs"
 SECTIONS = {part.partition("\n")[0]: part for part in (DOCS / "recipes.md").read_text("utf-8").split("\n## ")[1:]}
 SECTIONS["Your own meta-learner"] = (
     (DOCS / "methods.md").read_text("utf-8").split("\n### Your own meta-learner")[1].split("\n## ")[0]
 )
+FEW_TREES = {
+    "See what the stack relies on": ["amounts={xgboost:{rounds:50}}"],
+    "Predict intervals": ["amounts={random_forest:{rounds:10},lightgbm:{rounds:10}}"],
+}
 SHOWN = {
     "Judge by another metric": ["test average precision", "test F1", "test profit", "predicts yes"],
     "Decide under unequal costs": ["test cost", "the model predicts M"],
@@ -38,6 +44,6 @@ def test_each_recipe_runs(title):
             printed += call(*arguments).stdout
         else:
             fewer = ["splits.n=2", "folds.k=3", *["tuning.trials=2"] * ("tuning=none" not in arguments)]
-            printed += call(*arguments, *fewer, "output=out").stdout
+            printed += call(*arguments, *fewer, *FEW_TREES.get(title, []), "output=out").stdout
     assert [text for text in SHOWN[title] if text not in printed] == [], printed
     assert pd.read_csv("out/failures.csv").empty

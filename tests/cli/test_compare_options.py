@@ -25,6 +25,7 @@ def compare(tmp_path_factory):
     return cells
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_several_methods_a_filter_names_and_digits(compare):
     methods = ["--method", "stack_ols", "--method", "knn"]
     cells = compare(*methods, "--where", "folds.k=4", "--rename", "boston=Boston", "--digits", "1")
@@ -45,6 +46,7 @@ def test_a_score_against_a_key_at_a_given_width(compare):
         assert float(points) / 72 == pytest.approx(3.3, abs=0.01)
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_gains_by_the_size_of_the_table(compare):
     means = compare("--where", "folds.k=2", "--by", "rows").pivot(index="dataset", columns="method", values="mean")
     gains = pd.read_csv("out/gains.csv", index_col="dataset")
@@ -62,5 +64,6 @@ def test_gains_by_the_size_of_the_table(compare):
         (["--digits", "-1"], "from 0 to 15"),
     ],
 )
+@pytest.mark.usefixtures("blank_figures")
 def test_a_wrong_option_is_explained(compare, arguments, cause):
     assert cause in compare(*arguments, check=False)

@@ -1,7 +1,4 @@
 import io
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +9,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from stacklab.tracking.location import locate
 from tests.commands import call
+from tests.processes import Python
 from tests.tracking.projects import OWN_LEARNER, PRICES, new_project, quick_run, runs_in
 
 pytestmark = pytest.mark.usefixtures("blank_reports")
@@ -62,7 +60,7 @@ def test_in_sample_folds_give_a_model_without_intervals():
     assert "folds=in_sample" in call("predict", "latest", "houses.csv", "--interval", "0.9", check=False).stderr
 
 
-def test_mlflow_opens_the_model_in_a_new_process_with_the_users_code_and_transform():
+def test_mlflow_opens_the_model_in_a_new_process_with_the_users_code_and_transform(monkeypatch):
     houses = new_project("project")
     quick_run(*PRICES, *OWN_LEARNER, "data.target_transform=log1p", cwd="project")
     model_uri = call("fit", "latest", cwd="project").stdout.split(" as ")[-1].split()[0]
@@ -71,9 +69,10 @@ def test_mlflow_opens_the_model_in_a_new_process_with_the_users_code_and_transfo
     for file in Path("project").glob("*.py"):
         file.unlink()
 
-    command = [sys.executable, "-c", LOAD_AND_PREDICT, model_uri, f"runs:/{run.run_id}/model"]
-    environment = os.environ | {"MLFLOW_TRACKING_URI": locate("project/mlruns").uri}
-    answers = subprocess.check_output(command, env=environment, text=True).split()
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", locate("project/mlruns").uri)
+    with Python(LOAD_AND_PREDICT, model_uri, f"runs:/{run.run_id}/model") as process:
+        answers = process.stdout.read().split()
+        assert process.wait() == 0, process.messages()
     assert list(map(float, answers)) == pytest.approx([np.expm1(np.log1p(houses["price"]).mean() + 1)] * 2)
 
 

@@ -43,9 +43,7 @@ def original(tmp_path_factory):
 
 
 @pytest.fixture
-def project(original, monkeypatch):
-    for figure in ("scores_figure", "differences_figure"):  # They are slow to draw, and no test here reads them.
-        monkeypatch.setattr(f"stacklab.report.comparison_figures.{figure}", lambda *_: None)
+def project(original, blank_figures):
     shutil.copytree(original, ".", dirs_exist_ok=True)
 
 

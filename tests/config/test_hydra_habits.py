@@ -14,6 +14,8 @@ from tests.commands import call
 from tests.experiment.lab import job, write
 from tests.processes import start_command
 
+pytestmark = pytest.mark.usefixtures("blank_reports")
+
 CHEAP = ["learners=ridge", "splits.n=2"]
 GRID = "learners: [ridge]\nhydra:\n  mode: MULTIRUN\n  sweeper:\n    params: {meta: 'nnls,ols', seed: range(2)}"
 

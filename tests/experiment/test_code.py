@@ -39,8 +39,6 @@ import sys
 sys.path.insert(0, sys.argv.pop(1))
 sys.dont_write_bytecode = True
 from stacklab.cli.main import main
-import stacklab.report.page
-stacklab.report.page.render_report = lambda result: ""
 sys.exit(main())
 """
 

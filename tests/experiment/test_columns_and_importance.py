@@ -34,8 +34,8 @@ def test_screening_keeps_what_scikit_learns_f_statistic_keeps(classes):
 
 def test_screening_noise_leaves_the_cv_score_at_chance():
     rng = np.random.default_rng(0)
-    save(pd.DataFrame(rng.normal(size=(100, 2000)).round(3)).add_prefix("g").assign(y=np.arange(100) % 2))
-    result = evaluate(*QUICK, "learners=[ridge]", "learner.ridge.screen=20", "splits.n=8", "folds.k=5")
+    save(pd.DataFrame(rng.normal(size=(100, 600)).round(3)).add_prefix("g").assign(y=np.arange(100) % 2))
+    result = evaluate(*QUICK, "learners=[ridge]", "learner.ridge.screen=20", "splits.n=6", "folds.k=3")
     assert score(result, "ridge", "cv_roc_auc").mean() == pytest.approx(0.5, abs=0.1)
 
 

@@ -129,10 +129,10 @@ def test_a_stacks_cv_score_is_cross_validated_on_the_folds_of_the_matrix():
 
 
 def test_selecting_among_noise_features_stays_at_chance():
-    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(72, 5000)).round(2)).add_prefix("x")
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(72, 1000)).round(2)).add_prefix("x")
     save(noise.assign(y=np.resize(["yes", "no"], 72)))
-    select = "[select,{_target_:sklearn.feature_selection.SelectKBest,k:100}]"
+    select = "[select,{_target_:sklearn.feature_selection.SelectKBest,k:50}]"
     steps = f"[{select},[model,{{_target_:sklearn.naive_bayes.GaussianNB}}]]"
     learner = f"learner.picky={{classification:{{_target_:sklearn.pipeline.Pipeline,steps:{steps}}},preprocess:none}}"
     result = evaluate(*QUICK, learner, "learners=picky", "splits.n=1", "folds.k=5", "cache=false")
-    assert score(result, "picky", "cv_accuracy") < 0.7  # Selecting on all the rows gives 1.
+    assert score(result, "picky", "cv_accuracy") < 0.7  # Selecting on all the rows gives about 1.

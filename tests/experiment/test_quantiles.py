@@ -56,7 +56,8 @@ def test_every_learner_of_quantiles_orders_its_levels_and_scores_use_the_weights
 
 def test_quantiles_go_through_the_report_the_model_and_a_comparison(tmp_path):
     growing_noise(150)
-    call("-m", *QUANTILE, "tuning=none", "data.quantiles=[0.25,0.75]", "meta=simplex,average", "output=out")
+    few_trees = "amounts={random_forest:{rounds:5},lightgbm:{rounds:5}}"
+    call("-m", *QUANTILE, few_trees, "tuning=none", "data.quantiles=[0.25,0.75]", "meta=simplex,average", "output=out")
     assert "About 50% of the dots" in (tmp_path / "out/0/report.html").read_text("utf-8")
     call("fit", "latest")
     call("predict", "latest", "table.csv", "-o", "new.csv")

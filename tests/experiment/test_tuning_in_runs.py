@@ -1,6 +1,7 @@
 """What a run's tables and output say of its tuning, and faults of members that only a run shows."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,15 @@ from sklearn.svm import SVR
 from stacklab import StacklabError, StacklabWarning
 from stacklab.learners.estimators.kernels import LeastSquaresSvmRegressor
 from stacklab.report.page import render_report
+from stacklab.storage.results import read_result
 from stacklab.tracking.location import locate
 from stacklab.tracking.models import load_model
 from stacklab.tracking.runs import find_run
 from stacklab.tracking.store import open_store
 from tests.commands import call
 from tests.experiment.lab import QUICK, SMALL, TUNED, evaluate, job, save, table, write
+
+pytestmark = pytest.mark.usefixtures("blank_reports")
 
 TREES = [
     *SMALL,
@@ -44,8 +48,8 @@ def test_the_terminal_and_the_report_count_kept_starts_and_warn_of_edges():
     save()
     narrow = [*SMALL, "learners=[svm,ridge]", "tuning.trials=6", "learner.svm.margin=99", "splits.n=1"]
     narrow += ["learner.ridge.space.alpha={low:400,high:401,step:1,log:false}"]
-    printed = " ".join(call(*narrow).stdout.split())
-    for text in (printed, render_report(evaluate(*narrow))):
+    printed = " ".join(call(*narrow, "output=out").stdout.split())
+    for text in (printed, render_report(read_result(Path("out")))):
         assert "default settings in 3 of 3 searches" in text
         assert "alpha at the low end of its range in 3 of 3 searches" in text
         assert "learner.ridge.space.alpha.low" in text

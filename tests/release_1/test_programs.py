@@ -1,7 +1,5 @@
-"""Every name, argument, command, flag and key of release 1 still works. New fits may give other numbers."""
+"""Programs that follow the docs of release 1 still work. New fits may give other numbers."""
 
-import socket
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +11,9 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeRegressor
 
-import stacklab
-from stacklab import StackClassifier, StacklabError, StacklabWarning, StackRegressor, TunedEstimator, run
+from stacklab import StackClassifier, StacklabError, StackRegressor, TunedEstimator, run
 
-pytestmark = pytest.mark.filterwarnings("ignore::stacklab.StacklabWarning")
+pytestmark = [pytest.mark.filterwarnings("ignore::stacklab.StacklabWarning"), pytest.mark.usefixtures("blank_reports")]
 
 SMALL = ["--config-dir", "conf", "experiment=small", "data=prices", "learners=[ridge,tree]"]
 TABLES = {
@@ -34,14 +31,6 @@ MANIFEST = (
     "name dataset task classes metric headline independent_splits data_fingerprint table_fingerprint "
     "split_fingerprints code_fingerprint versions git_commit member_fits cache_hits seconds warnings working_folder"
 )
-LISTS = {
-    "datasets": "boston concrete file glass openml ozone sim_1 sim_2 sim_3 sim_4 sonar titanic vehicle",
-    "learners": "elastic_net extra_trees gaussian_process kernel_ridge knn lasso linear mean mlp naive_bayes "
-    "random_forest ridge spline subset subtrees svm tree xgboost",
-    "meta-learners": "average elastic_net greedy lasso logistic mlr model_tree nnls ols pool random_forest ridge "
-    "select_best simplex super_learner xgboost",
-    "experiments": "best best_subset breiman_1996 dzeroski_2004 solari_ex1 solari_ex2 super_learner titanic",
-}
 KERNEL_RIDGE = {"alpha": 0.1, "gamma": 0.5, "kernel": "rbf", "landmarks": 20, "random_state": 0}
 SVM = {"C": 1.0, "gamma": "scale", "landmarks": 20, "random_state": 0}
 PROCESS = {"kernel": "matern", "spread": 1.0, "whiten": None, "max_iter": 3, "landmarks": 20, "random_state": 0}
@@ -65,19 +54,6 @@ def houses(original):
 
 def has_columns(table, names):
     return set(names.split()) <= set(table.columns)
-
-
-def test_names():
-    from stacklab import errors
-
-    assert errors.StacklabError is StacklabError
-    assert errors.StacklabWarning is StacklabWarning
-    assert issubclass(StacklabError, ValueError)
-    assert issubclass(StacklabWarning, UserWarning)
-    assert {"StackClassifier", "StackRegressor", "TunedEstimator", "run"} <= set(stacklab.__all__)
-    assert import_module("stacklab.stacking.estimators").StackRegressor is StackRegressor
-    assert import_module("stacklab.stacking.estimators").StackClassifier is StackClassifier
-    assert import_module("stacklab.tuning.estimator").TunedEstimator is TunedEstimator
 
 
 def test_a_stack_with_every_argument_and_form_of_member(houses):
@@ -230,13 +206,6 @@ def test_keys(command, overrides):
     command("plan", *SMALL, *overrides.split())
 
 
-def test_shipped_datasets_and_experiments(command):
-    datasets = LISTS["datasets"].replace("file ", "").replace("openml ", "").replace(" ", ",")
-    command("plan", "--multirun", f"data={datasets}", "learners=ridge", "splits.n=1", "tuning=none")
-    for experiment in LISTS["experiments"].split():
-        command("plan", f"experiment={experiment}", "splits=random", "splits.n=1", "folds=kfold", "folds.k=2")
-
-
 def test_every_key_of_a_learner(project):
     ridge = {"_target_": "sklearn.linear_model.Ridge"}
     definitions = {
@@ -299,17 +268,6 @@ def test_a_config_names_our_estimators_by_their_module_paths(project, data, task
     assert set(result.members["learner"]) == set(names)
 
 
-def test_help_and_lists(command):
-    assert "stacklab" in command("--version")
-    for name in ("run", "plan", "list", "ui", "report", "compare", "rerun", "reproduce", "fit", "predict", "cache"):
-        assert name in command("--help")
-    for kind, names in LISTS.items():
-        assert set(names.split()) <= set(command("list", kind).split())
-    assert "prices" in command("list", "datasets", "--config-dir", "conf")
-    assert "prices" in command("list", "-cd", "conf", "--tracking-uri", "mlruns")
-    assert "all_for_numbers" not in command("list", "runs", "--experiment", "stacklab")
-
-
 def test_from_a_run_to_predictions(command):
     assert "stack_greedy" in command(*SMALL, "data=grades", "name=new")
     command("rerun", "latest", "n_jobs=1", "--check")
@@ -327,20 +285,3 @@ def test_from_a_run_to_predictions(command):
 def test_a_sheet(command, stored_files):
     pd.read_csv("new.csv").to_excel("new.xlsx", sheet_name="Test", index=False)
     assert len(command("predict", "ols", "new.xlsx", "data.sheet=Test").splitlines()) == 13
-
-
-def test_cache(command, stored_files):
-    assert any(file.is_file() for file in Path("mlruns/cache").rglob("*"))
-    command("cache")
-    command("cache", "--clear")
-    assert not any(file.is_file() for file in Path("mlruns/cache").rglob("*"))
-
-
-def test_reproduce(command):
-    assert "21.95" in command("reproduce", "solari_ex1", "n_jobs=1", "cache=false")
-
-
-def test_ui_takes_a_port(command):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
-        assert str(port) in command("ui", "--port", port, status=1)

@@ -107,6 +107,7 @@ def test_an_experiment_is_compared(command, stored_files):
 
 
 @pytest.mark.parametrize("name", ["regression", "classification"])
+@pytest.mark.usefixtures("blank_reports")
 def test_a_run_is_rerun_and_refitted(command, client, runs, name):
     command("rerun", runs[name]["id"])
     [new] = client.search_runs([client.get_experiment_by_name("stacklab").experiment_id], max_results=1)
@@ -143,6 +144,7 @@ def test_saved_models_predict_as_before_through_mlflow(client, runs):
         assert_holds(found, expected, name)
 
 
+@pytest.mark.usefixtures("blank_reports")
 def test_an_output_folder_is_replaced_by_a_result_with_all_its_files_and_columns(stored_files):
     old = Path(shutil.copytree("output", "old"))
     Path("output/notes.txt").write_text("mine")

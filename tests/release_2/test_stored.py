@@ -73,25 +73,30 @@ def test_a_run_is_refitted(command, stored_files, name):
     assert refitted.notna().all(axis=1).sum() == 12
 
 
+@pytest.mark.usefixtures("blank_reports")
 def test_a_table_that_is_read_better_today_is_rerun_so_and_the_rerun_says_so(command, stored_files):
     printed = command("rerun", "by_hand")
     for words in ("'id' (a row id)", "The scores differ", "reads and splits the table as today's stacklab does"):
         assert words in " ".join(printed.split())
 
 
+@pytest.mark.usefixtures("blank_reports")
 def test_a_learners_limit_on_trials_stays_a_limit(command, stored_files):
     command("rerun", "numbers", "learners=[sparse_linear]", "tuning=shared", "tuning.trials=2", "output=again")
     assert pd.read_csv("again/trials.csv")["trial"].max() == 1
 
 
+@pytest.mark.usefixtures("blank_reports")
 def test_a_clean_table_is_rerun_to_the_same_scores(command, stored_files):
     assert "The scores match" in command("rerun", "budgeted", "--check")
 
 
+@pytest.mark.usefixtures("blank_reports")
 def test_an_export_is_rerun_to_the_same_scores(command):
     assert command("rerun", "supplement", "--check").count("The scores match") == 2
 
 
+@pytest.mark.usefixtures("blank_reports")
 def test_an_export_without_data_is_rerun_with_it(command):
     assert "stack_super_learner" in command("rerun", "supplement_without_data", "data.path=flats.csv")
 

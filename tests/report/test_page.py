@@ -62,10 +62,11 @@ def test_the_callers_matplotlib_settings_neither_count_nor_change():
         assert dict.__eq__(matplotlib.rcParams, before)  # Reading the backend in the usual way would choose one.
 
 
-@pytest.mark.parametrize("table", ["trials", "weights", "members", "contributions", "failures"])
-def test_any_optional_table_may_be_absent(table):
+@pytest.mark.parametrize("tables", ["trials weights contributions", "members failures"])
+def test_optional_tables_may_be_absent(tables):
     write_result(full_result(["a", "b"], n_splits=2, n_test=5, failing=[("b", "1")]), Path("out"))
-    Path("out", f"{table}.csv").unlink()
+    for table in tables.split():
+        Path("out", f"{table}.csv").unlink()
     result = read_result(Path("out"))
     assert verdict(result).sentence in printed(print_result, result)
     assert "stack_nnls" in printed(print_comparison, build_comparison([result]))

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from stacklab.report.verdict import verdict
+from stacklab.stats.paired import headline_against
 from tests.stats.synthetic import result_with_scores
 
 N_SPLITS, N_TRAIN, N_TEST = 10, 70, 30
@@ -35,7 +35,8 @@ def simulate(learner, studies, second_effect=1):
         y = x1 + second_effect * x2 + noise
         train, test = np.hsplit(np.array([rng.permutation(len(y)) for _ in range(N_SPLITS)]), [N_TRAIN])
         rmse = [np.sqrt(((learner(x[train], y[train], x[test]) - y[test]) ** 2).mean(axis=1)) for x in (x1, x2)]
-        found.append(verdict(replace(blank, scores=blank.scores.assign(value=np.ravel(rmse)))).outcome != "not shown")
+        result = replace(blank, scores=blank.scores.assign(value=np.ravel(rmse)))
+        found.append(headline_against(result, "select_best").outcome != "not shown")
         scores.append(rmse)
     return np.mean(found), np.mean(stats.ttest_rel(*np.swapaxes(scores, 0, 1), axis=1).pvalue < 0.05)
 

@@ -27,6 +27,7 @@ def holm_by_definition(p_values):
     return [min(1, max((len(ordered) - i) * q for i, q in enumerate(ordered) if q <= p)) for p in p_values]
 
 
+@pytest.mark.usefixtures("blank_reports")
 def test_a_real_runs_intervals_and_p_values_follow_from_its_scores_file():
     call("tuning=none", "splits.n=5", "learners=[ridge,knn,tree]", "meta=[nnls,ols]", "n_jobs=1", "output=out")
     scores = pd.read_csv("out/scores.csv").pivot(index="split", columns=["metric", "method"], values="value")

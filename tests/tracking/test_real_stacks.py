@@ -36,6 +36,10 @@ def experiment_of(*overrides):
     return job.experiment
 
 
+def few_trees(name):
+    return f"amounts={{{name}:{{rounds:10}}}}"
+
+
 def assert_survives(folder, task, *overrides):
     write_houses("houses.csv")
     experiment = experiment_of(*DATA[task], "splits.n=1", "folds=holdout", "test_predictions=fold_average", *overrides)
@@ -51,7 +55,7 @@ def assert_survives(folder, task, *overrides):
     ("name", "task"), [(name, task) for name in LEARNERS for task in DATA if task in LEARNERS[name]]
 )
 def test_every_learner_survives_saving(name, task, tmp_path):
-    assert_survives(tmp_path, task, f"learners=[{name}]", "meta=average")
+    assert_survives(tmp_path, task, f"learners=[{name}]", few_trees(name), "meta=average")
 
 
 @pytest.mark.filterwarnings("ignore:.*uses an approximation")

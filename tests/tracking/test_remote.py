@@ -20,6 +20,8 @@ from tests.tracking.projects import PRICES, quick_run
 from tests.tracking.stacks import log_houses, write_houses
 from tests.tracking.stores import files_in, log_run, new_store, small_result
 
+pytestmark = pytest.mark.usefixtures("blank_reports")
+
 # What `mlflow server` does, without the second process in which it imports everything again.
 SERVE = """
 import os, socket, sys, uvicorn

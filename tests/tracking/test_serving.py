@@ -5,10 +5,10 @@ import json
 import os
 import signal
 import socket
-import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest import mock
 
 import mlflow.models
 import numpy as np
@@ -18,12 +18,22 @@ import requests
 
 from tests.commands import call
 from tests.experiment.lab import wait_for
+from tests.processes import Python
 from tests.tracking.projects import quick_run
 from tests.tracking.stacks import write_houses
 from tests.tracking.stores import new_store
 
 pytestmark = pytest.mark.usefixtures("blank_reports")
 
+MLFLOW = """
+import os, sys
+from mlflow.cli import cli
+
+log = os.open(sys.argv.pop(1), os.O_WRONLY)
+os.dup2(log, 1)
+os.dup2(log, 2)
+cli()
+"""
 AREA = " living\xa0area  (m²)"
 TYPES = {"rooms": "double", AREA: "double", "town": "string", "garden": "string", "sold": "string", "tax": "string"}
 
@@ -46,24 +56,24 @@ def mlflow_command(*arguments, **variables):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     programs = Path(sys.executable).parent
-    environment = os.environ | variables | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
-    command = [programs / "mlflow", *arguments, "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
+    variables["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
     log = Path(f"{arguments[0]}.log")
+    log.touch()
 
     def answers():
         assert process.poll() is None, log.read_text()
         with suppress(requests.ConnectionError):
             return requests.get(f"http://127.0.0.1:{port}/health").ok
 
-    with log.open("w") as file:
-        process = subprocess.Popen(command, env=environment, stdout=file, stderr=file, start_new_session=True)
-    try:
-        wait_for(answers)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+    with mock.patch.dict(os.environ, variables):
+        process = Python(MLFLOW, log, *arguments, "--host", "127.0.0.1", "--port", port, "--workers", 1)
+    with process:
+        try:
+            wait_for(answers)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 def test_a_served_model_answers_json_and_csv_as_predict_does():

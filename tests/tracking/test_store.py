@@ -15,6 +15,8 @@ from tests.processes import Python
 from tests.tracking.projects import QUICK
 from tests.tracking.stores import files_in, log_run, new_store
 
+pytestmark = pytest.mark.usefixtures("blank_reports")
+
 # The imports come first, so that the commands reach the store at the same moment.
 RUN_WHEN_TOLD = """
 import sys

@@ -11,10 +11,14 @@ from tests.commands import call
 from tests.experiment.lab import QUICK, assert_same, evaluate, probe, save, write
 from tests.processes import start_command
 from tests.tracking.projects import runs_in
+from tests.tracking.stores import new_store
+
+pytestmark = pytest.mark.usefixtures("blank_reports")
 
 
 def test_joblib_gives_the_plain_scores_and_one_failed_job_costs_no_other():
     save()
+    new_store()
     write(
         "broken.py", "class Broken:\n    def fit(self, X, y): raise OSError('no luck')\n    def predict(self, X): ..."
     )
@@ -56,7 +60,6 @@ def test_a_launcher_without_a_sweep_is_pointed_out():
         assert_same(evaluate(*QUICK, "hydra/launcher=joblib"), evaluate(*QUICK))
 
 
-@pytest.mark.usefixtures("blank_reports")
 def test_a_launchers_key_can_refer_to_a_key_of_the_run():
     save()
     sweep = ["-m", *QUICK, "learners=ridge", "hydra/launcher=joblib"]

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from hydra._internal.callbacks import Callbacks
 from hydra.core.config_store import ConfigStore
 from hydra.core.plugins import Plugins
+from hydra.experimental.callback import Callback
 from hydra.types import HydraContext, RunMode
 from joblib import cpu_count, effective_n_jobs
 
@@ -120,10 +120,10 @@ def _launch(jobs: list[Job], launcher: Config) -> list[_Outcome]:
     with hydra_on(SHIPPED_ONLY) as hydra:
         config = hydra.compose_config(_PRIMARY, _OWN_LOGGING_STAYS, RunMode.MULTIRUN)
         config.hydra.launcher = escape(launcher)
+        no_callbacks: Any = Callback()  # The base class has every hook, and they do nothing.
+        context = HydraContext(hydra.config_loader, no_callbacks)
         try:
-            plugin = Plugins.instance().instantiate_launcher(
-                HydraContext(hydra.config_loader, Callbacks()), task, config
-            )
+            plugin = Plugins.instance().instantiate_launcher(context, task, config)
             returns = plugin.launch([[f"job={number}"] for number in range(len(jobs))], initial_job_idx=0)
             return [each.return_value for each in returns]
         except Exception as error:  # Each plugin has errors of its own.

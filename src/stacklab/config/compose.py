@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from stacklab.config.definitions import CATALOGS, change_definition, read_definitions
-from stacklab.config.hydra_files import Config, UserFiles, composed_by_hydra
+from stacklab.config.hydra_files import Config, UserFiles
 from stacklab.config.hydra_keys import hydra_facts, with_facts
 from stacklab.config.overrides import GROUPS, Override, escape
 from stacklab.config.shapes import changed_keys, changes_for
@@ -112,7 +112,7 @@ def _implied_choices(config: Config, choices: dict[str, str], logged: Config | N
 def _from_files(choices: dict[str, str], files: UserFiles, logged: Config | None) -> Config:
     if logged is not None and "experiment" in choices:
         raise StacklabError("A logged config cannot take another experiment. Start a new run with it instead.")
-    config = composed_by_hydra(choices, files)
+    config = files.composed(choices)
     _check_groups(config)
     _give_way_to_choices(config, choices, files.folder)
     definitions = {group: read_definitions(group, files.folder) for group in CATALOGS}

@@ -1,8 +1,9 @@
 """Hydra's part of composing: the shipped files and the user's, with one option of each group."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,7 @@ class UserFiles:
 
     folder: Path | None = None
     primary: str | None = None
+    _composed: dict[str, Config] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def find(cls, config_dir: str | None, config_path: str | None, config_name: str | None) -> "UserFiles":
@@ -81,6 +83,13 @@ class UserFiles:
             choices[override.key] = str(override.value)
         return choices
 
+    def composed(self, choices: dict[str, str], hydra_overrides: Sequence[str] = ()) -> Config:
+        """The config as Hydra composes it. That is slow, so the jobs of a sweep share the work."""
+        key = repr((choices, list(hydra_overrides)))
+        if key not in self._composed:
+            self._composed[key] = composed_by_hydra(choices, self, hydra_overrides)
+        return copy.deepcopy(self._composed[key])
+
     def own_keys(self) -> Config:
         """The keys that the primary config sets itself."""
         return read_yaml(self.folder / f"{self.primary}.yaml") if self.folder and self.primary else {}
@@ -90,7 +99,7 @@ SHIPPED_ONLY = UserFiles()
 
 
 def composed_by_hydra(choices: dict[str, str], files: UserFiles, hydra_overrides: Sequence[str] = ()) -> Config:
-    """The config as Hydra composes it. Hydra's own keys are under `hydra`, and nothing is resolved."""
+    """Compose the files. Hydra's own keys are under `hydra`, and nothing is resolved."""
     with hydra_on(files):
         name = _store_primary(choices, files)
         overrides = [*_as_overrides(choices), *hydra_overrides]

@@ -11,7 +11,7 @@ from hydra.core.utils import setup_globals
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from stacklab.config.hydra_files import SHIPPED_ONLY, SWEEPER_ADVICE, Config, UserFiles, composed_by_hydra
+from stacklab.config.hydra_files import SHIPPED_ONLY, SWEEPER_ADVICE, Config, UserFiles
 from stacklab.config.overrides import Override, escape, expand
 from stacklab.core.errors import StacklabError, warn
 
@@ -51,14 +51,15 @@ def sweep_of(arguments: Sequence[str], multirun: bool, files: UserFiles) -> Swee
 
     @cache
     def keys_for(choices: tuple[tuple[str, str], ...]) -> Config:
-        found = composed_by_hydra(dict(choices), files, hydras)["hydra"]
+        found = files.composed(dict(choices), hydras)["hydra"]
         _warn_of_others(found)
         return found
 
     options = expand([text for text in ours if _chooses(text, files)], sweep=True, user_folder=files.folder)
     every = [keys_for(tuple(files.choices(overrides).items())) for overrides in options]
     multirun = multirun or any(str(keys["mode"]).endswith("MULTIRUN") for keys in every)
-    launchers = [keys["launcher"] for keys in every if not keys["launcher"]["_target_"].startswith("hydra._internal")]
+    basic = _usual_keys()["hydra.launcher._target_"]
+    launchers = [keys["launcher"] for keys in every if keys["launcher"]["_target_"] != basic]
     has_params = any(keys["sweeper"].get("params") for keys in every)
     if not multirun and "hydra.mode=RUN" not in hydras and (launchers or has_params):
         warn(f"hydra{'/launcher' if launchers else '.sweeper.params'} has no effect without -m or hydra.mode=MULTIRUN.")
@@ -145,7 +146,7 @@ def _warn_of_others(found: Config) -> None:
 
 @cache
 def _usual_keys() -> dict[str, Any]:
-    return dict(_leaves(composed_by_hydra({}, SHIPPED_ONLY)["hydra"], "hydra"))
+    return dict(_leaves(SHIPPED_ONLY.composed({})["hydra"], "hydra"))
 
 
 def _leaves(block: Config, path: str) -> Iterator[tuple[str, Any]]:

@@ -7,7 +7,7 @@ from omegaconf import OmegaConf
 
 from stacklab.config.compose import resolved, unchecked
 from stacklab.config.definitions import CATALOGS
-from stacklab.config.hydra_files import Config, UserFiles, composed_by_hydra
+from stacklab.config.hydra_files import Config, UserFiles
 from stacklab.config.hydra_keys import resolved_hydra_keys, split_arguments
 from stacklab.config.overrides import Override, expand
 from stacklab.core.errors import StacklabError, unknown_name
@@ -22,7 +22,7 @@ def config_text(arguments: Sequence[str], files: UserFiles, part: str, package: 
     ours, hydras = split_arguments(arguments)
     config, choices = _job_config(one_job(ours, files), files, resolve)
     if part != "job":
-        own: Any = OmegaConf.create(composed_by_hydra(choices, files, hydras)["hydra"])
+        own: Any = OmegaConf.create(files.composed(choices, hydras)["hydra"])
         own = OmegaConf.to_container(own, enum_to_str=True)
         config = {"hydra": resolved_hydra_keys(own, config) if resolve else own} | (config if part == "all" else {})
     if package in (None, "_global_"):

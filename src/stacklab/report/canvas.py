@@ -8,6 +8,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from html import escape
 from io import BytesIO, StringIO
 from pathlib import Path
@@ -67,8 +68,13 @@ def fitted(name: str, room: float) -> str:
 
 def widest(texts: Iterable[str]) -> float:
     """The width of the widest text in pixels. It is measured in a wide font, because the viewer chooses the font."""
+    return max(map(_width, texts), default=0)
+
+
+@lru_cache(maxsize=1024)  # The same names are measured for figure after figure.
+def _width(text: str) -> float:
     font = FontProperties(family="DejaVu Sans", size=12)
-    return max((text_to_path.get_text_width_height_descent(text, font, False)[0] for text in texts), default=0)
+    return text_to_path.get_text_width_height_descent(text, font, False)[0]
 
 
 def to_svg(figure: Figure) -> str:

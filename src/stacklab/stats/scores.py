@@ -58,9 +58,13 @@ def ranks(table: pd.DataFrame) -> pd.DataFrame:
 
 def scores_by_split(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
     """A row per split and a column per method, in the table's order. NaN where a score is missing or undefined."""
-    rows = scores[scores["metric"] == metric]
-    table = rows.pivot(index="split", columns="method", values="value")
-    return table.reindex(index=rows["split"].unique(), columns=rows["method"].unique()).astype(float)
+    # Every run needs dozens of these tables, and `DataFrame.pivot` takes several times as long.
+    chosen = scores["metric"].array == metric
+    rows, splits = scores["split"].array[chosen].factorize()
+    columns, methods = scores["method"].array[chosen].factorize()
+    values = np.full((len(splits), len(methods)), np.nan)
+    values[rows, columns] = scores["value"].to_numpy(float)[chosen]
+    return pd.DataFrame(values, pd.Index(splits, name="split"), pd.Index(methods, name="method"))
 
 
 def method_scores(scores: pd.DataFrame, method: str, metric: str) -> pd.Series:

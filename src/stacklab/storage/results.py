@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
@@ -25,6 +26,7 @@ _TEXT_COLUMNS = {
     *("split", "method", "kind", "metric", "member", "learner", "baseline"),
     *("class", "fold", "state", "params", "message", "edges", "feature", "basis"),
 }
+_TEXT_TYPES = dict.fromkeys(_TEXT_COLUMNS, pd.api.types.pandas_dtype("str"))
 _ESSENTIAL_TABLES = ("scores", "splits")
 """A result without one of these tables is damaged."""
 
@@ -142,7 +144,9 @@ def _read_table(folder: Path, name: str) -> pd.DataFrame:
     if name not in _ESSENTIAL_TABLES and not file.exists():
         return pd.DataFrame(columns=COLUMNS[name])
     with reading(file):
-        table = pd.read_csv(file, dtype=dict.fromkeys(_TEXT_COLUMNS, "str"), keep_default_na=False, na_values=[""])
-    for column in _TEXT_COLUMNS.intersection(table.columns):
-        table[column] = table[column].map(unguard).astype("str")
+        content = file.read_bytes()
+        table = pd.read_csv(BytesIO(content), dtype=_TEXT_TYPES, keep_default_na=False, na_values=[""])
+    if b"'" in content:  # A guarded cell starts with an apostrophe, and most tables have none.
+        for column in _TEXT_COLUMNS.intersection(table.columns):
+            table[column] = table[column].map(unguard).astype("str")
     return table.reindex(columns=list(dict.fromkeys([*COLUMNS[name], *table.columns])))
