@@ -155,7 +155,7 @@ def test_other_changes_win_too():
     write("conf/learner/mine.yaml", BY_TASK)
     changes = ["learners=mine", "learner.mine.trials=7", "meta=xgboost", "meta_learner.xgboost.max_depth=5"]
     experiment = job(*changes, config_dir="conf").experiment
-    assert experiment.spec.layers[0][0].trials == 7
+    assert experiment.spec.layers[0][0].search.trials == 7
     assert experiment.metas["xgboost"].learner.sample.max_depth == 5
 
 

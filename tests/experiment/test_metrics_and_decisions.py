@@ -124,7 +124,7 @@ def test_a_tuned_threshold_does_not_flatter_the_cv_score_of_noise():
     rng, scores = np.random.default_rng(0), []
     for _ in range(25):  # Any one table of noise has a pattern by chance.
         save(pd.DataFrame({"a": rng.normal(size=120), "y": rng.permutation(np.arange(120) % 2)}))
-        options = ["learners=[knn]", "splits.n=1", "folds.k=5", "metric=accuracy", "threshold=tuned"]
+        options = ["learners=[knn]", "meta=average", "splits.n=1", "folds.k=5", "metric=accuracy", "threshold=tuned"]
         scores.append(score(evaluate(*QUICK, *options), "knn", "cv_accuracy"))
     assert np.mean(scores) < 0.53
 

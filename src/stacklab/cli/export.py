@@ -31,5 +31,5 @@ def main(args: argparse.Namespace) -> int:
     run_ids = dict.fromkeys(find_run(store, word) for word in args.runs if word not in overrides)
     runs = [load_result(store, run_id, with_predictions=False) for run_id in run_ids]
     export(store, runs, overrides, args.output.expanduser(), with_data=not args.no_data)
-    out.print(f"Exported {counted(len(runs), 'run')} to {args.output}. Its README.md says how to repeat that.")
+    out.print(f"Exported {counted(len(runs), 'run')} to {args.output}. Its README.md says how to repeat the work.")
     return 0

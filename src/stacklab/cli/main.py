@@ -77,9 +77,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         try:
             return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
         except KeyboardInterrupt:
-            err.print("Interrupted. The same command goes on from what is in the cache.")
+            err.print("Interrupted. Run the same command again to continue from the cache.")
             return _INTERRUPTED
-        except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        except BrokenPipeError:  # The reader, such as `head`, has closed the pipe.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 1
         except (StacklabError, OSError) as error:

@@ -55,7 +55,7 @@ def write_output(table: "pd.DataFrame", what: str, output: Path | None) -> None:
 
     if output is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")  # As in a file. The locale's own may lack a label's letters.
+            sys.stdout.reconfigure(encoding="utf-8")  # The locale's encoding may lack a label's letters.
         write_csv(table, sys.stdout)
         return
     with written_whole(output) as draft:

@@ -24,7 +24,7 @@ def main(args: argparse.Namespace) -> int:
 
     store = open_store(locate(args.tracking_uri), create=False)
     run, file = load_result(store, find_run(store, args.run)), args.output.expanduser()
-    if file.is_dir():  # The name is then stacklab's choice, and no request to replace a file.
+    if file.is_dir():  # The user named no file, so none of theirs may be replaced.
         file = file / REPORT
         if holds_something(file) and not is_own_page(file):
             raise would_overwrite("report", file)

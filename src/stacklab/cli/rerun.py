@@ -60,7 +60,9 @@ def _originals(
 
         return exported_runs(Path(reference).expanduser(), overrides)
     if reference is not None and Path(reference).is_dir() and location.is_missing:
-        raise StacklabError(f"'{reference}' is no exported folder: it has no {INDEX}. `stacklab export` writes one.")
+        raise StacklabError(
+            f"'{reference}' is not an exported folder: it has no {INDEX}. `stacklab export` writes one."
+        )
     store = open_store(location, create=False)
     if reference is not None:
         return [load_result(store, find_run(store, reference), with_predictions=False)]
@@ -77,6 +79,6 @@ def _print_agreement(found: "Agreement") -> None:
     if found.changes:
         out.print("They match although this changed:" if found.scores_match else "What changed:")
     elif not found.scores_match:
-        out.print("Nothing on record explains it. Look for an estimator that ignores its seed, or another processor.")
+        out.print("No recorded change explains it. Look for an estimator that ignores its seed, or another processor.")
     for change in found.changes:
         print_line(out, f"  {change}")

@@ -78,7 +78,9 @@ def _plain_cells_differ(run: RunResult, known: list[str], dataset: Dataset, tabl
     plain = {name for name, column in columns.items() if _is_plain(column, values[name])}
     plain |= {name for name, kind in schema.inputs.items() if kind == "date" and values[name].notna().all()}
     scored = int((run.splits["n_train"] + run.splits["n_test"]).max())
-    if len(rows) != scored:  # Fewer may be a total that is left out now. More are new, if their targets are plain.
+    if (
+        len(rows) != scored
+    ):  # A missing row may be a total that is now left out. An extra row is new if its target is plain.
         return len(rows) > scored and schema.target in plain and run.config["splits"]["kind"] != "time"
     if known and plain - {*known, schema.target}:
         return True

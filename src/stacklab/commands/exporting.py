@@ -102,7 +102,7 @@ def _write_run(
 def _with_positive(run: RunResult, position: int, overrides: Sequence[str]) -> RunResult:
     """Restore `data.positive`. An export without data stores only that class's position among the classes."""
     config = logged_config(run, overrides)
-    with collected_warnings():  # The job itself gives them.
+    with collected_warnings():  # The job repeats these warnings.
         labels = settings_and_data(Request(overrides, logged=config))[1].rows.task.label_texts or []
     if position >= len(labels):
         raise StacklabError("The table has fewer classes than the one that the exported run read.")
@@ -166,7 +166,7 @@ def _remove_data_from_code(folder: Path, inputs: list[Path]) -> None:
 
 def _copy_inputs(experiment: Experiment, folder: Path, with_data: bool) -> dict[str, str]:
     if with_data and (builtin := experiment.settings.data.builtin):
-        _copy(builtin_file(builtin), folder)  # For reading. A rerun takes stacklab's own.
+        _copy(builtin_file(builtin), folder)  # This copy is only for the reader.
     files = input_files(experiment.config()).items()
     return {key: _copy(Path(file).expanduser(), folder) for key, file in files if with_data or key == "splits.path"}
 

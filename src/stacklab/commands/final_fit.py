@@ -49,13 +49,13 @@ def _check_other_rows(run: RunResult, store: Store, job: Job, is_named: bool) ->
     elif is_named:
         warn(
             f"The data has changed since the run{how}. "
-            "The model is fitted on it as it is now; the scores are of the old."
+            "The model is fitted on it as it is now. The scores are for the old data."
         )
     else:
         path = job.experiment.dataset.settings.path
         remedy = f", or add {shlex.quote(f'data.path={path}')} to fit on the file as it is now" if path else ""
         raise StacklabError(
-            f"The data has changed since the run{how}. Its scores would say nothing of this model. "
+            f"The data has changed since the run{how}. Its scores would not describe this model. "
             f"Start a new run{remedy}."
         )
 

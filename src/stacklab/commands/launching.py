@@ -65,7 +65,7 @@ class _Task:
                 job = replace(job, output=order.output, command=order.command, notices=order.notices)
                 with ProgressBar(LastingConsole(stderr=True, force_terminal=False), job.experiment.budget) as progress:
                     return _Outcome(run_job(job, resources, progress).run_id)
-        except Exception as error:  # One job's fault must not cost the others.
+        except Exception as error:  # One failed job must not stop the others.
             return _Outcome(error=without_credentials(describe(error)))
 
 
@@ -78,7 +78,7 @@ def launched(jobs: list[Job], request: Request, resources: Resources) -> Callabl
         return None
     from stacklab.tracking.runs import load_result
 
-    for job in jobs:  # A store that cannot be used should cost no place in a queue.
+    for job in jobs:  # Check each store before any job waits in a queue.
         resources.store(job.location)
     outcomes: dict[int, _Outcome] = {}
     for wave in _waves(jobs):
@@ -129,7 +129,7 @@ def _launch(jobs: list[Job], launcher: Config) -> list[_Outcome]:
         except Exception as error:  # Each plugin has errors of its own.
             raise StacklabError(
                 f"{name} failed: {without_credentials(describe(error))} "
-                "Runs that finish are in the store, and the same command goes on from the cache."
+                "Runs that finish are in the store, and the same command continues from the cache."
             ) from None
         finally:
             if any(job.location.uri != without_credentials(job.location.uri) for job in jobs):

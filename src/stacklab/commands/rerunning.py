@@ -35,7 +35,7 @@ class Agreement:
 
 def rerun_job(run: RunResult, location: Location, overrides: Sequence[str]) -> Job:
     """The run's job again, under a name of its own and with no cache."""
-    # Under the same name it would stand in for the first run wherever a run is asked for by name.
+    # With the same name, it would be found in place of the first run.
     name = without_credentials(f"{run.manifest.name} ({' '.join(['rerun', *overrides])})")
     job = rebuild_job(replace(run, config=run.config | {"name": name}), location, overrides)
     if "cache" in map(override_key, overrides) and job.experiment.settings.cache:

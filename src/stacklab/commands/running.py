@@ -96,7 +96,7 @@ def run_job(job: Job, resources: Resources, progress: Progress) -> RunResult:
         with ExitStack() as open_run:
             starter = _RunStarter(job, resources, open_run, progress)
             if not job.location.is_local:
-                starter.start()  # A server that does not answer should cost no fitting.
+                starter.start()  # Check that the server answers before any fitting.
             fitter = resources.unit_runner(job.experiment.settings, job.cache, starter)
             result = run_experiment(job.experiment, fitter, job.notices, starter.show_split)
             recording = starter.start()
@@ -106,7 +106,7 @@ def run_job(job: Job, resources: Resources, progress: Progress) -> RunResult:
             recording.log_result(
                 result, folder, job.experiment.dataset, markdown_text(verdict(result)), job.data_digest
             )
-        if job.output is not None:  # Only now, so that a fault in the copy cannot cost the logged run.
+        if job.output is not None:  # The run is logged by now, so a failed copy cannot lose it.
             copy_result(folder, job.output)
     return result
 
@@ -117,7 +117,7 @@ def run_sweep(jobs: list[Job], run_one: Callable[[Job], RunResult]) -> tuple[lis
     for job in jobs:
         try:
             results.append(run_one(job))
-        except Exception as error:  # One job's fault must not cost the others.
+        except Exception as error:  # One failed job must not stop the others.
             failed.append(f"  {job.name}: {without_credentials(describe(error))}")
     return results, "\n".join([f"{len(failed)} of {len(jobs)} jobs failed:", *failed]) if failed else None
 

@@ -97,7 +97,7 @@ def _implied_choices(config: Config, choices: dict[str, str], logged: Config | N
     implied = {}
     if data.get("path") is not None and ("builtin" in data or "simulation" in data):
         implied["data"] = "file"
-    # A logged run that split a simulation at random was told to.
+    # If a logged run split a simulation at random, the user chose that.
     elif data.get("simulation") and splits.get("kind") == "random" and (logged is None or "data" in choices):
         implied["splits"] = "fresh"
     if data.get("time") is not None:

@@ -66,7 +66,7 @@ def _as_typed(value: Any, literal: bool) -> str:
     if value is None or isinstance(value, int | float):
         return "null" if value is None else str(value).lower()
     if not isinstance(value, str | PathLike):
-        raise StacklabError(f"A config holds numbers, text, lists and dicts, and no {type(value).__name__}.")
+        raise StacklabError(f"A config can hold numbers, text, lists and dicts, but no {type(value).__name__}.")
     if re.fullmatch(r"(?!(?i:null|true|false|inf|nan)$)[A-Za-z_/][\w./-]*", text := str(value), re.ASCII):
         return text
     return "'" + text.replace("'", "\\'") + "'" if literal else QuotedString(text, Quote.single).with_quotes()

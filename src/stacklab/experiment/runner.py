@@ -2,13 +2,15 @@
 
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from datetime import datetime, timedelta
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from stacklab.core.errors import warn
+from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
 from stacklab.core.seeds import derive_seed
 from stacklab.data.changes import column_fingerprints
@@ -55,35 +57,40 @@ def run_experiment(
             on_split(number, results[number])
     # 5. Summarise and compare the methods: over the splits, or over the test rows of the only one.
     if len(splits) == 1:
-        by_rows = _row_tests(experiment, split.test_rows, evaluation)
+        by_rows = _row_tests(
+            evaluation, split.test_rows, experiment.metrics, experiment.metric, experiment.settings.seed
+        )
     experiment = experiment.within(budget.amounts) if budget else experiment
-    ordered = [results[number] for number in sorted(results)]
-    for notice in (found := gather_notices(ordered)):
+    by_split = {experiment.splits[number].name: results[number] for number in sorted(results)}
+    for notice in (found := gather_notices(list(by_split.values()))):
         warn(notice)
     manifest = _manifest(experiment, run_units, notices + found, time.perf_counter() - started)
     with undisturbed():
-        return _aggregate(experiment, manifest, ordered, by_rows)
+        return _aggregate(experiment.config(), manifest, by_split, by_rows)
 
 
-def _row_tests(experiment: Experiment, rows: Rows, evaluation: Evaluation) -> dict[str, RowTests]:
-    seed, tests = derive_seed(experiment.settings.seed, "bootstrap"), {}
-    for metric in experiment.metrics:
-        resamples = _RESAMPLES if metric.name == experiment.metric.name else _RESAMPLES_FOR_OTHER_METRICS
+def _row_tests(
+    evaluation: Evaluation, rows: Rows, metrics: Sequence[Metric], main: Metric, seed: int
+) -> dict[str, RowTests]:
+    """For each metric, the tests that compare the methods on these test rows."""
+    tests = {}
+    for metric in metrics:
+        resamples = _RESAMPLES if metric.name == main.name else _RESAMPLES_FOR_OTHER_METRICS
         predictions = {method.name: method.on_test(metric, rows) for method in evaluation.methods}
-        tests[metric.name] = RowTests(rows, predictions, metric, seed, resamples)
+        tests[metric.name] = RowTests(rows, predictions, metric, derive_seed(seed, "bootstrap"), resamples)
     return tests
 
 
 def _aggregate(
-    experiment: Experiment, manifest: Manifest, results: list[SplitResult], by_rows: dict[str, RowTests] | None
+    config: dict[str, Any], manifest: Manifest, results: dict[str, SplitResult], by_rows: dict[str, RowTests] | None
 ) -> RunResult:
-    tables = gather(results)
+    tables = gather(list(results.values()))
     return RunResult(
-        config=experiment.config(),
+        config=config,
         manifest=manifest,
         summary=summarise(tables["scores"], tables["splits"], manifest),
         comparisons=compare_methods(tables["scores"], tables["splits"], manifest, by_rows),
-        predictions={split.name: result.predictions for split, result in zip(experiment.splits, results, strict=True)},
+        predictions={split: result.predictions for split, result in results.items()},
         **tables,
     )
 

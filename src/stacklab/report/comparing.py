@@ -83,7 +83,7 @@ def _choose_metrics(results: Sequence[RunResult], datasets: dict[str, str], aske
             raise StacklabError(f"The runs on {dataset} mean different things by {what}. Choose another --metric.")
         if versions[0].only_reported:
             raise StacklabError(
-                f"Neither more nor less {chosen} is better, so it ranks nothing. Choose another --metric."
+                f"Neither more nor less {chosen} is better, so it cannot rank runs. Choose another --metric."
             )
         metrics[dataset] = versions[0]
     return metrics

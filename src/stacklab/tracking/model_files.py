@@ -138,7 +138,7 @@ def _write_stack(model: StackModel, features: pd.DataFrame, file: Path) -> list[
             [to_written(model.stack), model.residuals], file, compression=zipfile.ZIP_DEFLATED, compresslevel=1
         )
         trusted_types = skops.io.get_untrusted_types(file=file)
-        # skops writes some things that it cannot read back, such as a lambda. Better to hear of it now.
+        # skops writes some things that it cannot read back, such as a lambda. Find that out now.
         copy, _ = skops.io.load(file, trusted=trusted_types)
         _check_same_answers(model.stack, from_written(copy), features)
     except OSError:

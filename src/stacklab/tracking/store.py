@@ -144,7 +144,7 @@ def check_server(location: Location) -> None:
     try:
         requests.get(f"{location.uri}/health", timeout=_SECONDS_TO_WAIT_FOR_A_SERVER, allow_redirects=False)
     except requests.exceptions.SSLError:
-        return  # Something answers. Only MLflow knows the user's certificate settings, so it has the last word.
+        return  # Something answers. Only MLflow knows the user's certificate settings, so let it decide.
     except requests.RequestException:
         raise StacklabError(
             f"Cannot reach the MLflow server at {location.display}. Check that it is running, and the address in "

@@ -42,7 +42,7 @@ def runs_page(store: Store) -> str:
         store.client.set_experiment_tag(experiment_id, f"mlflow.sharedViewState.{_VIEW}", view)
     except MlflowException:
         return page  # A store that may only be read still has the plain table.
-    # A saved view is gone after Back, but it is all that we can give a server. Our own has `_index_page`.
+    # A saved view is lost after Back, but a remote server offers nothing better. Ours uses `_index_page`.
     return f"{page}&viewStateShareKey={_VIEW}" if store.location.is_server else page
 
 
