@@ -43,7 +43,9 @@ def test_each_recipe_runs(title):
         elif arguments[0] == "fit":
             printed += call(*arguments).stdout
         else:
-            fewer = ["splits.n=2", "folds.k=3", *["tuning.trials=2"] * ("tuning=none" not in arguments)]
+            fewer = ["splits.n=2", "folds.k=2"]
+            if "tuning=none" not in arguments:
+                fewer += ["tuning.trials=2", "tuning.inner_folds=2"]
             printed += call(*arguments, *fewer, *FEW_TREES.get(title, []), "output=out").stdout
     assert [text for text in SHOWN[title] if text not in printed] == [], printed
     assert pd.read_csv("out/failures.csv").empty

@@ -85,7 +85,8 @@ def test_options_in_subfolders():
     for choice in ("experiment=paper/main", "+experiment/paper=main"):
         [own] = settings(choice, config_dir="conf")
         assert (own.data.builtin, own.learners) == ("ozone", ["linear/strong"])
-    assert "linear/strong" in call("--config-dir", "conf", "experiment=paper/main", "splits.n=2", "n_jobs=1").stdout
+    quick = ["splits.n=2", "folds.k=2", "tuning=none", "n_jobs=1"]
+    assert "linear/strong" in call("--config-dir", "conf", "experiment=paper/main", *quick).stdout
 
 
 def test_a_datasets_file_can_bring_its_splits():

@@ -76,17 +76,9 @@ def predicted_level():
     return pd.read_csv("answers.csv")["prediction"][0]
 
 
-@pytest.mark.parametrize(
-    "imports",
-    [
-        {"top": "from engine import LEVEL"},
-        {"inside": "import importlib; LEVEL = importlib.import_module('engine').LEVEL"},
-    ],
-    ids=["at the top", "on use"],
-)
-def test_an_upgrade_of_a_wrapped_library_or_of_what_that_requires_misses_the_cache(imports):
+def test_an_upgrade_of_a_wrapped_library_or_of_what_that_requires_misses_the_cache():
     save()
-    write_estimator(**imports)
+    write_estimator("from engine import LEVEL")
     install("gears", "1.0", "LEVEL = 1")
     install("engine", "1.0", "from gears import LEVEL", "Requires-Dist: the-gears>=1\n")
     assert [level_and_fits(), level_and_fits()] == [(1, 3), (1, 0)]
@@ -95,6 +87,14 @@ def test_an_upgrade_of_a_wrapped_library_or_of_what_that_requires_misses_the_cac
     install("engine", "2.0", "LEVEL = 3")
     assert "versions: the-engine 1.0 -> 2.0" in in_a_new_process("rerun", "latest")
     assert level_and_fits() == (3, 3)
+
+
+def test_so_does_an_upgrade_of_a_library_that_is_imported_on_use():
+    save()
+    write_estimator(inside="import importlib; LEVEL = importlib.import_module('engine').LEVEL")
+    for level in (1, 2):
+        install("engine", f"{level}.0", f"LEVEL = {level}")
+        assert level_and_fits() == (level, 3)
 
 
 def test_a_library_with_no_record_of_its_version_is_known_by_its_source():

@@ -29,7 +29,8 @@ def test_baselines_give_friedmans_test_no_difference_that_the_sweep_lacks():
         for number in range(9)
         for place, meta in enumerate(metas)
     ]
-    ranking = build_comparison(runs).ranking
-    assert ranking.mean_ranks.to_dict() == {f"meta={meta}": 2 for meta in metas}
-    assert "That lead could be chance" in said(runs)
-    assert "on 9 of 9 datasets" in said(runs)
+    comparison = build_comparison(runs)
+    text = " ".join(conclusion(comparison))
+    assert comparison.ranking.mean_ranks.to_dict() == {f"meta={meta}": 2 for meta in metas}
+    assert "That lead could be chance" in text
+    assert "on 9 of 9 datasets" in text

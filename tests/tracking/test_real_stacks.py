@@ -1,5 +1,7 @@
 """Models of the shipped learners and meta-learners: that they survive saving, and that their intervals cover."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 
@@ -44,7 +46,9 @@ def assert_survives(folder, task, *overrides):
     write_houses("houses.csv")
     experiment = experiment_of(*DATA[task], "splits.n=1", "folds=holdout", "test_predictions=fold_average", *overrides)
     features = experiment.dataset.rows.X
-    model = fit_model(experiment, experiment.dataset.rows, compute_all)
+    # The model of the intervals' widths is slow to fit, and is the same for every stack. It has its own tests.
+    with mock.patch("stacklab.commands.final_fit.fit_conformal", return_value=None):
+        model = fit_model(experiment, experiment.dataset.rows, compute_all)
     save_model(model, features, folder / "model", [], run_id="0" * 32)
     copy = read_model(folder / "model")
     np.testing.assert_array_equal(copy.stack.members(features), model.stack.members(features))

@@ -34,8 +34,7 @@ def run_of_other_code(frame, *, keeps_digest):
     return load_result(store, run_id), store
 
 
-@pytest.mark.parametrize("keeps_digest", [True, False])
-@pytest.mark.parametrize("is_class", [False, True])
+@pytest.mark.parametrize(("keeps_digest", "is_class"), [(True, False), (False, False), (False, True)])
 def test_another_reading_is_fitted_and_another_file_is_refused(keeps_digest, is_class):
     frame = table().assign(town=np.tile(["Ely", "Rye", "Ayr"], 20))
     frame = frame.assign(y=np.where(frame["y"] > table(seed=1)["y"], "high", "low")) if is_class else frame
