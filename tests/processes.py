@@ -130,10 +130,14 @@ def _become(request, streams):
 
 
 def _warm_up():
-    """Do the work that Hydra and SQLAlchemy would do on first use, in every process."""
+    """Do the work that every process would otherwise do on first use."""
     from hydra.core.plugins import Plugins
     from sqlalchemy.orm import configure_mappers
 
+    from stacklab.learners.catalog import read_catalog
+
+    for group in ("learner", "meta_learner"):
+        read_catalog(group)
     Plugins.instance()
     with warnings.catch_warnings(action="ignore"):
         configure_mappers()
