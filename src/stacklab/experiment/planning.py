@@ -27,7 +27,7 @@ class Plan:
     counts: dict[str, Counter[Origin]] = field(default_factory=lambda: defaultdict(Counter))
     """For each learner, its work units by their origin."""
     core_seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    """By learner, of the units that are to be fitted."""
+    """By learner, the estimated seconds of the units that are to be fitted."""
     seconds: float = 0.0
     bytes: float = 0.0
 

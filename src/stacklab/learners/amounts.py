@@ -13,20 +13,20 @@ RATE = "learning_rate"
 
 
 class Amounts(Section):
-    """What is left out is not limited."""
+    """The limits that a budget puts on one learner. None means no limit."""
 
     trials: NonNegativeInt | None = None
     """With 0 there is no search, and the first start is fitted."""
     rounds: PositiveInt | None = None
-    """Of boosting, or a forest's trees."""
+    """The rounds of boosting, or the trees of a forest."""
     rate: PositiveFloat | None = None
     """A higher learning rate, which makes up for fewer rounds."""
     rows: PositiveInt | None = None
-    """In each fit."""
+    """The rows in each fit."""
 
 
 def limited(learner: Learner, amounts: Amounts) -> Learner:
-    """`learner` must be as it is fitted: already its approximation, if it has one."""
+    """If the learner is to be approximated, pass its approximation."""
     estimator, search = learner.estimator, learner.search
     assert isinstance(estimator.factory, Call)
     fixed = _parameters_fixed_by(amounts, learner)

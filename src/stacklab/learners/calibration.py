@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import softmax
 
 from stacklab.core.rows import Rows
 
@@ -13,7 +14,7 @@ _PROBABILITY_FLOOR = 1e-3
 
 @dataclass(frozen=True)
 class Calibration:
-    """softmax(slope * logits + shift), the logits being decision values or the logarithms of probabilities."""
+    """softmax(slope * logits + shift). The logits are decision values, or the logarithms of probabilities."""
 
     from_scores: bool
     slope: float
@@ -41,7 +42,7 @@ def calibrate(rows: Rows, output: np.ndarray, from_scores: bool) -> Calibration:
         loss = -weight @ (targets * np.log(proba + 1e-300)).sum(axis=1) + theta[1:] @ theta[1:] / 2
         return loss, np.r_[(error * values).sum(), error.sum(axis=0) + theta[1:]]
 
-    # A negative slope would turn a useless model's out-of-fold bias against its own rows into a signal.
+    # Out of fold, a useless model leans away from each row's own class. A negative slope would make that a signal.
     bounds = [(0, None), *[(None, None)] * rows.task.width]
     start = np.r_[1.0, np.zeros(rows.task.width)]
     theta = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6).x
@@ -55,6 +56,4 @@ def _logits(output: np.ndarray, from_scores: bool) -> tuple[np.ndarray, np.ndarr
 
 
 def _softmax(logits: np.ndarray, possible: np.ndarray) -> np.ndarray:
-    logits = np.where(possible, logits, -np.inf)
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    return softmax(np.where(possible, logits, -np.inf), axis=-1)

@@ -37,13 +37,14 @@ def read_catalog(group: str, user_folder: Path | None = None) -> Catalog:
 def config_files(group: str, user_folder: Path | None = None) -> dict[str, Path]:
     """The files of a config group, named as `paper/main` in a subfolder. A user's file replaces a shipped one."""
     folders = [CONF] if user_folder is None else [CONF, user_folder]
-    return {
-        name: file
-        for folder in folders
-        for file in sorted((folder / group).rglob("*.yaml"))
-        if "/." not in (name := file.relative_to(folder / group).with_suffix("").as_posix())
-        and not (name.startswith(".") and "/" in name)
-    }
+    files = {}
+    for folder in folders:
+        for file in sorted((folder / group).rglob("*.yaml")):
+            name = file.relative_to(folder / group).with_suffix("").as_posix()
+            is_hidden = "/" in name and any(part.startswith(".") for part in name.split("/"))
+            if not is_hidden:
+                files[name] = file
+    return files
 
 
 def read_yaml(file: Path) -> dict[str, Any]:
@@ -86,7 +87,7 @@ def merged(below: Any, above: Any, _key: str = "") -> Any:
 
 
 def aimed(changes: dict[str, Any], below: dict[str, Any]) -> dict[str, Any]:
-    """The changes, each moved to the place that would otherwise hide it: `params`, or a task's block."""
+    """Move each change into `params` or a task's block, where the value that is there would otherwise override it."""
     changes = changes | {key: dict(own) for key in _BY_PARAMETER if (own := block_at(changes, key))}
     for key in [key for key in changes if key in block_at(below, "params")]:
         changes["params"] = {key: changes.pop(key)} | block_at(changes, "params")
@@ -114,7 +115,7 @@ def block_at(mapping: Any, *path: str) -> dict[str, Any]:
 
 
 def _laid_over(below: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """So that every change wins: a fixed value beneath gives way to a search, and one way to stop early to another."""
+    """Every change wins. A search replaces a fixed value, and one way to stop early replaces the other."""
     if PATIENCE in block_at(changes, "params"):
         below = {key: value for key, value in below.items() if key != STOPPING}
     overruled = {name for name, values in block_at(changes, "space").items() if values is not None}

@@ -121,7 +121,7 @@ def check_values(call: Call, configurations: list[Params], where: str) -> None:
         try:
             estimator = call.build(params)
             if hasattr(estimator, "_parameter_constraints"):
-                estimator._validate_params()
+                estimator._validate_params()  # The only public way to run scikit-learn's checks is a whole fit.
         except Exception as error:  # A user's constructor can raise anything.
             causes.append(describe(error))
             continue
@@ -227,7 +227,7 @@ def _approximation(
 
 
 def _check_starts(learner: Learner, where: str) -> None:
-    """Refuse a slip of a searched name. A start may have others, since it serves every task and any `base`."""
+    """Refuse a typo in a searched name. Other unknown names are allowed, since a start serves every task."""
     assert isinstance(learner.estimator.factory, Call)
     known = [*learner.space, *learner.estimator.fixed, *parameters_of(learner.estimator.factory.target)[0]]
     searched = {name.casefold(): name for name in learner.space}
@@ -244,7 +244,7 @@ def _adapter(path: str, name: str) -> type[Adapter]:
 
 
 def _beyond_our_approximation(learner: Learner, approximation: str, known: list[str]) -> list[str]:
-    """What makes the learner another model than the approximation stands for, such as a linear kernel."""
+    """The learner's settings that the approximation cannot imitate, such as a linear kernel."""
     kind = type(learner.sample)
     if kind not in (imported(approximation), imported("sklearn.svm.SVR"), imported("sklearn.svm.SVC")):
         return [f"the class {kind.__name__}"]

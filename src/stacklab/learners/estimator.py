@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from stacklab.learners.adapters import adapter_for
-from stacklab.learners.adapters.base import Adapter, input_tags
+from stacklab.learners.adapters.base import Adapter
+from stacklab.learners.conventions import input_tags
 from stacklab.learners.factory import EstimatorFactory
 from stacklab.learners.space import Params
 

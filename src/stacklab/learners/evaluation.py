@@ -17,7 +17,7 @@ from stacklab.learners.space import Params, Space
 
 @dataclass(frozen=True, eq=False)
 class TuningProblem:
-    """What a study is about."""
+    """The learner, rows, folds and metric of one study."""
 
     learner: Learner
     rows: Rows
@@ -89,11 +89,11 @@ class Evaluator:
         return model.output(fold.query)
 
     def loss(self, trial: TrialPredictions) -> float:
-        """Of the best member, where a fit yields several."""
+        """If a fit gives several members, this is the loss of the best."""
         return float(self.problem.metric.loss(trial.rows, trial.held.swapaxes(0, 1)).min())
 
     def gathered(self, params: Params, outputs: list[np.ndarray]) -> TrialPredictions:
-        """From the outputs on the leading folds' queries."""
+        """The trial so far, from the outputs for the first folds."""
         pairs = list(zip(self.folds, outputs, strict=False))
         held = np.concatenate([output[: fold.n_held] for fold, output in pairs])
         rows = self.held_rows.take(np.arange(len(held)))

@@ -75,7 +75,7 @@ class Call:
 
 def unfitted(estimator: Any) -> Any:
     """A clone, with its parameters under their main names. Anything but an estimator is copied."""
-    if library_of(type(estimator)) == "catboost":  # It copies its lists, which `clone` takes for a fault.
+    if library_of(type(estimator)) == "catboost":  # It copies its lists, which `clone` treats as an error.
         return with_main_names(type(estimator)(**estimator.get_params()))
     try:
         return with_main_names(clone(estimator, safe=False))
@@ -122,14 +122,14 @@ def check_arguments(call: Call, names: list[str], where: str) -> None:
         # The parameters of a part that is itself searched are not known yet.
         if name in known or name.rpartition("__")[0] in set(names) - set(call.arguments):
             continue
-        # Where a class takes any keyword, only a near miss counts as a slip.
+        # Where a class takes any keyword, only a name that is close to a known one counts as a typo.
         if not takes_any or difflib.get_close_matches(name, known, cutoff=0.85):
             hint = suggestion(name, known)
             raise StacklabError(f"{where}: {call.target.__name__} has no parameter '{name}'. {hint}".strip())
 
 
 def settable(estimator: Any, names: list[str]) -> list[str]:
-    """Its parameters, and those of the names that are a booster's, which lists only what it was given."""
+    """Its parameters, and any of `names` that belong to a booster. A booster lists only what it was given."""
     known = estimator.get_params()
     parts = {"": estimator} | known
     of_boosters = [name for name in names if library_of(type(parts.get(name.rpartition("__")[0])))]
@@ -170,7 +170,7 @@ def imported(name: object) -> Any:
 
 
 def _wants_tuple(target: Any, name: str, value: Any) -> bool:
-    """YAML has only lists."""
+    """YAML has only lists. scikit-learn has no public way to ask which types a parameter takes."""
     if not isinstance(value, list):
         return False
     allowed = getattr(target, "_parameter_constraints", {}).get(name, [])

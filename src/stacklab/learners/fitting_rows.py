@@ -21,17 +21,18 @@ def with_weight(rows: Rows) -> Rows:
 
 
 def at_most(rows: Rows, count: int | None) -> Rows:
-    """So many drawn at random, or the latest. Of a time that has too many, some are drawn."""
+    """At most `count` rows, drawn at random. If the rows have times, the latest, with ties broken at random."""
     if count is None or len(rows) <= count:
         return rows
     if rows.time is None:
-        return rows.take(holdout(replace(_to_divide(rows), groups=None), count / len(rows), seed=len(rows))[1])
+        _, drawn = holdout(replace(_to_divide(rows), groups=None), count / len(rows), seed=len(rows))
+        return rows.take(drawn)
     lots = np.random.default_rng(len(rows)).random(len(rows))
     return rows.take(np.sort(np.lexsort((lots, rows.time))[-count:]))
 
 
 def folds_within(rows: Rows, k: int, seed: int) -> list[Fold]:
-    """For tuning and calibration. Where these rows cannot keep both their groups and their order, the order holds."""
+    """Folds for tuning and calibration. If they cannot keep both groups and time order, they keep the order."""
     try:
         return inner_folds(_to_divide(rows), k, seed)
     except StacklabError:
@@ -39,15 +40,19 @@ def folds_within(rows: Rows, k: int, seed: int) -> list[Fold]:
 
 
 def with_rows_to_stop_on(rows: Rows, seed: int) -> tuple[Rows, Rows | None]:
-    """Groups and time hold. There are none if the rest would lack a class, or the rows cannot be divided."""
+    """The rows to fit on, and the rows to stop on. Groups stay whole, and the rows to stop on are the latest.
+
+    There are no rows to stop on if the rest would lack a class, or if the rows cannot be divided.
+    """
     try:
         fit, held = holdout(_to_divide(rows), _SHARE_TO_STOP_ON, seed)
     except StacklabError:
         return rows, None
-    return (rows.take(fit), rows.take(held)) if rows.task.target(rows.y[fit]).knows(rows.y).all() else (rows, None)
+    has_every_class = rows.task.target(rows.y[fit]).knows(rows.y).all()
+    return (rows.take(fit), rows.take(held)) if has_every_class else (rows, None)
 
 
 def _to_divide(rows: Rows) -> Rows:
-    """One time is no order, and one group no grouping."""
+    """Without its times if they are all the same, and without its groups if there is only one."""
     time, groups = (None if each is None or (each == each[0]).all() else each for each in (rows.time, rows.groups))
     return replace(rows, time=time, groups=groups)

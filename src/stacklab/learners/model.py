@@ -31,8 +31,8 @@ class Model:
         return self.predict_encoded(self.encoder.transform(X))
 
     def output(self, X: Features) -> np.ndarray:
-        """For encoded features, before any calibration."""
-        # With `copy=False`, an estimator writes on its input.
+        """The predictions for encoded features, before any calibration."""
+        # With `copy=False`, an estimator overwrites its input.
         output = self.target.output(self.estimator, X.copy(), **self.predict_options or {})
         if len(output) != X.shape[0]:
             raise ValueError(f"It gave {len(output):,} predictions for {X.shape[0]:,} rows.")

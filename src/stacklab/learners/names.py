@@ -132,7 +132,7 @@ def constructor_defaults(kind: Any) -> Params:
 
 
 def _renamed(booster: Any) -> Any:
-    """A new one, since no library can unset a parameter."""
+    """Renaming needs a new estimator, since no library can unset a parameter."""
     if not hasattr(booster, "get_params") or _is_fitted(booster):
         return booster
     kind, given = type(booster), given_params(booster)

@@ -16,7 +16,7 @@ _COUNT_OR_SHARE = ("max_features", "max_samples", "min_samples_leaf", "min_sampl
 
 
 class Dimension(Section):
-    """The values that one parameter may take: a range, whole if both bounds are whole, or a list of choices."""
+    """The values that one parameter may take: a list of choices, or a range. Whole bounds give whole values."""
 
     low: int | float | None = None
     high: int | float | None = None
@@ -72,7 +72,7 @@ class Dimension(Section):
         return round(value) if self.is_whole else float(value)
 
     def edge(self, value: Any) -> str | None:
-        """`low` or `high`, if the value is at an end of a range that could be wider. Counts and shares have limits."""
+        """`low` or `high`, if the value is at that end of the range. A natural limit, such as 0, does not count."""
         if self.choices is not None or self.low == self.high:
             return None
         low, high = self.extremes
@@ -96,5 +96,6 @@ def laid_over_range(name: str, below: Any, above: Any) -> Any:
         return above
     bounds = ("low", "high")
     if any(isinstance(below.get(key), float) for key in bounds) and not str(name).endswith(_COUNT_OR_SHARE):
-        return {key: float(v) if key in bounds and isinstance(v, int) else v for key, v in (below | above).items()}
+        both = below | above
+        return both | {key: float(both[key]) for key in bounds if isinstance(both.get(key), int)}
     return below | above

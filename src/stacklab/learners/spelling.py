@@ -1,4 +1,4 @@
-"""A definition in which each parameter has its library's main name, so that what is laid over it meets it."""
+"""Gives each parameter in a definition its library's main name, so that an override finds the value it replaces."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class _Speller:
         return renamed
 
     def not_hidden(self, block: Params, fixed: Params) -> Params:
-        """With the user's arguments in its own `params`, where shipped `params` would be laid over them."""
+        """Move the user's arguments into the block's own `params`, where shipped `params` would override them."""
         hidden = [name for name in block if name in fixed and self._lies_beneath(fixed, name)]
         raised = {name: block[name] for name in hidden if not self._is_shipped(name, block[name])}
         own = {name: value for name, value in _section(block, "params").items() if value != fixed.get(name)}
@@ -73,7 +73,7 @@ class _Speller:
         return renamed | {main: laid_over_range(main, value, renamed[main]) for main, value in beneath.items()}
 
     def _lies_beneath(self, mapping: Params, key: str) -> bool:
-        """Whether the key's value comes from a shipped mapping, all of whose keys this one then has."""
+        """Whether the key's value comes from a shipped mapping. If it does, `mapping` has all the keys of that one."""
         return any(ours[key] == mapping[key] and ours.keys() <= mapping.keys() for ours in self._shipped_with(key))
 
     def _is_shipped(self, key: str, value: Any) -> bool:

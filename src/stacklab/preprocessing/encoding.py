@@ -22,8 +22,8 @@ class Encoder(Step):
         X, columns = rows.X, columns or []
         for step in self.steps:
             if fitted:  # The last step is described only on request, since it may have 100,000 columns.
-                columns = fitted[-1].describe(columns)
-            step, X = step.fit(rows.with_features(X), columns)
+                rows, columns = rows.with_features(X), fitted[-1].describe(columns)
+            step, X = step.fit(rows, columns)
             fitted.append(step)
         return Encoder(fitted), X
 

@@ -39,7 +39,7 @@ def terms_in_any_script(text: str) -> set[str]:
 
 
 TOKENISERS: dict[str, Callable[[str], set[str]]] = {"plain": plain_terms, "any_script": terms_in_any_script}
-"""A fitted model names its own, so what one of these gives must never change."""
+"""A saved model names its tokeniser, so the output of each must never change."""
 
 
 def _with_pairs(words: list[str]) -> Iterator[str]:
@@ -54,7 +54,7 @@ def _bare(word: str) -> str:
 
 
 def _runs_of_letters(words: list[str]) -> Iterator[str]:
-    """In an alphabet without spaces, they stand in for its words."""
+    """In an alphabet without spaces, short runs of letters stand in for words."""
     starts = [start for start, word in enumerate(words) if _UNSPACED_LETTER.match(word)]
     return (" ".join(words[start : start + length]) for start in starts for length in range(3, _LONGEST_RUN + 1))
 

@@ -31,7 +31,7 @@ from stacklab.tuning.search import Tuning
 
 
 class Arguments(Section):
-    """Those of the estimators' constructors, checked."""
+    """The checked arguments of the estimators' constructors."""
 
     estimators: Any
     final_estimator: Any
@@ -56,7 +56,7 @@ class Arguments(Section):
 
 
 def spec_from(arguments: Arguments, rows: Rows) -> StackSpec:
-    """The stack that the arguments describe, short of its meta-learner."""
+    """The stack that the arguments describe, without its meta-learner."""
     lists = {"estimators": arguments.estimators} | {f"layers[{n}]": v for n, v in enumerate(arguments.layers or [])}
     layers = [
         [_learner(name, member, arguments, rows.task) for name, member in _pairs(entries, where)]

@@ -28,7 +28,7 @@ class FittedMember:
 
     @property
     def estimator(self) -> Any:
-        """Of the first fold, where folds' models are averaged."""
+        """If the folds' models are averaged, this is the first fold's."""
         return self.fits[0][0].estimator
 
     def predict(self, X: Any) -> np.ndarray:

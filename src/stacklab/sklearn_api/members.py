@@ -9,7 +9,7 @@ DROP = "drop"
 
 
 def is_definition(value: Any) -> bool:
-    """True for a name or the keys of a YAML file, as against an estimator. None stands for a default name."""
+    """True for a name or the keys of a YAML file, and false for an estimator. None stands for a default name."""
     return value is None or isinstance(value, str | dict)
 
 
@@ -26,7 +26,7 @@ def as_pair(entry: Any) -> tuple[str, Any] | None:
 
 
 def by_name(entries: Any) -> dict[str, Any]:
-    """Lenient, since only `fit` may refuse an argument."""
+    """It skips a malformed entry, since scikit-learn allows only `fit` to refuse an argument."""
     return dict(filter(None, map(as_pair, entries))) if isinstance(entries, list | tuple) else {}
 
 

@@ -25,7 +25,7 @@ def compute_in_parallel(units: list[Unit], n_jobs: int | None) -> Finished:
 
 
 def _compute_quietly(unit: Unit) -> tuple[UnitResult, list[Notice]]:
-    """A user's estimator would repeat its warnings in every fold. Those of our learners' trials help nobody."""
+    """A user's estimator would repeat its warnings in every fold. The warnings of our learners' trials are dropped."""
     with warnings.catch_warnings(record=True, action="always") as caught:
         result = compute(unit)
     shown = caught if unit.learner.estimator.is_users else []
@@ -33,7 +33,7 @@ def _compute_quietly(unit: Unit) -> tuple[UnitResult, list[Notice]]:
 
 
 def _check_input_was_taken(unit: Unit, result: UnitResult) -> None:
-    """A member that fails is left out, but one that can never take this X is a mistake that its user has to mend."""
+    """A member that fails is left out. But one that can never take this X is a mistake, so it is refused."""
     if result.failure is not None and _REFUSED_INPUT.search(result.failure):
         raise StacklabError(
             f"'{unit.learner.name}' cannot take this X. {result.failure} "

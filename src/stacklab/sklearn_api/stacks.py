@@ -27,7 +27,7 @@ from stacklab.core.public import exported_from
 from stacklab.core.rows import Features
 from stacklab.core.scorers import metric_from
 from stacklab.data.schema import Schema
-from stacklab.learners.adapters.base import input_tags
+from stacklab.learners.conventions import input_tags
 from stacklab.preprocessing.encoding import side_by_side
 from stacklab.sklearn_api import frames
 from stacklab.sklearn_api.arguments import Arguments, meta_from, spec_from
@@ -85,7 +85,7 @@ class _Stack(TransformerMixin, MetaEstimatorMixin, BaseEstimator):
         return side_by_side(self._stack.task.as_features(members), self._stack.combiner.encoded(members, features))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Of the columns that `transform` gives."""
+        """The names of the columns that `transform` gives."""
         check_is_fitted(self)
         given = OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # It checks them against the fit's.
         if (encoder := self._stack.combiner.encoder) is None:

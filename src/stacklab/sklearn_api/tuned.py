@@ -175,7 +175,7 @@ def unwrap(tuned: TunedEstimator, name: str) -> Learner:
 
 
 def _problem(learner: Learner, rows: Rows, folds: list[Fold], metric: Metric, seed: int) -> TuningProblem:
-    """Decision values serve a metric that asks for them or only ranks, if every fold has one for every class."""
+    """A metric gets decision values if it asks for them or only ranks. That needs every class in every fold."""
     weighted = rows.weight_or_ones > 0
     has_every_class = all(len(np.unique(rows.y[fit][weighted[fit]])) == rows.task.width for fit, _ in folds)
     if has_every_class and hasattr(learner.sample, "decision_function") and (direct := on_decision_values(metric)):

@@ -39,7 +39,7 @@ class Combiner:
 def fit_combiner(meta: MetaLearner, matrix: Matrix) -> Combiner:
     """Encode any features that pass through, and fit the meta-learner."""
     matrix = matrix.with_weight()
-    meta, _ = meta.settled(matrix)
+    meta, _ = meta.settled(matrix, cross_validate)
     if matrix.rows.weight is not None and meta.counts_weights and 0 < matrix.rows.weight.mean() < 1:
         matrix = replace(matrix, rows=replace(matrix.rows, weight=with_mean_one(matrix.rows.weight)))
     encoder, features = _encoded_features(meta, matrix.rows)

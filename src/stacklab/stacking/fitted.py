@@ -17,7 +17,7 @@ from stacklab.stacking.split_data import SplitData
 
 @dataclass(frozen=True)
 class FittedStack:
-    """`raw` is X as its caller passed it, for their own estimators, where that differs from the features."""
+    """In its methods, `raw` is X as the caller passed it, if that differs. The caller's own estimators get that."""
 
     layers: list[FittedLayer]
     combiner: Combiner
@@ -40,9 +40,9 @@ class FittedStack:
 def fit_stack(spec: StackSpec, meta: MetaLearner, data: SplitData, run: RunUnits) -> tuple[FittedStack, FirstStage]:
     """The stack, and the work behind it. `run` must use no cache, which holds predictions and no models."""
     [(_, stage)] = fit_members(replace(spec, keep_models=True), [data], run)
-    for learner, failure in {failure["learner"]: failure for failure in reversed(failures(stage.done))}.items():
+    first_failures = {failure["learner"]: failure for failure in reversed(failures(stage.done))}
+    for learner, failure in first_failures.items():
         warn(f"'{learner}' is left out of the stack. It failed in fold {failure['fold']}: {failure['message']}")
     combiner = fit_combiner(meta, stage.predictions().top.matrix(spec.metric))
-    return FittedStack(
-        [layer.fitted for layer in stage.layers], combiner, bool(spec.passthrough), data.rows.task, spec.every_layer
-    ), stage
+    layers = [layer.fitted for layer in stage.layers]
+    return FittedStack(layers, combiner, bool(spec.passthrough), data.rows.task, spec.every_layer), stage

@@ -1,4 +1,4 @@
-"""How large a stack's error is expected to be in each row, which is what makes a conformal interval wide or narrow."""
+"""Predicts the size of a stack's error in each row. That sets the width of the row's conformal interval."""
 
 from dataclasses import dataclass, replace
 
@@ -39,7 +39,7 @@ class Conformal:
     """An interval's half width is a weighted quantile of `ratios`, times the row's spread."""
 
     ratios: np.ndarray
-    """Each cross-validated residual, over a spread that was predicted without its row."""
+    """Each cross-validated residual, divided by a spread that was predicted without its row."""
     weights: np.ndarray | None = None
     spread: Spread | None = None
     """None stands for 1 in every row."""
@@ -91,7 +91,7 @@ def _ranked_categories(cells: pd.Series, sizes: np.ndarray) -> list[str]:
 
 
 def _telling_columns(X: pd.DataFrame, ranks: dict[str, list[str]], sizes: np.ndarray) -> list[str]:
-    """Of a wide table, those whose values, or whose distances from the middle, go most with the size of the errors."""
+    """For a wide table, the columns whose ranks, or distances from the median, correlate most with the errors."""
     if X.shape[1] <= _MOST_COLUMNS:
         return list(X.columns)
     places = np.nan_to_num(pd.DataFrame(_as_numbers(X, ranks)).rank(pct=True).to_numpy(), nan=0.5) - 0.5

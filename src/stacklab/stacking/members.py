@@ -22,7 +22,7 @@ Done = list[tuple[Unit, UnitResult]]
 
 
 class EveryMemberFailedError(StacklabError, TypeError):
-    """It is both kinds of error that scikit-learn raises for bad input, since it stands in for the members' own."""
+    """It replaces the members' own errors. So it is both a ValueError and a TypeError, as scikit-learn expects."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Member:
     params: Params
     seconds: float
     is_method: bool = False
-    """Whether it is scored by itself, beside its learner's best."""
+    """Whether it is scored by itself, as well as its learner's best member."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Layer:
     test: np.ndarray | None
     fitted: FittedLayer
     varied: np.ndarray | None = None
-    """As `test`, for each variant of the test rows."""
+    """The same as `test`, for each variant of the test rows."""
 
 
 def plan_units(learners: Iterable[Learner], data: SplitData, spec: StackSpec) -> list[Unit]:
@@ -117,14 +117,28 @@ def _units_of(learner: Learner, data: SplitData, spec: StackSpec) -> list[Unit]:
     def unit(label: str, folds: list[Fold], final: Literal["refit", "folds"] | None) -> Unit:
         seed = derive_seed(data.seed, SHARED if spec.tuning.kind == "shared" else label, learner.name)
         test, variants = (data.test, data.variants) if final else (None, None)
-        work = (learner, label, features, data.train, test, data.rows, folds, final, spec.tuning, metric, seed)
-        return Unit(*work, spec.keep_models, variants, data.given.get(learner.name))
+        return Unit(
+            learner=learner,
+            label=label,
+            features=features,
+            train=data.train,
+            test=test,
+            rows=data.rows,
+            folds=folds,
+            final=final,
+            tuning=spec.tuning,
+            metric=metric,
+            seed=seed,
+            keep_models=spec.keep_models,
+            variants=variants,
+            given=data.given.get(learner.name),
+        )
 
     if learner.file is not None:
         return [unit("file", data.folds, "refit")]
     # In sample, the one fold's model is the refit.
     refits = spec.test_predictions == "refit" and not is_in_sample(data.folds)
-    # With nothing to choose from all the folds together, each can go to a core of its own.
+    # A shared study needs all the folds together. Otherwise each fold is a unit, and can have its own core.
     if spec.tuning.kind == "shared" and (learner.space or learner.calibrate):
         return [unit(SHARED, data.folds, "refit" if refits else "folds")]
     units = [unit(str(number), [fold], None if refits else "folds") for number, fold in enumerate(data.folds)]

@@ -26,9 +26,9 @@ class Method:
     notices: Sequence[str] = ()
     """The warnings that fitting its meta-learner gave."""
     trials: Sequence[dict[str, Any]] = ()
-    """Of its meta-learner's search."""
+    """The trials of its meta-learner's search."""
     varied: np.ndarray | None = None
-    """As `test`, for each variant of the test rows."""
+    """The same as `test`, for each variant of the test rows."""
     cut: float | None = None
     """Its threshold for new rows, if the run sets one."""
     cv_cuts: np.ndarray | None = None
@@ -37,14 +37,14 @@ class Method:
     """If it is one member, picked from several, that member's out-of-fold predictions."""
 
     def deciding(self, threshold: Threshold, rows: Rows, folds: list[Fold]) -> "Method":
-        """With its cuts, which come from its cross-validated predictions of these rows alone."""
+        """The method with its thresholds. They come only from its cross-validated predictions of these rows."""
         cuts = np.full(len(rows), threshold.cut)
         for _, held in folds if threshold.tuned_by else []:
             cuts[held] = choose_cut(threshold, rows, self.cv, without=held)
         return replace(self, cut=self.best_cut(threshold, rows), cv_cuts=cuts)
 
     def best_cut(self, threshold: Threshold, rows: Rows) -> float:
-        """A picked member gets its own. The folds may pick others, whose probabilities would call for another."""
+        """A selected member gets its own threshold. The folds may select other members, with other probabilities."""
         return choose_cut(threshold, rows, self.cv if self.member_oof is None else self.member_oof)
 
     def on_test(self, metric: Metric, rows: Rows, predictions: np.ndarray | None = None) -> np.ndarray:
@@ -57,6 +57,6 @@ class Method:
 
 
 def choose_cut(threshold: Threshold, rows: Rows, cv: np.ndarray, without: np.ndarray | None = None) -> float:
-    """On the rows that have a cross-validated prediction."""
+    """The threshold is chosen on the rows that have a cross-validated prediction."""
     usable = np.setdiff1d(np.flatnonzero(np.isfinite(cv).all(axis=1)), [] if without is None else without)
     return threshold.choose(rows.with_features(None).take(usable), cv[usable], in_full=without is None)

@@ -1,4 +1,4 @@
-"""What stands between the two stages."""
+"""The members' predictions, which the first stage makes and the second stage combines."""
 
 from dataclasses import dataclass, replace
 
@@ -22,7 +22,7 @@ class MemberPredictions:
     rows: Rows
     """The training rows that `oof` predicts. Their features, if any, are those that pass through."""
     folds: list[Fold]
-    """Those that made `oof`; of repeated folds, the first set."""
+    """The folds that made `oof`. If they were repeated, this is the first set."""
     seed: int
     in_sample: bool = False
     test: np.ndarray | None = None
@@ -30,7 +30,7 @@ class MemberPredictions:
     every_layer: bool = False
     variants: Variants | None = None
     varied: np.ndarray | None = None
-    """As `test`, for each of those variants of the test rows, on a leading axis."""
+    """The same as `test`, for each of those variants of the test rows, on a leading axis."""
 
     @property
     def members(self) -> list[Member]:

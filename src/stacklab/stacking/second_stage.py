@@ -93,7 +93,7 @@ def combine(
     matrix, test, varied, cv = members.matrix(by), None, None, np.full_like(members.oof[:, 0], np.nan)
     try:
         with collected_warnings() as notices:
-            settled, trials = meta.settled(matrix)
+            settled, trials = meta.settled(matrix, cross_validate)
             combiner = fit_combiner(settled, matrix)
         if members.test is not None and members.test_rows is not None:
             test = require_finite(combiner.predict(members.test, members.test_rows.X))

@@ -23,13 +23,13 @@ from stacklab.tuning.grids import check_grid, space_for
 from stacklab.tuning.search import Tuning
 
 FEATURE = "feature "
-"""Before a column's name, where it passes through to an extra layer."""
+"""The prefix of a column that passes through to an extra layer."""
 _TAKEN_IN_RESULTS = re.compile(r"row|y|fold|select_best|average|stack_.*")
 
 
 @dataclass(frozen=True)
 class StackSpec:
-    """A stack short of its meta-learner: the learners, and how their members are fitted."""
+    """A stack without its meta-learner: the learners, and how their members are fitted."""
 
     layers: list[list[Learner]]
     """The learners, then each extra layer."""
@@ -51,7 +51,7 @@ class StackSpec:
         return [learner for layer in self.layers for learner in layer]
 
     def with_free_text(self, columns: Sequence[str]) -> "StackSpec":
-        """Tell the learners which columns hold it. Extra layers have the features under other names."""
+        """Tell the learners which columns hold free text. Extra layers have the features under other names."""
         passed = tuple(FEATURE + name for name in columns if self.passthrough)
         layers = [
             [learner.with_preprocessing(free_text=passed if depth else tuple(columns)) for learner in layer]
@@ -68,7 +68,7 @@ class StackSpec:
         return replace(self, layers=layers)
 
     def within(self, amounts: Mapping[str, Amounts | None]) -> "StackSpec":
-        """Doing as much as a budget settled on. A learner whose amounts are None is left out."""
+        """The stack with the limits that a budget chose. A learner whose amounts are None is left out."""
 
         def cut(learner: Learner) -> Learner | None:
             if learner.name not in amounts:
@@ -91,7 +91,7 @@ def build_layers(names: Sequence[Sequence[str]], catalog: Mapping[str, Any], tas
 
 
 def name_layers(layers: list[list[Learner]]) -> list[list[Learner]]:
-    """Tell the learners of extra layers from those below, which may be of the same kind."""
+    """Give the learners of extra layers a prefix, since a layer below may have learners of the same names."""
     extra = [
         [replace(learner, name=f"layer{depth}_{learner.name}") for learner in layer]
         for depth, layer in enumerate(layers)
@@ -100,7 +100,7 @@ def name_layers(layers: list[list[Learner]]) -> list[list[Learner]]:
 
 
 def check_spec(spec: StackSpec, rows: Rows) -> None:
-    """Refuse what makes no sense for these rows, and say where a learner will not do as it is defined."""
+    """Refuse what makes no sense for these rows, and warn where a learner will differ from its definition."""
     if spec.tuning.keep == "all" and spec.tuning.kind != "shared":
         raise StacklabError(
             "tuning.keep=all needs tuning=shared: only then does a trial have the same parameters in every fold."

@@ -23,7 +23,7 @@ from stacklab.tuning.study import Study, require_finite
 REFIT = "refit"
 SHARED = "shared"
 _ROWS_AT_ONCE = 50_000
-"""In predicting. A network's layers for a million rows would take gigabytes."""
+"""The rows that are predicted in one batch. A network's layers for a million rows would take gigabytes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +37,11 @@ class Unit:
     train: np.ndarray
     """The positions in `features` of the split's training rows."""
     test: np.ndarray | None
-    """Those of the rows to predict with the final models."""
+    """The positions of the rows to predict with the final models."""
     rows: Rows
     """The training rows, without their features."""
     folds: list[Fold]
-    """Those whose held-out rows this unit predicts."""
+    """The folds whose held-out rows this unit predicts."""
     final: Literal["refit", "folds"] | None
     """Which of this unit's models, if any, predict new rows."""
     tuning: Tuning
@@ -49,7 +49,7 @@ class Unit:
     seed: int
     keep_models: bool = False
     variants: Variants | None = None
-    """Of the test rows."""
+    """Other versions of the test rows, which it predicts too."""
     given: np.ndarray | None = None
     """The predictions, if they were made elsewhere."""
 
@@ -74,11 +74,11 @@ class UnitResult:
     """For the held-out rows of the unit's folds, one fold after another."""
     test: np.ndarray | None = None
     varied: np.ndarray | None = None
-    """As `test`, for each variant of the test rows, on a leading axis."""
+    """The same as `test`, for each variant of the test rows, on a leading axis."""
     params: list[Params] = field(default_factory=list)
-    """Of each configuration kept, as it was fitted."""
+    """The parameters with which each kept configuration was fitted."""
     trial_numbers: list[int] | None = None
-    """Of each configuration kept, where every trial is a member."""
+    """The trial of each kept configuration, if every trial is a member."""
     models: list[list[Model]] = field(default_factory=list)
     """For each final fit, a model per configuration."""
     trials: list[dict[str, Any]] = field(default_factory=list)
@@ -88,7 +88,7 @@ class UnitResult:
 
 
 def compute(unit: Unit) -> UnitResult:
-    """Never raises for a learner's fault: the result says what went wrong."""
+    """It never raises when a learner fails. The result says what went wrong."""
     if unit.given is not None:
         held = np.concatenate([held for _, held in unit.folds])
         given = unit.given[:, None]
@@ -105,7 +105,7 @@ def compute(unit: Unit) -> UnitResult:
 
 
 def predict_members(models: list[Model], X: Features, raw: Features = None) -> np.ndarray:
-    """From models that were fitted on the same prepared rows."""
+    """The models must have been fitted on the same prepared rows, since X is encoded once for all of them."""
     X = raw if raw is not None and models[0].takes_raw else X
     if (count := X.shape[0]) > _ROWS_AT_ONCE:
         blocks = np.array_split(np.arange(count), math.ceil(count / _ROWS_AT_ONCE))
@@ -115,7 +115,7 @@ def predict_members(models: list[Model], X: Features, raw: Features = None) -> n
 
 
 def _single(unit: Unit, studies: list[Study]) -> UnitResult:
-    """Tune and fit on one fold's fitting rows, so that its held-out rows reach the model only under `shared`."""
+    """Tune and fit on one fold's fitting rows. Only `shared` tuning may use the held-out rows, to stop early."""
     rows = with_weight(unit.training(unit.folds[0][0] if unit.folds else None))
     learner = unit.learner.with_space({}) if unit.tuning.kind == "none" else unit.learner
     configuration = Configuration()
@@ -178,10 +178,10 @@ def _shared(unit: Unit, studies: list[Study]) -> UnitResult:
 def _fit(unit: Unit, rows: Rows, configurations: list[Configuration], held: Rows | None = None) -> list[Model]:
     """Early stopping may use the `held` rows."""
     prepared = unit.learner.prepare(rows)
-    stop_on = (
-        held.with_features(prepared.encoder.transform(held.X)) if held and unit.learner.limits.early_stopping else None
-    )
-    distinct = {id(each): each for each in configurations}  # A repeated trial shares its own.
+    stop_on = None
+    if held and unit.learner.limits.early_stopping:
+        stop_on = held.with_features(prepared.encoder.transform(held.X))
+    distinct = {id(each): each for each in configurations}  # A repeated trial is fitted once.
     models = {
         key: unit.learner.fit(prepared, configuration, unit.seed, stop_on) for key, configuration in distinct.items()
     }

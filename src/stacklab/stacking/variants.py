@@ -13,7 +13,7 @@ from stacklab.core.seeds import derive_seed
 
 @dataclass(frozen=True, eq=False)
 class Variants:
-    """The first version is the rows as they are: a fast path's test predictions are not quite the fitted model's."""
+    """The first version is the unchanged rows, since a fast path's predictions differ slightly from the model's."""
 
     changes: dict[str, pd.DataFrame]
     """By name, the features that each later version replaces."""

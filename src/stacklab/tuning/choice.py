@@ -1,4 +1,4 @@
-"""Which of a study's complete trials is fitted. It has no say in the search."""
+"""Decides whether a trial clearly beats the first start. This affects which trial is fitted, not the search."""
 
 from dataclasses import replace
 
@@ -20,7 +20,7 @@ def beats_by_margin(evaluator: Evaluator, trial: TrialPredictions, start: TrialP
 
 
 def _losses_by_block(evaluator: Evaluator, trial: TrialPredictions) -> np.ndarray:
-    """Not by row, since ROC AUC is no mean over rows. The blocks interleave, since a table may be sorted by class."""
+    """Blocks are needed because ROC AUC is no mean over rows. They interleave, as a table may be sorted by class."""
     rows, metric = trial.rows, evaluator.problem.metric
     blocks = (np.flatnonzero(rows.weight_or_ones)[first::_BLOCKS_OF_ROWS] for first in range(_BLOCKS_OF_ROWS))
     parts = [replace(trial, rows=rows.take(block), held=trial.held[block]) for block in blocks if len(block)]

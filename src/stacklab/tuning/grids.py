@@ -1,4 +1,4 @@
-"""Samplers that try every combination, and so need a space with an end."""
+"""Samplers that try every combination, and so need a finite space."""
 
 from typing import Any
 

@@ -36,7 +36,7 @@ class Tuning:
 
     @property
     def prunes_by_fold(self) -> bool:
-        """Whether the pruner pairs the trials' values on each fold, where others follow the value so far."""
+        """Whether the pruner compares trials fold by fold. Other pruners get the value over the folds so far."""
         return self.keep != "all" and WilcoxonPruner in targets_in(self.pruner)
 
 
@@ -87,10 +87,9 @@ def parse_part(key: Literal["pruner", "sampler"], keys: dict[str, Any] | None) -
 
 def _sampler(tuning: Tuning, space: Space, seed: int) -> BaseSampler:
     if tuning.sampler is None:
-        # Optuna's ten random trials would be half of a usual budget.
-        return optuna.samplers.TPESampler(
-            seed=seed, n_startup_trials=min(10, max(3, tuning.trials * 2 // 5)), multivariate=True
-        )
+        # Optuna's ten random trials would be half of a usual study, so two fifths of the trials are random.
+        random_trials = min(10, max(3, tuning.trials * 2 // 5))
+        return optuna.samplers.TPESampler(seed=seed, n_startup_trials=random_trials, multivariate=True)
     if not is_grid(tuning.sampler):
         return _seeded(tuning.sampler, seed).build({})
     grid = {name: [_stored(values, choice) for choice in values.extremes] for name, values in space.items()}
@@ -133,7 +132,7 @@ def _suggested(trial: optuna.Trial, name: str, dimension: Dimension) -> Any:
 
 
 def _stored(dimension: Dimension, value: Any) -> Any:
-    """Optuna takes only plain values as choices, and 1 for 1.0. Any other choices go by their position."""
+    """Optuna takes only plain values as choices, and confuses 1 with 1.0. Other choices are stored by position."""
     if (choices := dimension.choices) is None:
         return value
     are_plain = all(isinstance(choice, str | int | float | None) for choice in choices)

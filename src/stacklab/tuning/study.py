@@ -20,12 +20,12 @@ from stacklab.tuning.grids import is_exhaustive, space_for
 from stacklab.tuning.search import Tuning, search
 
 _MOST_REPORTS = 5
-"""To the pruner, in one trial: a single row of leave-one-out says nothing about it."""
+"""How often one trial reports to the pruner. With leave-one-out, a single fold says nothing about a trial."""
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A `pruned` one was stopped before its last fold."""
+    """One set of parameters and its scores. A `pruned` trial was stopped before its last fold."""
 
     state: Literal["complete", "pruned", "failed"]
     scored: Params
@@ -81,7 +81,7 @@ class Study:
         return self.choose(self.learner.search.margin if self.tuning.select == "margin" else 0.0)
 
     def choose(self, margin: float) -> Trial:
-        """The lowest loss; with a margin, the first start unless a trial clearly beats it."""
+        """The trial with the lowest loss. With a margin, the first start is kept unless a trial clearly beats it."""
         ranked, first = sorted(self.completed, key=lambda trial: trial.loss), self.trials[0]
         if not (margin and self._starts and first.predictions):
             return ranked[0]

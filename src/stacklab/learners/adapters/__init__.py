@@ -6,7 +6,7 @@ from typing import Any
 from stacklab.learners.adapters.base import Adapter
 from stacklab.learners.names import library_of
 
-# By name, so that a worker imports only the libraries that it needs.
+# They are named, and not imported, so that a worker imports only the libraries that it needs.
 _BY_LIBRARY = {
     "xgboost": "xgboost:XGBoostAdapter",
     "lightgbm": "lightgbm:LightGBMAdapter",
@@ -20,7 +20,7 @@ _BY_CLASS = {
 
 
 def adapter_for(estimator: Any, is_users: bool) -> type[Adapter]:
-    """That of the estimator's library, or else of its class unless it is to be used as given, or else the plain one."""
+    """The adapter of the estimator's library or class. A user's own estimator gets only that of its library."""
     kind = type(estimator)
     name = _BY_LIBRARY.get(library_of(kind) or "") or (None if is_users else _BY_CLASS.get(kind.__name__))
     return Adapter if name is None else pkgutil.resolve_name(f"{__name__}.{name}")

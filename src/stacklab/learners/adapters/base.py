@@ -1,17 +1,13 @@
 """What an adapter is told about a fit, and the adapter for any estimator that follows scikit-learn's conventions."""
 
-import inspect
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from sklearn import config_context
-from sklearn.base import BaseEstimator
-from sklearn.pipeline import Pipeline
-from sklearn.utils import InputTags, get_tags
 
 from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.rows import Rows
+from stacklab.learners.conventions import fit_keyword, seeded
 from stacklab.learners.names import PATIENCE
 from stacklab.learners.space import Params, Space
 from stacklab.preprocessing.encoding import Encoder
@@ -41,13 +37,13 @@ class Adapter:
     stops_early = False
     """Whether `fit` can use `stop_on`."""
     columns_a_category = 1.0
-    """What a native category costs it, in numeric columns."""
+    """How many numeric columns take as much time as one native column of categories."""
 
     def check(self, given: Params, features: Output | None, where: str) -> None:
         """Refuse fixed parameters that no fit could follow. `features` is the form in which it will get them."""
 
     def patience(self, estimator: Any, usual: int | None) -> int:
-        """The rounds without a gain after which a fit ends, or 0. The estimator's own parameter beats `usual`."""
+        """The rounds without a gain after which a fit ends, or 0. The estimator's own parameter overrides `usual`."""
         own = estimator.get_params().get(PATIENCE) if self.stops_early and hasattr(estimator, "get_params") else None
         return max(0, (usual if own is None else own) or 0)
 
@@ -60,7 +56,7 @@ class Adapter:
         return estimator, {}
 
     def configure(self, estimator: Any, context: FitContext) -> None:
-        """Set what the library spells in its own way, such as its threads. A part of a Pipeline gets this too."""
+        """Set the library's own parameters for threads and the like. It is also called for a step of a Pipeline."""
 
     def fit(self, estimator: Any, context: FitContext) -> Params:
         """Fit it in place. Returns the parameters that the fit settled by itself, such as a number of rounds."""
@@ -100,61 +96,10 @@ class Adapter:
 
 
 def positions_of(features: Any, names: list[str], parameter: str) -> list[int]:
-    """Of features that a parameter gives by name or by position."""
+    """The positions of the features that a parameter gives by name or by position."""
     for feature in features:
         if isinstance(feature, str) and feature not in names:
             raise unknown_name(f"feature in {parameter}", feature, names)
         if not isinstance(feature, str) and not 0 <= feature < len(names):
             raise StacklabError(f"{parameter} has the position {feature}, but there are {len(names)} features.")
     return [names.index(feature) if isinstance(feature, str) else int(feature) for feature in features]
-
-
-def seeded(estimator: Any, seed: int) -> Any:
-    """Give a seed to every part of the estimator whose user set none."""
-    return set_where_unset(estimator, "random_state", seed)
-
-
-def set_where_unset(estimator: Any, parameter: str, value: Any) -> Any:
-    """Set it in the estimator and all its parts, wherever it is None."""
-    if hasattr(estimator, "get_params"):
-        params = estimator.get_params()
-        if unset := [name for name in params if name.rpartition("__")[2] == parameter and params[name] is None]:
-            estimator.set_params(**dict.fromkeys(unset, value))
-    elif getattr(estimator, parameter, 0) is None:
-        setattr(estimator, parameter, value)
-    return estimator
-
-
-def input_tags(estimator: Any) -> InputTags:
-    """What it says that it takes, if it says anything."""
-    return get_tags(estimator).input_tags if isinstance(estimator, BaseEstimator) else InputTags()
-
-
-def fit_keyword(estimator: Any, name: str) -> str | None:
-    """The keyword of `estimator.fit` that carries `name`, or None if it takes none."""
-    if isinstance(estimator, Pipeline):
-        step, last = estimator.steps[-1]
-        keyword = fit_keyword(last, name)
-        return keyword and f"{step}__{keyword}"
-    parameters = _fit_parameters(estimator.__class__)
-    if name in parameters:
-        return name
-    return _forwarded_keyword(estimator, name) if inspect.Parameter.VAR_KEYWORD in parameters.values() else None
-
-
-def _forwarded_keyword(estimator: Any, name: str) -> str | None:
-    """For a `fit` that takes any keyword. Those of scikit-learn raise on one that they cannot hand on."""
-    if type(estimator).__module__ == "sklearn.multiclass":  # These hand on nothing.
-        return None
-    if name == "groups" and all(hasattr(estimator, part) for part in ("estimator", "cv", "scoring")):
-        return name  # A search hands them to its splitter.
-    if name == "sample_weight" and isinstance(getattr(estimator, "estimators", None), list):
-        members = [member for _, member in estimator.estimators if member != "drop"]
-        return name if all(fit_keyword(member, name) == name for member in members) else None
-    wrapped = getattr(estimator, "estimator", getattr(estimator, "regressor", None))
-    return None if wrapped is None else fit_keyword(wrapped, name)
-
-
-@cache
-def _fit_parameters(kind: Any) -> dict[str, Any]:
-    return {name: parameter.kind for name, parameter in inspect.signature(kind.fit).parameters.items()}

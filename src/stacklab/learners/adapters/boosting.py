@@ -11,7 +11,7 @@ from stacklab.preprocessing.step import Output
 
 
 def weighed_by_class(rows: Rows, classes: np.ndarray, factors: Any) -> Rows:
-    """Rows to stop on must be weighed as the fit weighs its own, or its every round would look like a loss."""
+    """The rows to stop on need the fit's class weights. Otherwise every round would seem to make the loss worse."""
     return replace(rows, weight=rows.weight_or_ones * np.asarray(factors)[np.searchsorted(classes, rows.y)])
 
 

@@ -10,8 +10,9 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from stacklab.core.errors import StacklabError
 from stacklab.core.rows import Rows
-from stacklab.learners.adapters.base import Adapter, FitContext, positions_of, set_where_unset
+from stacklab.learners.adapters.base import Adapter, FitContext, positions_of
 from stacklab.learners.adapters.boosting import interactions_by_position, weighed_by_class
+from stacklab.learners.conventions import set_where_unset
 from stacklab.learners.space import Params
 from stacklab.preprocessing.step import Output
 
@@ -66,7 +67,7 @@ class LightGBMAdapter(Adapter):
         return {self.rounds: estimator.best_iteration_ or estimator.n_estimators_}
 
     def fit_with(self, estimator: Any, context: FitContext, **more: Any) -> None:
-        """It heeds the categories only as an argument of `fit`, and would warn that it ignores the parameter."""
+        """LightGBM takes the categories only as an argument of `fit`. It ignores the parameter, with a warning."""
         if str(estimator.get_params().get(_CATEGORIES)) not in ("None", "auto"):
             names = context.encoder.names or [str(position) for position in range(context.rows.X.shape[1])]
             more[_CATEGORIES] = positions_of(self.categories(estimator), names, _CATEGORIES)

@@ -20,7 +20,7 @@ class NeighboursAdapter(Adapter):
         return type(estimator) in _WEIGHTED or super().takes_weights(estimator)
 
     def suited_to(self, estimator: Any, rows: Rows) -> tuple[Any, Params]:
-        """Of fewer rows than it asks for, all are neighbours."""
+        """If there are fewer rows than `n_neighbors`, all of them are neighbours."""
         if rows.weight is not None and type(estimator) in _WEIGHTED:
             estimator = _WEIGHTED[type(estimator)](**estimator.get_params())
         changed = {"n_neighbors": len(rows)} if estimator.n_neighbors > len(rows) else {}

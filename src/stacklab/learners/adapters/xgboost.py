@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import xgboost
 
-from stacklab.learners.adapters.base import Adapter, FitContext, set_where_unset
+from stacklab.learners.adapters.base import Adapter, FitContext
 from stacklab.learners.adapters.boosting import interactions_by_position, weighed_by_class
+from stacklab.learners.conventions import set_where_unset
 from stacklab.learners.space import Params
 from stacklab.preprocessing.step import Output
 

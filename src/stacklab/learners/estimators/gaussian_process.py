@@ -1,7 +1,7 @@
 """A Gaussian process that learns a scale for every feature, by maximising the marginal likelihood.
 
-scikit-learn's holds a rows × rows × features gradient and uses all rows at once, which takes minutes where this takes
-a tenth of a second.
+scikit-learn's version uses all rows at once, and holds a gradient of rows × rows × features. That takes minutes, where
+this takes a tenth of a second.
 """
 
 import math
@@ -39,7 +39,7 @@ class _Matern:
         return factor * self._decayed
 
     def gradient(self, by_entry: np.ndarray) -> np.ndarray:
-        """By the scales' logarithms, given that by the entries of the last `gram`."""
+        """The gradient with respect to the log scales, given that with respect to each entry of the last `gram`."""
         pull, scaled = by_entry * self._decayed, self._scaled
         return 6 * ((scaled * (pull @ scaled)).sum(axis=0) - pull.sum(axis=1) @ scaled**2)
 
@@ -72,7 +72,7 @@ _KERNELS: dict[str, type[_Matern] | type[_Laplacian]] = {"matern": _Matern, "lap
 
 
 class _Likelihood:
-    """Of a few blocks of rows taken as independent, so that its cost does not grow with the data.
+    """The likelihood of a few blocks of rows, taken as independent, so that its cost does not grow with the data.
 
     Its parameters are logarithms: of the common scale, the signal, the noise, and each feature's own scale.
     """
@@ -99,7 +99,7 @@ class _Likelihood:
             gradient[2] += noise * by_entry.diagonal() @ (1 / weight)
             gradient[3:] += signal * kernel.gradient(by_entry)
         gradient[0] = gradient[3:].sum()
-        # The prior keeps the features' scales together, unless the data insist.
+        # The prior keeps the features' scales together, unless the data clearly say otherwise.
         loss += theta[3:] @ theta[3:] / (2 * self._spread**2)
         gradient[3:] += theta[3:] / self._spread**2
         # On this scale the optimiser's first step is of about the right length.

@@ -21,7 +21,7 @@ def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
 
 
 def decay(distances: np.ndarray, rate: float) -> np.ndarray:
-    """exp(-rate * distances), in place. It stops short of the numbers so tiny that processors crawl on them."""
+    """exp(-rate * distances), in place. The floor avoids subnormal numbers, on which processors are very slow."""
     distances *= -rate
     return np.exp(np.maximum(distances, -50, out=distances), out=distances)
 
@@ -86,7 +86,7 @@ class ForNumbers(RegressorMixin, KernelModel):
 
 
 class ForClasses(ClassifierMixin, KernelModel):
-    """Regression on +1 for a row's class and -1 for the others. Of two classes, the second says it all."""
+    """Regression on +1 for a row's class and -1 for the others. With two classes, only the second is fitted."""
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         self.classes_ = np.unique(y)
@@ -134,7 +134,7 @@ class _KernelRidge(KernelModel):
 
 
 class _LeastSquaresSvm(KernelModel):
-    """What stands in for an RBF support vector machine on many rows: squared loss, with the same C and gamma."""
+    """Approximates an RBF support vector machine on many rows. It has the same C and gamma, but a squared loss."""
 
     def __init__(
         self, C: float = 1.0, gamma: float | str = "scale", landmarks: int = 500, random_state: int | None = None

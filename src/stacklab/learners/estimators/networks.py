@@ -19,7 +19,7 @@ _SPARE_MASKS = 512
 
 
 class _Network(BaseEstimator):
-    """It takes `steps` steps of AdamW, or more on many rows, where it also needs less weight decay."""
+    """It takes `steps` steps of AdamW. On many rows it takes more steps, and uses less weight decay."""
 
     weights_: list[np.ndarray]
     biases_: list[np.ndarray]
@@ -45,7 +45,7 @@ class _Network(BaseEstimator):
         self.random_state = random_state
 
     def _link(self, output: np.ndarray) -> np.ndarray:
-        """For squared error and for log loss alike, the gradient by the output is this less the target."""
+        """For both squared error and log loss, the gradient with respect to the output is this minus the target."""
         return output
 
     def _train(self, X: np.ndarray, Y: np.ndarray, weight: np.ndarray | None) -> Self:
@@ -56,7 +56,7 @@ class _Network(BaseEstimator):
         size = min(len(X), max(64, min(256, len(X) // 64)))
         steps = max(self.steps, _FEWEST_EPOCHS * len(X) // size)
         optimiser = self._start([X.shape[1], *[self.width] * self.depth, Y.shape[1]], len(X), rng)
-        # Windows on one table of masks are random enough, and drawing new ones would double the time.
+        # Each step takes its dropout masks from a random place in one table. Drawing new ones would double the time.
         masks = ((rng.random((size + _SPARE_MASKS, self.width)) >= self.dropout) / (1 - self.dropout)).astype(X.dtype)
         for step, batch in zip(range(steps), _batches(len(X), size, rng), strict=False):
             kept = [masks[start : start + size] for start in rng.integers(_SPARE_MASKS, size=self.depth)]
@@ -112,7 +112,7 @@ class NetworkClassifier(ClassifierMixin, _Network):
         return self._train(X, y[:, None] == self.classes_, sample_weight)
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        """Logits in place of probabilities, which are far too sure of themselves until they are calibrated."""
+        """It gives logits, because its probabilities are overconfident until they are calibrated."""
         logits = self._output(X)
         return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
 
@@ -139,7 +139,7 @@ class _AdamW:
 
     def step(self, rate: float) -> None:
         self._steps += 1
-        self._gradient += 1e-12  # Else the averages of unused inputs sink to numbers that processors crawl on.
+        self._gradient += 1e-12  # Otherwise the averages of unused inputs become subnormal numbers, which are slow.
         self._mean += (1 - self.MOMENTUM) * (self._gradient - self._mean)
         self._square += (1 - self.MEMORY) * (self._gradient**2 - self._square)
         debiased = rate * math.sqrt(1 - self.MEMORY**self._steps) / (1 - self.MOMENTUM**self._steps)

@@ -1,4 +1,7 @@
-"""Quantile regression forests (Meinshausen 2006)."""
+"""Quantile regression forests (Meinshausen 2006).
+
+scikit-learn has none, and saved models hold this class. The trees themselves are scikit-learn's.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise

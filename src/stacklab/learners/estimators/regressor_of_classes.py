@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, get_tags
 
-from stacklab.learners.adapters.base import fit_keyword
+from stacklab.learners.conventions import fit_keyword
 from stacklab.learners.estimators import public
 from stacklab.learners.factory import unfitted
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -36,8 +37,7 @@ class ByType(Step):
         is_text = np.array([kind.kind not in "fiub" for kind in table.dtypes], dtype=bool)
         if self.as_categories:
             is_text |= self._is_named_as_category(names)
-        text_names = [name for name, text in zip(names, is_text, strict=True) if text]
-        text_steps = [self.text if name in self.free_text else self.categories for name in text_names]
+        text_steps = [self.text if name in self.free_text else self.categories for name in compress(names, is_text)]
         unfitted = Joined(names, is_text, self.numbers, text_steps, as_floats=bool(self.as_categories))
 
         inputs = zip(unfitted.steps, unfitted.inputs(table), unfitted.input_columns(), strict=True)
@@ -99,8 +99,8 @@ class Joined(Step):
 
     def input_columns(self) -> list[list[Column]]:
         """The columns that each of the steps gets."""
-        numeric = [Column(self.names[position]) for position in np.flatnonzero(~self.is_text)]
-        texts = [[Column(self.names[position])] for position in np.flatnonzero(self.is_text)]
+        numeric = [Column(name) for name in compress(self.names, ~self.is_text)]
+        texts = [[Column(name)] for name in compress(self.names, self.is_text)]
         return [numeric] * len(self.numbers) + texts
 
     def joined(self, blocks: list[Features]) -> Features:

@@ -49,7 +49,7 @@ class Matrix:
         return self.take(counted) if 0 < len(counted) < len(self.rows) else self
 
     def folds_for(self, *, quick: bool) -> list[Fold]:
-        """The folds that made Z; new ones if there are none, or too many for slow work. Empty if none can be made."""
+        """The folds that made Z, or new ones if there are none or too many for slow work. The list may be empty."""
         if self.folds and (quick or len(self.folds) <= _MOST_FOLDS_IF_SLOW):
             return self.folds
         try:
@@ -97,15 +97,19 @@ class MetaLearner(Section):
 
     @property
     def counts_weights(self) -> bool:
-        """Whether a row's weight counts as so many copies of it. A mean below 1 is then scaled up to 1."""
+        """Whether a row of weight 2 counts as two copies of it. A mean below 1 is then scaled up to 1."""
         return True
 
-    def settled(self, matrix: Matrix) -> tuple["MetaLearner", list[dict[str, Any]]]:
-        """What is to be fitted on this matrix, and the trials of any search that chose it."""
+    def settled(self, matrix: Matrix, cross_validate: "CrossValidate") -> tuple["MetaLearner", list[dict[str, Any]]]:
+        """What is to be fitted on this matrix, and the trials of any search that chose it by `cross_validate`."""
         return self, []
 
     def fit(self, matrix: Matrix) -> Blend:
         raise NotImplementedError
+
+
+CrossValidate = Callable[[MetaLearner, Matrix], np.ndarray]
+"""Gives each row's prediction by a meta-learner that was fitted without it."""
 
 
 @dataclass(frozen=True)

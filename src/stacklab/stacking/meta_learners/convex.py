@@ -10,7 +10,7 @@ from stacklab.core.metrics import squared_errors
 from stacklab.stacking.meta_learners.base import Matrix, MetaLearner, WeightedSum
 
 NextLosses = Callable[[np.ndarray], np.ndarray]
-"""From how often each member has been picked, to what ranks the blends that one more pick of each would give."""
+"""Given how often each member has been picked, it returns for each member the loss after picking it once more."""
 
 
 class Convex(MetaLearner):
@@ -29,7 +29,7 @@ class SelectBest(Convex):
 
 
 class Average(Convex):
-    """Of the learners, each by its best member, so that one with many members counts once."""
+    """The mean of the learners. Each is represented by its best member, so one with many members counts once."""
 
     quick: ClassVar = True
 
@@ -70,7 +70,7 @@ def _next_losses(matrix: Matrix) -> NextLosses:
 
 
 def _next_squared_errors(matrix: Matrix) -> NextLosses:
-    """The residuals' inner products are all that it takes, so a step does not go through the rows."""
+    """It needs only the residuals' inner products, so a step does not go through the rows."""
     residuals = (matrix.Z.swapaxes(0, 1) - matrix.rows.targets) * np.sqrt(matrix.weight)[:, None]
     residuals = residuals.reshape(len(residuals), -1)
     products = residuals @ residuals.T

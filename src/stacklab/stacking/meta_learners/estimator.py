@@ -11,7 +11,7 @@ from stacklab.core.estimators import gives_scores
 from stacklab.core.names import INTERCEPT
 from stacklab.core.target import Target
 from stacklab.core.task import Task
-from stacklab.learners.adapters.base import input_tags
+from stacklab.learners.conventions import input_tags
 from stacklab.learners.estimator import Estimator
 from stacklab.learners.factory import Copy
 from stacklab.learners.learner import Configuration, Learner
@@ -84,10 +84,10 @@ class AnyEstimator(MetaLearner):
         rows = rows.with_features(_columns(rows.task, learner.target_for(rows), matrix.Z, rows.X))
         learner = learner.with_preprocessing(recipe="none") if sparse.issparse(rows.X) else learner
         prepared = learner.prepare(rows)
-        counted = replace(prepared, rows=replace(prepared.rows, weight=rows.weight))  # As copies, not at a mean of 1.
+        counted = replace(prepared, rows=replace(prepared.rows, weight=rows.weight))  # Weights keep their scale here.
         return EstimatorBlend(learner.fit(counted, Configuration(), matrix.seed), rows.task)
 
 
 def _columns(task: Task, target: Target, Z: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """Of two classes, the members' probabilities are of the one that the estimator has as its second."""
+    """With two classes, each member gives the probability of the class that the estimator has as its second."""
     return side_by_side(task.as_features(Z[..., ::-1] if target.order == [1, 0] else Z), features)

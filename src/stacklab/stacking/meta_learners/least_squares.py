@@ -10,7 +10,7 @@ from stacklab.stacking.meta_learners.base import NO_WEIGHT, Matrix, MetaLearner,
 
 
 class SuperLearner(MetaLearner):
-    """Non-negative least squares, rescaled to sum to 1. Of two classes, on the positive one's probabilities."""
+    """Non-negative least squares, rescaled to sum to 1. For two classes, it fits the positive one's probabilities."""
 
     passthrough: ClassVar = None
     quick: ClassVar = True

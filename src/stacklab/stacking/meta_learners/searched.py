@@ -9,16 +9,15 @@ import numpy as np
 
 from stacklab.learners.factory import parse_calls, targets_in
 from stacklab.learners.space import Dimension, Params
-from stacklab.stacking.combining import cross_validate
-from stacklab.stacking.meta_learners.base import Matrix, MetaLearner
+from stacklab.stacking.meta_learners.base import CrossValidate, Matrix, MetaLearner
 from stacklab.tuning.search import Tuning, search
 
 
 class Searched(MetaLearner):
-    """It searches in every fit, so its `cv_` scores are of parameters that were chosen without their rows."""
+    """It searches again in every fit. So the rows of its `cv_` scores had no part in choosing the parameters."""
 
     build: Callable[[Params], MetaLearner]
-    """With these parameters laid over those of its definition."""
+    """Builds the meta-learner, with these parameters in place of those in its definition."""
     space: dict[str, Dimension]
     trials: int
     start: Params
@@ -27,7 +26,7 @@ class Searched(MetaLearner):
     def targets(self) -> list[Any]:
         return [*self.build({}).targets, *targets_in([parse_calls(each.choices) for each in self.space.values()])]
 
-    def settled(self, matrix: Matrix) -> tuple[MetaLearner, list[dict[str, Any]]]:
+    def settled(self, matrix: Matrix, cross_validate: CrossValidate) -> tuple[MetaLearner, list[dict[str, Any]]]:
         matrix = matrix.with_weight()
         trials: list[dict[str, Any]] = []
         losses: dict[str, tuple[float, float | None]] = {}
@@ -36,10 +35,12 @@ class Searched(MetaLearner):
         def objective(_: object, params: Params) -> float:
             started, key = time.perf_counter(), repr(params)
             try:
-                loss, value = losses[key] = losses.get(key) or self._score(params, matrix)
+                if key not in losses:
+                    losses[key] = _score(cross_validate(self.build(params), matrix), matrix)
             except Exception as error:  # As in a learner's study, the search goes on.
-                loss, value = losses[key] = math.inf, None
+                losses[key] = math.inf, None
                 errors.append(error)
+            loss, value = losses[key]
             state, seconds = "complete" if loss < math.inf else "failed", time.perf_counter() - started
             trials.append({"trial": len(trials), "state": state, "value": value, "params": params, "seconds": seconds})
             return loss
@@ -51,11 +52,12 @@ class Searched(MetaLearner):
             raise errors[0]
         return self.build(best["params"]), [trial | {"chosen": trial is best} for trial in trials]
 
-    def _score(self, params: Params, matrix: Matrix) -> tuple[float, float | None]:
-        """The loss, and the metric where it is defined."""
-        predictions = cross_validate(self.build(params), matrix)
-        if not len(held := np.flatnonzero(np.isfinite(predictions).all(axis=1))):
-            return math.inf, None
-        rows, metric = matrix.rows.with_features(None).take(held), matrix.metric
-        value = float(metric.score(rows, predictions[held]))
-        return float(metric.loss(rows, predictions[held])), None if math.isnan(value) else value
+
+def _score(predictions: np.ndarray, matrix: Matrix) -> tuple[float, float | None]:
+    """The loss, and the metric where it is defined."""
+    held = np.flatnonzero(np.isfinite(predictions).all(axis=1))
+    if not len(held):
+        return math.inf, None
+    rows, metric = matrix.rows.with_features(None).take(held), matrix.metric
+    value = float(metric.score(rows, predictions[held]))
+    return float(metric.loss(rows, predictions[held])), None if math.isnan(value) else value

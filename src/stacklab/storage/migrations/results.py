@@ -19,11 +19,13 @@ def describe_metrics_and_defaults(result: Result) -> Result:
     return manifest, config | {"meta_sees": "top", "budget": None, "data": config.get("data", {}) | {"text": []}}
 
 
-def rename_limits_on_trials(result: Result) -> Result:
-    """A learner's `trials` was a limit, which `most_trials` is now."""
+def upgrade_learners(result: Result) -> Result:
+    """A learner's `trials` was a limit, which `most_trials` is now. Its `fast_path` was a name, and is now a switch."""
 
     def renamed(block: dict[str, Any]) -> dict[str, Any]:
         own = {"most_trials" if key == "trials" else key: value for key, value in block.items()}
+        if own.get("fast_path"):
+            own["fast_path"] = True
         return own | {task: renamed(own[task]) for task in TASKS if isinstance(own.get(task), dict)}
 
     manifest, config = result

@@ -8,7 +8,7 @@ from stacklab.storage.migrations import encoders, models, pickles, results
 Stored = Literal["result", "model", "pickle"]
 
 MIGRATIONS: dict[Stored, dict[int, Callable[[Any], Any]]] = {
-    "result": {1: results.describe_metrics_and_defaults, 2: results.rename_limits_on_trials},
+    "result": {1: results.describe_metrics_and_defaults, 2: results.upgrade_learners},
     "model": {1: models.name_the_task, 2: encoders.split_into_steps},
     "pickle": {1: pickles.write_the_attributes},
 }

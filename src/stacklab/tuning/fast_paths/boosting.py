@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import xgboost
 
-from stacklab.learners.adapters.base import seeded
+from stacklab.learners.conventions import seeded
 from stacklab.learners.evaluation import Evaluator, PreparedFold, TrialPredictions, TuningProblem
 from stacklab.learners.space import Params, Space
 
@@ -16,14 +16,16 @@ _NATIVE_PARAMS = {
     *("subsample", "colsample_bytree", "colsample_bylevel", "colsample_bynode", "reg_alpha", "reg_lambda"),
     *("random_state", "seed_per_iteration", "n_jobs"),
 }
-# Progress is measured as rounds times the learning rate, which is about the same for any rate.
+# Progress is the rounds times the learning rate. The progress that a fit needs is about the same for any rate.
+# A trial ends when _PATIENCE / rate rounds, plus a fifth of the rounds so far, have not gained the least gain.
+# That gain is a share of the loss at _TRIAL_RATE, and is in proportion to the rate.
 _PROGRESS_BETWEEN_CHECKS = 1.0
 _PATIENCE = 1.5
 _LEAST_GAIN = 0.004
 _LEAST_GAIN_IN_TRIALS = 0.02
 _TRIAL_RATE = 0.25
 _EXTRA_PROGRESS = 2.0
-"""Smaller steps, on all the rows, go on gaining for longer than a trial did."""
+"""The final fit has a lower rate and more rows, so it keeps improving for longer than a trial did."""
 
 
 def evaluator(problem: TuningProblem) -> Evaluator | None:
@@ -42,8 +44,9 @@ def evaluator(problem: TuningProblem) -> Evaluator | None:
 
 
 class BoostingEvaluator(Evaluator):
-    """Where trials only have to be ranked, they all boost at one high rate. The fit that follows a trial then gets
-    the lowest rate in the space that covers the trial's progress within the rounds that the space allows.
+    """Where trials only have to be ranked, they all boost at one high rate.
+
+    The final fit then gets the lowest rate in the space that makes enough progress within the rounds allowed.
     """
 
     def __init__(self, problem: TuningProblem) -> None:
@@ -73,9 +76,8 @@ class BoostingEvaluator(Evaluator):
             boosters.append(_Booster(fold, native, *self._matrices(fold, native["max_bin"]), checks))
             best = self._best_check(boosters, checks, native[RATE])
             outputs = [booster.output_at(best) for booster in boosters]
-            yield self.gathered(
-                params | {ROUNDS: checks[best]} | ({RATE: native[RATE]} if self._rates else {}), outputs
-            )
+            rate = {RATE: native[RATE]} if self._rates else {}
+            yield self.gathered(params | {ROUNDS: checks[best]} | rate, outputs)
 
     def _best_check(self, boosters: list["_Booster"], checks: list[int], rate: float) -> int:
         rows = self.held_rows.take(np.arange(sum(booster.fold.n_held for booster in boosters)))

@@ -33,12 +33,13 @@ class ForestEvaluator(Evaluator):
         self._outputs: dict[tuple[PreparedFold, str], np.ndarray] = {}
 
     def loss(self, trial: TrialPredictions) -> float:
-        """What m trees lose to endless ones falls as 1/m, so the halves tell how much is still to be gained."""
+        """The excess loss of m trees over an infinite forest falls as 1/m. So the halves show how much is left."""
         whole, *halves = self.problem.metric.loss(trial.rows, trial.held.swapaxes(0, 1))
         still_to_gain = max(0.0, 1 - self._trees / self.learner.sample.n_estimators)
         metric, estimate = self.problem.metric, whole - still_to_gain * (np.mean(halves) - whole)
-        least = -np.inf if metric.perfect is None else -metric.perfect if metric.higher_is_better else metric.perfect
-        return float(max(estimate, least))
+        if metric.perfect is None:
+            return float(estimate)
+        return float(max(estimate, -metric.perfect if metric.higher_is_better else metric.perfect))
 
     def to_fit(self, scored: Params) -> Params:
         return {name: value for name, value in scored.items() if name != "n_estimators"}

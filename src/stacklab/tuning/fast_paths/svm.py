@@ -31,11 +31,8 @@ class SvmEvaluator(Evaluator):
         self._distances = cache(_distances)
 
     def predict(self, fold: PreparedFold, params: Params) -> np.ndarray:
-        rough = (
-            {}
-            if self.problem.exact or self.learner.preprocessing.target_scale == "as_is"
-            else {"tol": _ROUGH_TOLERANCE}
-        )
+        is_standardized = self.learner.preprocessing.target_scale != "as_is"
+        rough = {"tol": _ROUGH_TOLERANCE} if is_standardized and not self.problem.exact else {}
         machine = self.learner.estimator.build(params | rough | {"kernel": "precomputed"})
         among_fit, from_query = (np.exp(-machine.gamma * distances) for distances in self._distances(fold))
         rows, target = fold.fit.rows, fold.fit.target
