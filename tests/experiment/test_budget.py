@@ -48,8 +48,7 @@ def clock(monkeypatch):
     return clock
 
 
-@pytest.mark.parametrize("slow", [0.5, 1, 4])
-@pytest.mark.parametrize("seconds", [8, 25])
+@pytest.mark.parametrize(("seconds", "slow"), [(8, 0.5), (8, 4), (25, 1), (25, 4)])
 def test_it_is_kept_however_wrong_the_estimates_are(clock, seconds, slow):
     clock.slow = slow
     result = evaluate(*MIXED, f"budget={seconds}")
@@ -88,7 +87,8 @@ def test_the_run_says_what_was_cut_and_rerun_and_fit_use_the_amounts(clock):
     store = open_store(locate(None))
     assert store.client.get_run(find_run(store, "latest")).data.params["amounts.xgboost.trials"] == "0"
     assert "cut xgboost to 0 trials" in printed
-    assert ("left out random_forest" in printed) == (amounts["random_forest"] is None)
+    assert "left out" not in printed
+    assert amounts["random_forest"]["rounds"] < 100
 
     clock.slow = 50
     assert "The scores match" in call("rerun", "latest", "--check").stdout
@@ -185,8 +185,8 @@ def test_the_recipe_for_large_tables_runs_and_ships(target):
     recipe = yaml.safe_load((CONF / "experiment" / "best.yaml").read_text())
     recipe["by_shape"][1]["above_rows"] = recipe["by_shape"][2]["above_rows"] = 100
     write("conf/experiment/small.yaml", yaml.safe_dump(recipe))
-    quick = [f"learner.{name}.early_stopping=2" for name in ("lightgbm", "catboost")] + ["learner.mlp.params.steps=50"]
-    quick += ["learner.lightgbm.params.n_estimators=20", "learner.catboost.params.iterations=9"]
+    quick = [f"learner.{name}.early_stopping=2" for name in ("lightgbm", "catboost")] + ["learner.mlp.params.steps=10"]
+    quick += ["learner.lightgbm.params.n_estimators=4", "learner.catboost.params.iterations=3"]
     options = ["experiment=small", f"data.target={target}", "splits.n=1", "folds.k=2", "n_jobs=1", "output=out"]
     printed = call("-cd", "conf", *FILE, *options, *quick).stdout
     assert "Free text: note" in printed

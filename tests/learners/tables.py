@@ -15,9 +15,15 @@ from stacklab.tasks.classification.task import Classification
 from stacklab.tasks.regression.task import Regression
 
 CATALOG = read_catalog("learner")
-QUICKER = {name: {"n_estimators": 25} for name in ("random_forest", "extra_trees")}
-QUICKER |= {"catboost": {"iterations": 40, "learning_rate": 0.3}, "lightgbm": {"n_estimators": 60}}
-"""Fewer trees, for the tests that fit every learner many times."""
+QUICKER = {
+    "random_forest": {"n_estimators": 12},
+    "extra_trees": {"n_estimators": 12},
+    "catboost": {"iterations": 15, "learning_rate": 0.4, "border_count": 32},
+    "lightgbm": {"n_estimators": 25, "learning_rate": 0.15},
+    "mlp": {"steps": 60, "width": 24, "learning_rate": 0.03},
+    "gaussian_process": {"max_iter": 8},
+}
+"""Smaller models, for the tests that fit every learner many times."""
 
 
 def made_up(width=1, n=150, seed=0, messy=False, weighted=False):

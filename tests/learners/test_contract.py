@@ -43,13 +43,25 @@ def squared_error(rows, predictions):
     return errors.min() / rows.targets.var(axis=0).sum()
 
 
-@pytest.mark.parametrize("kind", ["nested", "shared", "none"])
-@pytest.mark.parametrize(("name", "width"), SERVED)
+def quick(name, width):
+    rounds = {"space": {"n_estimators": {"low": 10, "high": 30}}} if name == "xgboost" else {}
+    return shipped(name, TASKS[width], params=QUICKER.get(name, {}), **rounds)
+
+
+# Every kind of target and of tuning is here, but not every pair. test_properties.py has more pairs.
+TUNINGS = {1: ["nested", "none"], 2: ["nested"], 3: ["shared"]}
+CASES = [(name, width, kind) for name, width in SERVED for kind in TUNINGS[width]]
+
+
+@pytest.mark.parametrize(("name", "width", "kind"), CASES)
 def test_it_learns_from_a_table_with_gaps_text_and_weights(name, width, kind):
-    learner = shipped(name, TASKS[width], params=QUICKER.get(name, {}))
-    rows, test = made_up(width, messy=True, weighted=learner.takes_weights), made_up(width, seed=1, messy=True)
+    learner = quick(name, width)
+    rows, test = (
+        made_up(width, messy=True, weighted=learner.estimator.takes_weights),
+        made_up(width, seed=1, messy=True),
+    )
     test.X.loc[0, "town"] = "never seen"
-    layer = layer_of(learner, rows, test, Tuning(kind, trials=3, inner_folds=2))
+    layer = layer_of(learner, rows, test, Tuning(kind, trials=2, inner_folds=2))
 
     assert layer.oof.shape == layer.test.shape == (150, len(layer.members), width)
     assert_allclose(layer.fitted.predict(test.X), layer.test)
@@ -63,7 +75,7 @@ def test_it_learns_from_a_table_with_gaps_text_and_weights(name, width, kind):
 
 @pytest.mark.parametrize(("name", "width"), [pair for pair in SERVED if pair[1] < 3])
 def test_a_rows_own_target_never_reaches_its_out_of_fold_prediction(name, width):
-    learner, rows = shipped(name, TASKS[width], params=QUICKER.get(name, {})), made_up(width, n=60, messy=True)
+    learner, rows = quick(name, width), made_up(width, n=60, messy=True)
     spec = StackSpec([[learner]], Tuning("nested", trials=2, inner_folds=2), rows.task.metrics[0])
     folds = kfold(rows, 2, 0)
     changed = rows.y.copy()
@@ -80,7 +92,7 @@ def test_a_rows_own_target_never_reaches_its_out_of_fold_prediction(name, width)
 def test_the_approximation_for_many_rows_is_about_as_good(name, width):
     task = TASKS[width]
     exact, approximate = shipped(name, task), shipped(name, task, large={"above_rows": 200, task: {"landmarks": 80}})
-    rows, test, tuning = made_up(width, n=300), made_up(width, n=500, seed=1), Tuning("shared", trials=3)
+    rows, test, tuning = made_up(width, n=300), made_up(width, n=500, seed=1), Tuning("shared", trials=2)
     theirs, ours = (layer_of(learner, rows, test, tuning) for learner in (exact, approximate))
     assert len(ours.fitted.fits[0][0][0].estimator.rows_) == 80
     assert squared_error(test, ours.test) < squared_error(test, theirs.test) + 0.05

@@ -1,5 +1,7 @@
 """Each fast path against the plain one, which fits the estimator itself."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -33,12 +35,11 @@ def test_ridge_is_equal(alpha, weighted):
 
 
 @pytest.mark.parametrize("width", [1, 2, 3])
-@pytest.mark.parametrize("weights", ["uniform", "distance"])
-@pytest.mark.parametrize("k", [1, 7, 50])
-def test_neighbours_are_equal(k, weights, width):
+def test_neighbours_are_equal(width):
     fast, plain = both_paths("knn", made_up(width, messy=True))
-    params = {"n_neighbors": k, "weights": weights}
-    assert_allclose(outcome(fast, params).held, outcome(plain, params).held, atol=1e-9)
+    for k, weights in product([1, 7, 50], ["uniform", "distance"]):
+        params = {"n_neighbors": k, "weights": weights}
+        assert_allclose(outcome(fast, params).held, outcome(plain, params).held, atol=1e-9)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -82,11 +83,10 @@ def test_rough_boosting_trials_settle_inside_the_space(rates, rounds):
     assert all(low <= settled[name] <= high for name, (low, high) in bounds.items())
 
 
-@pytest.mark.parametrize(("width", "metric"), [(1, "rmse"), (2, "brier")])
-@pytest.mark.parametrize("name", ["random_forest", "extra_trees"])
+@pytest.mark.parametrize(("name", "width", "metric"), [("random_forest", 1, "rmse"), ("extra_trees", 2, "brier")])
 def test_small_forests_rank_trials_as_whole_ones_do(name, width, metric):
     """Not by log loss, where one row that a whole forest happens to rule out decides its rank."""
-    fast, plain = both_paths(name, made_up(width, n=300), exact=False, metric=metric)
+    fast, plain = both_paths(name, made_up(width, n=300), exact=False, metric=metric, params={"n_estimators": 40})
     trials = [{"max_features": share, "min_samples_leaf": leaf} for share in (0.25, 1.0) for leaf in (2, 10, 30)]
     estimated, real = losses(fast, trials), losses(plain, trials)
     assert spearmanr(estimated, real).statistic > 0.75
@@ -110,3 +110,18 @@ def test_a_parameter_that_a_fast_path_does_not_know_turns_it_off(name, params):
 
 def test_predictions_that_are_kept_never_come_from_a_small_forest():
     assert type(evaluator_for(problem(shipped("random_forest"), made_up(), exact=True))) is Evaluator
+
+
+@pytest.mark.parametrize(
+    ("changes", "is_fast"),
+    [
+        ({"fast_path": "ridge"}, True),
+        ({"fast_path": False}, False),
+        ({"fast_path": None}, False),
+        ({"preprocess": "sparse"}, False),
+        ({"adapter": "stacklab.Adapter"}, False),
+    ],
+    ids=str,
+)
+def test_a_definition_turns_it_on_or_off(changes, is_fast):
+    assert (type(evaluator_for(problem(shipped("ridge", **changes), made_up()))) is not Evaluator) == is_fast

@@ -24,8 +24,8 @@ from tests.learners.tables import CATALOG, made_up, shipped
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 TINY = {
-    **{name: {"n_estimators": 5} for name in ("random_forest", "extra_trees", "lightgbm")},
-    "catboost": {"iterations": 5},
+    **{name: {"n_estimators": 3} for name in ("random_forest", "extra_trees", "lightgbm")},
+    "catboost": {"iterations": 3, "border_count": 16},
     "mlp": {"steps": 20, "width": 16},
     "gaussian_process": {"max_iter": 3},
 }

@@ -40,7 +40,8 @@ def skill(members, task, meta="average", scale=1, shift=0, target=(1, 0), weight
 
 
 def quick(name):
-    return ((name, {"base": name, "params": QUICKER.get(name, {})}),)
+    params = {"n_estimators": 30, "learning_rate": 0.25} if name == "xgboost" else QUICKER.get(name, {})
+    return ((name, {"base": name, "params": params}),)
 
 
 @cache

@@ -65,7 +65,7 @@ def test_the_fitting_rows_features_tell_nothing_of_a_target_that_is_noise(groupe
 )
 def test_a_rows_target_reaches_neither_its_pairs_nor_its_text_nor_where_its_fit_stops(name, preprocess, kind):
     X, pair, words = table(150)
-    keys = {} if name == "sparse_linear" else {"early_stopping": 3, "params": {"learning_rate": 0.5}}
+    keys = {} if name == "sparse_linear" else {"early_stopping": 3, "params": {"learning_rate": 0.8}}
     learner = shipped(name, preprocess=preprocess, **keys).with_preprocessing(free_text=("note",))
     rows = Rows(X, pair + words, Regression())
     spec, folds = StackSpec([[learner]], Tuning(kind, trials=2, inner_folds=2), rows.task.metrics[0]), kfold(rows, 2, 0)

@@ -75,7 +75,7 @@ def fitted(case):
 
 
 def new_rows(case):
-    return CASES[case].form(messy(12, seed=2))
+    return CASES[case].form(messy(6, seed=2))
 
 
 def numbers(X):

@@ -123,7 +123,7 @@ def test_the_final_estimators_threshold_decides():
     "entry", ["knn", ("knn", "knn"), ("knn", {"base": "knn", "params": {"weights": "distance"}})], ids=str
 )
 def test_a_grid_search_reaches_a_named_learners_parameters(entry):
-    x, stack = np.linspace(-3, 3, 120)[RNG.permutation(120), None], StackRegressor([entry], **QUICK)
+    x, stack = np.linspace(-3, 3, 120)[RNG.permutation(120), None], StackRegressor([entry], "average", **QUICK)
     search = GridSearchCV(stack, {"knn__n_neighbors": [50, 2], "knn__preprocess": ["scaled"]}, cv=2).fit(
         x, np.sin(3 * x[:, 0])
     )

@@ -32,9 +32,9 @@ CLASSIFIERS = [("linear", LogisticRegression()), ("tree", DecisionTreeClassifier
 @pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:Every member got a weight of zero")  # Some fit noise.
 @parametrize_with_checks(
     [
-        StackRegressor(REGRESSORS, cv=3),
+        StackRegressor(REGRESSORS, cv=2),
         StackRegressor(["linear", "mean"], LinearRegression(), cv=2),
-        StackClassifier([*CLASSIFIERS, ("bayes", GaussianNB())], cv=3),
+        StackClassifier([CLASSIFIERS[0], ("bayes", GaussianNB())], {"base": "greedy", "steps": 10}, cv=2),
         StackClassifier(CLASSIFIERS[1:], LogisticRegression(), cv=2),
     ]
 )

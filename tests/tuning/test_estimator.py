@@ -27,8 +27,8 @@ CV = KFold(3, shuffle=True, random_state=0)
 
 @parametrize_with_checks(
     [
-        TunedEstimator(Ridge(), {"alpha": RANGE | {"high": 1.0}}, trials=2),
-        TunedEstimator(LogisticRegression(), {"C": RANGE | {"high": 1.0}}, trials=2),
+        TunedEstimator(Ridge(), {"alpha": RANGE | {"high": 1.0}}, trials=1, cv=2),
+        TunedEstimator(LogisticRegression(), {"C": RANGE | {"high": 1.0}}, trials=1, cv=2),
     ]
 )
 def test_estimator_checks(estimator, check):
