@@ -105,7 +105,7 @@ class Joined(Step):
 
     def joined(self, blocks: list[Features]) -> Features:
         if sparse.issparse(blocks[0]):
-            return sparse.hstack(blocks, "csr", float)
+            return sparse.hstack(blocks, "csr", float) if len(blocks) > 1 else blocks[0]
         matrix = np.hstack(blocks)
         return np.ascontiguousarray(matrix if self.order is None else matrix[:, self.order], dtype=float)
 

@@ -21,7 +21,7 @@ class SparseIndicators(Step):
 
     def transform(self, X: np.ndarray) -> sparse.csr_array:
         codes = codes_of(X, self.categories)
-        return one_in_each_row(codes.clip(0), codes >= 0, len(self.categories))
+        return one_in_each_row(codes, codes >= 0, len(self.categories))
 
     def describe(self, columns: list[Column]) -> list[Column]:
         return derived([f"{columns[0].name}={category}" for category in self.categories])
@@ -34,4 +34,5 @@ class SparseIndicators(Step):
 def one_in_each_row(positions: np.ndarray, values: np.ndarray, width: int) -> sparse.csr_array:
     """A matrix in which each row has one value, at its position."""
     starts = np.arange(len(positions) + 1, dtype=np.int32)
-    return sparse.csr_array((values.astype(float), positions.astype(np.int32), starts), (len(positions), width))
+    positions = positions.clip(0).astype(np.int32)  # A new category has the code -1, and the value 0.
+    return sparse.csr_array((values.astype(float), positions, starts), (len(positions), width))

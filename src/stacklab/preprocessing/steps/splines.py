@@ -22,13 +22,10 @@ class WithSplines(Step):
         scaling, scaled = self.scaling.fit(rows, columns)
         shares = np.linspace(0, 1, _KNOTS)
         knots = [np.unique(np.quantile(column, shares, method="nearest").round(9)) for column in scaled.T]
-        fitted = WithSplines(scaling, knots)
-        return fitted, fitted.transform(rows.X)
+        return WithSplines(scaling, knots), _expanded(scaled, np.isnan(rows.X), knots)
 
     def transform(self, X: np.ndarray) -> sparse.csr_array:
-        scaled = self.scaling.transform(X)
-        splines = [_basis(column, knots) for column, knots in zip(scaled.T, self.knots, strict=True)]
-        return sparse.hstack([sparse.csr_array(np.hstack([scaled, np.isnan(X)])), *splines], "csr", float)
+        return _expanded(self.scaling.transform(X), np.isnan(X), self.knots)
 
     def describe(self, columns: list[Column]) -> list[Column]:
         names = [f"{column.name} (missing)" for column in columns]
@@ -41,6 +38,11 @@ class WithSplines(Step):
         return Output.SPARSE
 
 
+def _expanded(scaled: np.ndarray, gaps: np.ndarray, knots: list[np.ndarray]) -> sparse.csr_array:
+    splines = [_basis(column, own) for column, own in zip(scaled.T, knots, strict=True)]
+    return sparse.hstack([sparse.csr_array(np.hstack([scaled, gaps])), *splines], "csr", float)
+
+
 def _basis(values: np.ndarray, knots: np.ndarray) -> sparse.csr_array:
     """Each value is shared between the knots on either side of it.
 
@@ -50,5 +52,5 @@ def _basis(values: np.ndarray, knots: np.ndarray) -> sparse.csr_array:
     place = np.interp(values, knots, np.arange(len(knots)))
     below = np.floor(place)
     share_above = place - below
-    lower = one_in_each_row(below.clip(0), 1 - share_above, len(knots))
-    return lower + one_in_each_row(np.ceil(place).clip(0), share_above, len(knots))
+    lower = one_in_each_row(below, 1 - share_above, len(knots))
+    return lower + one_in_each_row(np.ceil(place), share_above, len(knots))
