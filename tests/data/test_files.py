@@ -103,9 +103,16 @@ def test_one_western_letter_in_a_long_file(word):
         ("gbk", "价格", ["北京", "广州"]),
     ],
 )
-def test_the_name_of_the_target_settles_the_code_page(encoding, target, cities):
+def test_the_code_pages_of_windows_are_recognised(encoding, target, cities):
     table = houses().assign(city=cycle(cities)).rename(columns={"price": target})
     assert_holds(load(save(text(table).encode(encoding)), target), table, target)
+
+
+@pytest.mark.parametrize("amount", ["£{}", "{} €", "¥{}"])
+def test_amounts_of_money_in_a_western_code_page_are_numbers(amount):
+    table = houses().assign(rent=lambda frame: 300.0 + 7 * (frame.index % 9))
+    saved = table.assign(rent=table["rent"].map(amount.format))
+    assert_holds(load(save(text(saved).encode("cp1252"))), table)
 
 
 def test_another_code_page_is_read_with_the_key_that_the_message_names():

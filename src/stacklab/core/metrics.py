@@ -2,17 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from stacklab.core.rows import Rows
-
 SMALLEST_PROBABILITY = 1e-15
 Takes = Literal["value", "label", "proba"]
-Score = Callable[["Rows", np.ndarray], np.ndarray]
-"""From rows, and predictions of shape (..., rows, width), to scores of shape (...) or to one per row."""
+Score = Callable[[Any, np.ndarray], np.ndarray]
+"""It takes `Rows` and predictions of shape (..., rows, width). It returns scores of shape (...), or one per row."""
+
+
+class Observed(Protocol):
+    """What every metric needs of the rows that it scores. `Rows` provides it."""
+
+    @property
+    def targets(self) -> np.ndarray: ...
+
+    def mean(self, values: np.ndarray) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class Metric:
         """The functions that a config chose for it."""
         return getattr(self.function, "targets", [])
 
-    def score(self, rows: "Rows", predictions: np.ndarray) -> np.ndarray:
+    def score(self, rows: Observed, predictions: np.ndarray) -> np.ndarray:
         """Scores of shape (...) for predictions of shape (..., rows, width); NaN where undefined."""
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             if self.function is not None:
@@ -53,7 +59,7 @@ class Metric:
             assert self.row_loss is not None
             return rows.mean(self.row_loss(rows, predictions))
 
-    def loss(self, rows: "Rows", predictions: np.ndarray) -> np.ndarray:
+    def loss(self, rows: Observed, predictions: np.ndarray) -> np.ndarray:
         """What to minimise. Where these rows leave the metric undefined, squared error still ranks predictions."""
         score = self.score(rows, predictions)
         if np.isnan(score).all() and np.isnan(self.score(rows, rows.targets)):
@@ -65,6 +71,6 @@ class Metric:
         return np.where(np.isnan(score), np.inf, -score if self.higher_is_better else score)
 
 
-def squared_errors(rows: "Rows", predictions: np.ndarray) -> np.ndarray:
+def squared_errors(rows: Observed, predictions: np.ndarray) -> np.ndarray:
     """For each row, summed over the columns of its prediction."""
     return ((predictions - rows.targets) ** 2).sum(axis=-1)

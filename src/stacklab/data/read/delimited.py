@@ -1,5 +1,6 @@
 """CSV, TSV and their like."""
 
+import codecs
 import csv
 import io
 import re
@@ -8,12 +9,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
 
+import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from charset_normalizer import CharsetMatch, from_bytes
 
 from stacklab.core.errors import StacklabError
 from stacklab.data.columns.cells import cell_text
@@ -32,13 +33,12 @@ from stacklab.data.settings import DataSettings
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _ENCODINGS = [
-    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "cp1250", "cp932", "cp949", "gb18030"),
 ]
+"""The encodings in which spreadsheets save. A table has few words, so allowing rare ones leads to wrong guesses."""
 _HEAD_LINES = 1000
 _BLOCK_BYTES = 2**23
-_HOPELESS_CHAOS = 3
-"""Cells full of symbols stay below this score of the library's, and UTF-16 taken for UTF-8 lies above it."""
 
 
 @contextmanager
@@ -63,7 +63,7 @@ def read_delimited(content: bytes, origin: str, landmarks: Landmarks, settings: 
                 start = len(head) - len("".join(lines[header.line - 1 :]).encode())
                 if columns := _clean_columns(content, start, header, separator):
                     return Table(origin, columns, separator, _notes(separator, header.line if position else 0))
-    text, encoding = _decode(content, origin, settings.encoding, landmarks)
+    text, encoding = _decode(content, origin, settings.encoding)
     lines = io.StringIO(text, newline="").readlines()
     separator, position = _layout(lines, origin, landmarks, settings)
     rows = list(_rows(lines, separator, origin))[position:]
@@ -123,27 +123,16 @@ def _rows_equal_to(table: pa.Table, cells: list[str]) -> np.ndarray:
     return equal
 
 
-def _decode(content: bytes, origin: str, encoding: str | None, landmarks: Landmarks) -> tuple[str, str]:
-    candidates = [encoding] if encoding else _ENCODINGS
-    matches = from_bytes(content, threshold=_HOPELESS_CHAOS, cp_isolation=candidates, preemptive_behaviour=False)
-    if not matches:
-        raise StacklabError(
-            f"{origin} is not text in {encoding or 'a usual encoding'}. "
-            "Set data.encoding, or save it as UTF-8 CSV, Excel or Parquet."
-        )
-    match = min(matches, key=lambda match: _rank(match, landmarks))
-    return str(match).removeprefix("\ufeff"), "cp1252" if _is_western(match) else match.encoding
-
-
-def _rank(match: CharsetMatch, landmarks: Landmarks) -> tuple[bool, bool, float, bool]:
-    """The library's own order is made for prose. In a table it takes valid UTF-8 for Korean, and Zürich for Chinese."""
-    readable = all(text in str(match) for text in landmarks.texts)
-    return match.encoding != "utf_8", not readable, match.chaos // 0.1, not _is_western(match)
-
-
-def _is_western(match: CharsetMatch) -> bool:
-    """Code pages that give the same text share one match, which may bear the name of any."""
-    return match.encoding != "utf_8" and "cp1252" in match.could_be_from_charset
+def _decode(content: bytes, origin: str, given: str | None) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
+    encoding = given or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if encoding:
+        with suppress(UnicodeError):
+            return content.decode(encoding).removeprefix("\ufeff"), codecs.lookup(encoding).name
+    raise StacklabError(
+        f"{origin} is not text in {given or 'a usual encoding'}. "
+        "Set data.encoding, or save it as UTF-8 CSV, Excel or Parquet."
+    )
 
 
 def _possible_separators(lines: list[str], settings: DataSettings) -> list[str]:
