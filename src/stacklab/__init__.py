@@ -15,6 +15,7 @@ _HOMES = {
     "FittedMember": "stacklab.sklearn_api.fitted_members",
     "Adapter": "stacklab.learners.adapters.base",
     "FitContext": "stacklab.learners.adapters.base",
+    "Cost": "stacklab.learners.cost",
     "Step": "stacklab.preprocessing.step",
     "run": "stacklab.commands.from_python",
     "StacklabError": "stacklab.core.errors",

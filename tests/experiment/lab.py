@@ -11,7 +11,6 @@ from stacklab.commands.jobs import Request, prepare_jobs
 from stacklab.execution.executors import LocalExecutor
 from stacklab.execution.unit_runner import UnitRunner
 from stacklab.experiment.runner import run_experiment
-from stacklab.scheduling.costs import unit_seconds
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 FILE = ["data=file", "data.path=table.csv", "data.target=y"]
@@ -62,7 +61,7 @@ def job(*overrides, **options):
 def evaluate(*overrides, **options):
     """A run's result, without MLflow and the report."""
     ready = job(*overrides, **options)
-    fitter = UnitRunner(LocalExecutor(ready.experiment.settings.n_jobs), ready.cache, NoProgress(), unit_seconds)
+    fitter = UnitRunner(LocalExecutor(ready.experiment.settings.n_jobs), ready.cache, NoProgress())
     return run_experiment(ready.experiment, fitter, ready.notices)
 
 

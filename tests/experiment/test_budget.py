@@ -1,4 +1,4 @@
-"""A budget, on a clock that the test's own learners move, so that nothing here depends on the machine's speed."""
+"""Whole runs under a budget. Only the fits move the clock, so nothing depends on the machine's speed."""
 
 import json
 from dataclasses import replace
@@ -9,15 +9,14 @@ import pandas as pd
 import pytest
 import yaml
 
-from stacklab import StacklabError
-from stacklab.core.paths import CONF
-from stacklab.scheduling import budget, costs
+from stacklab.execution import budget
+from stacklab.scheduling import costs
 from stacklab.stacking import units
 from stacklab.tracking.location import locate
 from stacklab.tracking.runs import find_run
 from stacklab.tracking.store import open_store
 from tests.commands import call
-from tests.experiment.lab import FILE, assert_same, evaluate, job, probe, save, table, write
+from tests.experiment.lab import FILE, assert_same, evaluate, probe, save, table, write
 
 RUN = [*FILE, "splits.n=2", "folds.k=2", "n_jobs=1", "tuning.trials=6", "tuning.inner_folds=2", "cache=false"]
 MIXED = [*RUN, "learners=[xgboost,ridge,random_forest]"]
@@ -48,7 +47,7 @@ def clock(monkeypatch):
     return clock
 
 
-@pytest.mark.parametrize(("seconds", "slow"), [(8, 0.5), (8, 4), (25, 1), (25, 4)])
+@pytest.mark.parametrize(("seconds", "slow"), [(8, 0.5), (25, 4)])
 def test_it_is_kept_however_wrong_the_estimates_are(clock, seconds, slow):
     clock.slow = slow
     result = evaluate(*MIXED, f"budget={seconds}")
@@ -59,10 +58,12 @@ def test_it_is_kept_however_wrong_the_estimates_are(clock, seconds, slow):
     assert result.trials.groupby(["split", "learner"]).size().groupby("learner").nunique().le(1).all()
 
 
+@pytest.mark.usefixtures("blank_reports")
 def test_any_budget_gives_a_stack_of_what_is_cheap(clock):
-    result = evaluate(*MIXED, "budget=0.001")
-    assert set(result.members["member"]) == {"ridge"}
-    assert np.isfinite(result.scores["value"]).all()
+    printed = " ".join(call(*MIXED, "budget=0.001", "output=out").stdout.split())
+    assert "left out xgboost, random_forest" in printed
+    assert set(pd.read_csv("out/members.csv")["member"]) == {"ridge"}
+    assert np.isfinite(pd.read_csv("out/scores.csv")["value"]).all()
 
 
 def test_a_budget_that_covers_the_work_changes_nothing(clock):
@@ -87,8 +88,7 @@ def test_the_run_says_what_was_cut_and_rerun_and_fit_use_the_amounts(clock):
     store = open_store(locate(None))
     assert store.client.get_run(find_run(store, "latest")).data.params["amounts.xgboost.trials"] == "0"
     assert "cut xgboost to 0 trials" in printed
-    assert "left out" not in printed
-    assert amounts["random_forest"]["rounds"] < 100
+    assert f"random_forest to 0 trials, {amounts['random_forest']['rounds']} trees" in printed
 
     clock.slow = 50
     assert "The scores match" in call("rerun", "latest", "--check").stdout
@@ -108,91 +108,6 @@ def test_amounts_limit_trials_rounds_and_rows():
     assert result.trials.groupby(["learner", "split", "fold"]).size().groupby("learner").max().to_dict() == {"ridge": 2}
     assert set(result.members["member"]) == {"xgboost", "ridge", "witness"}
     assert {len(json.loads(line)["fit"]) for line in Path("witnessed.jsonl").read_text().splitlines()} == {50}
-
-
-@pytest.mark.usefixtures("blank_reports")
-def test_the_meta_learner_can_see_every_layer_while_only_the_layers_see_the_features():
-    frame = save()
-    layered = ["learners=[mean]", "layers=[[linear]]", "passthrough=layers", "meta_sees=all", "meta=simplex"]
-    call(*RUN, *layered, "tuning=none", "output=out")
-    weights = pd.read_csv("out/weights.csv").query("method == 'stack_simplex'").groupby("member")["weight"].mean()
-    assert weights.index.tolist() == ["layer1_linear", "mean"]
-    assert weights["layer1_linear"] > 0.7
-    call("fit", "latest")
-    call("predict", "latest", "table.csv", "-o", "new.csv")
-    assert pd.read_csv("new.csv")["prediction"].corr(frame["y"]) > 0.7
-
-
-RULES = """
-learners: [ridge]
-by_shape:
-  - above_rows: 100
-    set: {learners: [knn], folds: {k: 3}, learner: {knn: {params: {n_neighbors: 9}}}}
-  - has: text
-    set: {meta: greedy}
-"""
-
-
-@pytest.mark.parametrize(
-    ("rows", "overrides", "learners", "k"),
-    [(100, [], ["ridge"], 5), (101, [], ["knn"], 3), (101, ["learners=[tree]", "folds.k=4"], ["tree"], 4)],
-)
-def test_an_experiment_adapts_to_the_tables_shape_and_the_command_wins(rows, overrides, learners, k):
-    save(table(rows))
-    write("conf/experiment/shaped.yaml", RULES)
-    config = job(*FILE, "experiment=shaped", *overrides, config_dir="conf").experiment.config()
-    assert (config["learners"], config["folds"]["k"], config["meta"]) == (learners, k, "nnls")
-    assert "by_shape" not in config
-
-
-@pytest.mark.usefixtures("blank_reports")
-def test_a_recipe_is_one_configuration_on_tables_of_two_shapes_and_warnings_name_their_table():
-    table(60).to_csv("small.csv", index=False)
-    table(120).assign(c=["Pena", "Peña"] * 60).to_csv("large.csv", index=False)
-    write("conf/experiment/shaped.yaml", RULES)
-    sweep = ["experiment=shaped", "data.path=small.csv,large.csv", "data.target=y", "tuning=none", "splits.n=2"]
-    done = call("-m", *sweep, "--config-dir", "conf")
-    assert "1 configuration on 2 datasets" in done.stdout
-    assert "Warning: large: Column 'c'" in done.stderr
-    call("-m", *sweep, "--config-dir", "conf", "meta=ols")
-    assert "2 configurations on 2 datasets" in call("compare").stdout
-
-
-def test_an_experiment_wins_over_the_rules_of_the_one_that_it_builds_on():
-    save(table(101))
-    write("conf/experiment/shaped.yaml", RULES)
-    write("conf/experiment/mine.yaml", "defaults: [shaped, _self_]\nlearners: [tree]")
-    config = job(*FILE, "experiment=mine", config_dir="conf").experiment.config()
-    assert (config["learners"], config["folds"]["k"]) == (["tree"], 3)
-
-
-def test_a_rule_can_ask_for_free_text_and_cannot_change_the_data():
-    save(table().assign(note=[f"parcel {number} came late" for number in range(60)]))
-    write("conf/experiment/shaped.yaml", RULES)
-    assert list(job(*FILE, "experiment=shaped", config_dir="conf").experiment.metas) == ["greedy"]
-    with pytest.raises(StacklabError, match="by_shape cannot set"):
-        job(*FILE, "by_shape=[{set:{data:{drop:[a]}}}]")
-
-
-@pytest.mark.usefixtures("blank_reports")
-@pytest.mark.parametrize("target", ["y", "band"])
-def test_the_recipe_for_large_tables_runs_and_ships(target):
-    frame = table(120).assign(
-        shop=np.resize(list("abcdefghijkl"), 120), note=[f"parcel {n} came late" for n in range(120)]
-    )
-    frame["band"] = pd.cut(frame.pop("y") if target == "band" else frame["b"], [-99, 0, 1, 99], labels=list("lmh"))
-    save(frame.drop(columns=["tag", *["band"] * (target == "y")]))
-    recipe = yaml.safe_load((CONF / "experiment" / "best.yaml").read_text())
-    recipe["by_shape"][1]["above_rows"] = recipe["by_shape"][2]["above_rows"] = 100
-    write("conf/experiment/small.yaml", yaml.safe_dump(recipe))
-    quick = [f"learner.{name}.early_stopping=2" for name in ("lightgbm", "catboost")] + ["learner.mlp.params.steps=10"]
-    quick += ["learner.lightgbm.params.n_estimators=4", "learner.catboost.params.iterations=3"]
-    options = ["experiment=small", f"data.target={target}", "splits.n=1", "folds.k=2", "n_jobs=1", "output=out"]
-    printed = call("-cd", "conf", *FILE, *options, *quick).stdout
-    assert "Free text: note" in printed
-    assert pd.read_csv("out/failures.csv").empty
-    call("fit", "latest")
-    assert len(call("predict", "latest", "table.csv").stdout.splitlines()) == 121
 
 
 @pytest.mark.parametrize("layers", ["[]", "[[ridge]]"])

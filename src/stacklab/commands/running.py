@@ -18,7 +18,6 @@ from stacklab.experiment.settings import Settings
 from stacklab.experiment.tables import SplitResult
 from stacklab.report.markup import markdown_text
 from stacklab.report.verdict import verdict
-from stacklab.scheduling.costs import unit_seconds
 from stacklab.stacking.units import Unit
 from stacklab.storage.results import REPORT, copy_result, write_result
 from stacklab.storage.tables import RunResult
@@ -48,7 +47,7 @@ class Resources(ExitStack):
         return self._executors[key]
 
     def unit_runner(self, settings: Settings, cache: Cache | None, progress: Progress) -> UnitRunner:
-        return UnitRunner(self.executor(settings), cache, progress, unit_seconds)
+        return UnitRunner(self.executor(settings), cache, progress)
 
     def store(self, location: Location) -> "Store":
         from stacklab.tracking.store import open_store

@@ -1,6 +1,5 @@
 """Getting the results of work units: from the cache where it has them, else from an executor."""
 
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache as once
@@ -8,6 +7,7 @@ from typing import Protocol
 
 from stacklab.execution.cache import Cache, unit_keys
 from stacklab.execution.executors import Executor
+from stacklab.scheduling.costs import unit_seconds
 from stacklab.stacking.layers import Finished
 from stacklab.stacking.units import Unit
 
@@ -27,8 +27,6 @@ class UnitRunner:
     executor: Executor
     cache: Cache | None
     progress: Progress
-    estimate_seconds: Callable[[Unit], float]
-    """How long a unit will take. It sets the order of the work and the progress bar, and changes no result."""
     computed: int = 0
     cache_hits: int = 0
 
@@ -46,7 +44,7 @@ class UnitRunner:
                 missing.append(number)
         if not missing:
             return
-        seconds = {number: self.estimate_seconds(units[number]) for number in missing}
+        seconds = {number: unit_seconds(units[number]) for number in missing}
         if self.workers > 1:  # The slowest units of the last split go first, so that no core is idle at the end.
             last = units[missing[-1]].rows
             missing.sort(key=lambda number: (1, -seconds[number]) if units[number].rows is last else (0, 0.0))

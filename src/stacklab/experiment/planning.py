@@ -9,7 +9,8 @@ from joblib import effective_n_jobs
 
 from stacklab.execution.cache import Cache, unit_keys
 from stacklab.experiment.experiment import Experiment
-from stacklab.scheduling.costs import peak_bytes, scoring_seconds, slowness, unit_seconds
+from stacklab.scheduling.costs import peak_bytes, scoring_seconds, unit_seconds
+from stacklab.scheduling.machine import slowness
 from stacklab.stacking.layers import Finished, fit_members
 from stacklab.stacking.units import Unit, UnitResult
 
@@ -55,7 +56,7 @@ class Planner:
 
         for data in experiment.split_data():
             list(fit_members(experiment.spec, [data], pretend))
-            scoring += scoring_seconds(experiment.spec, data)
+            scoring += scoring_seconds(data, len(experiment.spec.learners))
         fitting = max(sum(times) / workers, *times) + scoring
         plan.seconds = min(fitting, experiment.budget or fitting) + _SECONDS_TO_START_AND_LOG * slowness()
         return plan

@@ -14,12 +14,12 @@ from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
 from stacklab.core.seeds import derive_seed
 from stacklab.data.changes import column_fingerprints
+from stacklab.execution.budget import fit_within
 from stacklab.execution.code import code_digests, result_digest, target_versions, versions
 from stacklab.execution.unit_runner import UnitRunner
 from stacklab.execution.worker import undisturbed
 from stacklab.experiment.experiment import Experiment
 from stacklab.experiment.tables import SplitResult, gather, gather_notices, split_result
-from stacklab.scheduling.budget import Budget
 from stacklab.stacking.layers import fit_members
 from stacklab.stacking.second_stage import Evaluation, evaluate
 from stacklab.stats.by_rows import RowTests
@@ -41,8 +41,11 @@ def run_experiment(
     # 1. Split the rows, and fold each split's training rows.
     splits = list(experiment.split_data())
     # 2. Tune and fit every learner on every fold.
-    budget = Budget(experiment.budget, experiment.spec, splits, run_units) if experiment.budget else None
-    fitting = budget.fit_members() if budget else fit_members(experiment.spec, splits, run_units)
+    if experiment.budget:
+        amounts, fitting = fit_within(experiment.budget, experiment.spec, splits, run_units)
+        experiment = experiment.within(amounts)
+    else:
+        fitting = fit_members(experiment.spec, splits, run_units)
     with closing(fitting) as stages:
         for number, stage in stages:
             split = experiment.splits[number]
@@ -60,7 +63,6 @@ def run_experiment(
         by_rows = _row_tests(
             evaluation, split.test_rows, experiment.metrics, experiment.metric, experiment.settings.seed
         )
-    experiment = experiment.within(budget.amounts) if budget else experiment
     by_split = {experiment.splits[number].name: results[number] for number in sorted(results)}
     for notice in (found := gather_notices(list(by_split.values()))):
         warn(notice)

@@ -14,6 +14,7 @@ from stacklab.core.target import Target, TargetUser
 from stacklab.learners.adapters import adapter_for
 from stacklab.learners.adapters.base import Adapter, FitContext
 from stacklab.learners.calibration import Calibration
+from stacklab.learners.cost import Cost
 from stacklab.learners.estimator import Estimator
 from stacklab.learners.factory import parse_calls, targets_in
 from stacklab.learners.fitting_rows import at_most, with_rows_to_stop_on, with_weight
@@ -76,6 +77,10 @@ class Learner:
         return self.estimator.adapter
 
     @property
+    def cost(self) -> Cost:
+        return self.adapter.cost(self.sample)
+
+    @property
     def targets(self) -> list[Any]:
         """The classes and functions that its definition names. Their code goes to workers and into saved models."""
         choices = [parse_calls(dimension.choices) for dimension in self.space.values()]
@@ -89,8 +94,9 @@ class Learner:
     @cached_property
     def names_positions(self) -> bool:
         """Whether a parameter, such as `monotone_constraints`, lists the features by position."""
-        params = self.estimator.params | {name: dimension.extremes[-1] for name, dimension in self.space.items()}
-        return any(_BY_POSITION.search(name) and str(value).startswith(("[", "(")) for name, value in params.items())
+        searched = [(name, value) for name, dimension in self.space.items() for value in dimension.extremes]
+        values = [*self.estimator.params.items(), *searched]
+        return any(_BY_POSITION.search(name) and str(value).startswith(("[", "(")) for name, value in values)
 
     @property
     def changed_params(self) -> set[str]:

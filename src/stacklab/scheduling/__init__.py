@@ -1,1 +1,1 @@
-"""What work costs, and how much of it a budget buys."""
+"""What work costs, and how much of it a budget buys. Nothing here fits a model."""

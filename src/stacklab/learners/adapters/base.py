@@ -7,7 +7,9 @@ from sklearn import config_context
 
 from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.rows import Rows
+from stacklab.learners.adapters.scikit_learn_costs import scikit_learn_cost
 from stacklab.learners.conventions import fit_keyword, seeded
+from stacklab.learners.cost import UNKNOWN_COST, Cost
 from stacklab.learners.names import PATIENCE
 from stacklab.learners.space import Params, Space
 from stacklab.preprocessing.encoding import Encoder
@@ -34,10 +36,16 @@ class Adapter:
 
     rounds: str | None = None
     """The parameter that counts rounds of boosting or trees, which a budget may lower."""
+    fewest_rounds = 100
+    """A budget lowers them no further, because fitting on fewer rows then costs less accuracy."""
     stops_early = False
     """Whether `fit` can use `stop_on`."""
     columns_a_category = 1.0
     """How many numeric columns take as much time as one native column of categories."""
+
+    def cost(self, estimator: Any) -> Cost:
+        """What one fit costs. An estimator can state that itself, in the attribute `fit_cost`."""
+        return getattr(estimator, "fit_cost", None) or scikit_learn_cost(type(estimator)) or UNKNOWN_COST
 
     def check(self, given: Params, features: Output | None, where: str) -> None:
         """Refuse fixed parameters that no fit could follow. `features` is the form in which it will get them."""

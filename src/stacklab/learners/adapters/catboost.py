@@ -8,6 +8,7 @@ import pandas as pd
 
 from stacklab.core.errors import StacklabError
 from stacklab.learners.adapters.base import Adapter, FitContext, positions_of
+from stacklab.learners.cost import Cost
 from stacklab.learners.space import Params
 from stacklab.preprocessing.step import Output
 
@@ -21,6 +22,9 @@ class CatBoostAdapter(Adapter):
     rounds = "iterations"
     stops_early = True
     columns_a_category = 8.0
+
+    def cost(self, estimator: Any) -> Cost:
+        return Cost(0.11, 0.018, columns=0.7, by_class=True, predict=0.0003)
 
     def check(self, given: Params, features: Output | None, where: str) -> None:
         if given.get(_CATEGORIES) and features not in (Output.FRAME, Output.AS_GIVEN):

@@ -5,3 +5,4 @@ from stacklab.learners.adapters.base import Adapter
 
 class ForestAdapter(Adapter):
     rounds = "n_estimators"
+    fewest_rounds = 25

@@ -13,6 +13,7 @@ from stacklab.core.rows import Rows
 from stacklab.learners.adapters.base import Adapter, FitContext, positions_of
 from stacklab.learners.adapters.boosting import interactions_by_position, weighed_by_class
 from stacklab.learners.conventions import set_where_unset
+from stacklab.learners.cost import Cost
 from stacklab.learners.space import Params
 from stacklab.preprocessing.step import Output
 
@@ -25,6 +26,9 @@ _ROWS_IN_A_SET, _ROWS_IN_A_CATEGORY = 100, 10
 class LightGBMAdapter(Adapter):
     rounds = "n_estimators"
     stops_early = True
+
+    def cost(self, estimator: Any) -> Cost:
+        return Cost(0.04, 0.009, columns=0.6, by_class=True, predict=0.003)
 
     def check(self, given: Params, features: Output | None, where: str) -> None:
         if _samples_by_gradient(given) and given.get("subsample", 1) < 1 and given.get("subsample_freq", 1) > 0:

@@ -8,6 +8,7 @@ import xgboost
 from stacklab.learners.adapters.base import Adapter, FitContext
 from stacklab.learners.adapters.boosting import interactions_by_position, weighed_by_class
 from stacklab.learners.conventions import set_where_unset
+from stacklab.learners.cost import Cost
 from stacklab.learners.space import Params
 from stacklab.preprocessing.step import Output
 
@@ -15,6 +16,9 @@ from stacklab.preprocessing.step import Output
 class XGBoostAdapter(Adapter):
     rounds = "n_estimators"
     stops_early = True
+
+    def cost(self, estimator: Any) -> Cost:
+        return Cost(0.018, 0.0025, columns=0.6, by_class=True, predict=0.0005, trial=0.25)
 
     def configure(self, estimator: Any, context: FitContext) -> None:
         set_where_unset(estimator, "n_jobs", context.threads)

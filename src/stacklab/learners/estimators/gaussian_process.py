@@ -11,6 +11,7 @@ from scipy.linalg import lapack
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist, squareform
 
+from stacklab.learners.cost import Cost
 from stacklab.learners.estimators import public
 from stacklab.learners.estimators.kernels import ForClasses, ForNumbers, KernelModel, decay, squared_distances
 from stacklab.learners.estimators.whitening import whitened, whitening
@@ -121,6 +122,8 @@ def _gaussian_loss(covariance: np.ndarray, Y: np.ndarray) -> tuple[float, np.nda
 
 class _GaussianProcess(KernelModel):
     """`spread` is the prior's standard deviation of the features' log scales. For `whiten`, see `whitening`."""
+
+    fit_cost = Cost(0.02, 0.22, rows=0.7, columns=0.3, predict=0.02)
 
     def __init__(
         self,

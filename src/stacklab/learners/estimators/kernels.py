@@ -7,6 +7,7 @@ from scipy.linalg import cho_factor, cho_solve, eigh
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
+from stacklab.learners.cost import Cost
 from stacklab.learners.estimators import public
 
 _BLOCK_ROWS = 2048
@@ -105,6 +106,8 @@ class ForClasses(ClassifierMixin, KernelModel):
 class _KernelRidge(KernelModel):
     """The kernel is exp(-gamma * d / mean(d)), so that one range of gamma suits any number of features."""
 
+    fit_cost = Cost(0.01, 0.03, rows=1.3, columns=0.3, predict=0.01)
+
     def __init__(
         self,
         alpha: float = 0.1,
@@ -135,6 +138,8 @@ class _KernelRidge(KernelModel):
 
 class _LeastSquaresSvm(KernelModel):
     """Approximates an RBF support vector machine on many rows. It has the same C and gamma, but a squared loss."""
+
+    fit_cost = Cost(0.03, 0.008, columns=0.2, predict=0.004)
 
     def __init__(
         self, C: float = 1.0, gamma: float | str = "scale", landmarks: int = 500, random_state: int | None = None

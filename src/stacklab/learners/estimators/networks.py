@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
+from stacklab.learners.cost import Cost
 from stacklab.learners.estimators import public
 from stacklab.learners.estimators.whitening import whitened, whitening
 
@@ -20,6 +21,8 @@ _SPARE_MASKS = 512
 
 class _Network(BaseEstimator):
     """It takes `steps` steps of AdamW. On many rows it takes more steps, and uses less weight decay."""
+
+    fit_cost = Cost(0.13, 0.04, columns=0.25, predict=0.004)
 
     weights_: list[np.ndarray]
     biases_: list[np.ndarray]

@@ -12,6 +12,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestRegressor
 
+from stacklab.learners.cost import Cost
 from stacklab.learners.estimators import public
 
 _ROWS_AT_ONCE = 2000
@@ -20,6 +21,8 @@ _ROWS_AT_ONCE = 2000
 @public
 class RandomForestQuantiles(BaseEstimator):
     """A row's quantiles are those of the training targets, each weighted by how often it shares a leaf with the row."""
+
+    fit_cost = Cost(0.1, 0.13, rows=1.1, columns=0.7, predict=0.015, trial=0.05)
 
     def __init__(
         self,

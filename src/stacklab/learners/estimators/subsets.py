@@ -7,12 +7,15 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from stacklab.learners.cost import Cost
 from stacklab.learners.estimators import public
 
 
 @public
 class BestSubsets(BaseEstimator):
     """Least squares on the best subset of each size, found by trying them all. `predict` gives a column per size."""
+
+    fit_cost = Cost(0.05, 0.001)
 
     MANY_MEMBERS = True
     MOST_COLUMNS = 20

@@ -6,11 +6,14 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from stacklab.learners.cost import Cost
 from stacklab.learners.estimators import public
 
 
 class _Rpart(BaseEstimator):
     """A tree with the defaults of R's rpart: a split has to remove `cp` of the root's impurity."""
+
+    fit_cost = Cost(0.003, 0.005, rows=1.2)
 
     def __init__(
         self,
@@ -64,6 +67,8 @@ class PrunedSubtrees(BaseEstimator):
 
     `predict` gives a column for each size from 1 to `max_leaves`: the largest subtree of the sequence that fits in it.
     """
+
+    fit_cost = Cost(0.05, 0.005, rows=1.2)
 
     MANY_MEMBERS = True
 
