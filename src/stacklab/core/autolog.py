@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 
 @contextmanager
 def without_autolog() -> Iterator[None]:
-    """Also a decorator. It never imports MLflow: a program that has not done so has no autologging."""
+    """Pause MLflow's autologging, as a context or a decorator. It does not import MLflow if the program has not."""
     switch = sys.modules.get("mlflow.utils.autologging_utils")
     # MLflow's switch does not nest: the inner block's end would turn autologging on again.
     is_on = not getattr(switch, "_AUTOLOGGING_GLOBALLY_DISABLED", True)

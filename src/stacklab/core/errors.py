@@ -9,7 +9,7 @@ _MOST_NAMES_LISTED = 25
 
 
 class StacklabError(ValueError):
-    """A problem that the user can mend. The command prints its message and no traceback."""
+    """A problem that the user can fix. The command prints its message and no traceback."""
 
 
 class StacklabWarning(UserWarning):
@@ -22,7 +22,7 @@ def warn(message: str) -> None:
 
 @contextmanager
 def collected_warnings() -> Iterator[list[str]]:
-    """Holds back all warnings. The list has stacklab's distinct ones once the block has ended."""
+    """Hold back all warnings. When the block ends, the list has each of stacklab's warnings once."""
     notices: list[str] = []
     with warnings.catch_warnings(record=True, action="always") as caught:
         yield notices

@@ -9,5 +9,5 @@ def gives_scores(estimator: Any) -> bool:
 
 
 def parts_of(estimator: Any) -> list[Any]:
-    """Itself and the values of its parameters, among which are the steps of a Pipeline."""
+    """The estimator and the values of its parameters, which include the steps of a Pipeline."""
     return [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else [])]

@@ -73,7 +73,7 @@ def forward_chain(rows: Rows, k: int, share: float | None = None) -> list[Fold]:
 
 
 def inner_folds(rows: Rows, k: int, seed: int) -> list[Fold]:
-    """Up to k folds of the kind that these rows call for. Rows that are all of one time have no order to keep."""
+    """Up to k folds for tuning. They follow the time, unless there is none or all rows have the same one."""
     if rows.time is not None and (times := len(np.unique(rows.time))) > 1:
         return forward_chain(rows, min(k, times - 1))
     return kfold(rows, max(2, min(k, units_of(rows).max() + 1)), seed)
@@ -90,7 +90,7 @@ def first_repeat(folds: list[Fold]) -> list[Fold]:
 
 
 def restrict(folds: list[Fold], kept: np.ndarray) -> list[Fold]:
-    """The same folds over the rows at `kept` alone, renumbered. Folds that are left with an empty side go."""
+    """The same folds with only the rows at `kept`, renumbered. A fold that is left with an empty side is dropped."""
     size = max([kept.max(), *(side.max() for fold in folds for side in fold)]) + 1
     renumbered = np.full(size, -1)
     renumbered[kept] = np.arange(len(kept))
@@ -103,14 +103,15 @@ def is_in_sample(folds: list[Fold]) -> bool:
 
 
 def units_of(rows: Rows) -> np.ndarray:
-    """For each row, the number of what must stay whole: its group, or itself."""
+    """For each row, the number of its group. Without groups, every row is a group of its own."""
     return np.arange(len(rows)) if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
 
 
 def _shuffled_places(rows: Rows, rng: np.random.Generator) -> np.ndarray:
-    """Each row's place in a random line-up of the units, sorted by class, so that every k-th place is stratified.
+    """Each row's place in a shuffled order of the groups, sorted by class.
 
-    Unlike scikit-learn's stratified splitters, this takes classes of any size.
+    Taking every k-th place then gives stratified folds. Unlike scikit-learn's stratified splitters, this works for
+    classes of any size.
     """
     unit = units_of(rows)
     order = rng.permutation(unit.max() + 1)

@@ -1,4 +1,4 @@
-"""What a score is. Each task has its own metrics, on plain arrays because tuning calls them very often."""
+"""The interface of a metric. Metrics work on plain arrays, because tuning calls them very often."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
@@ -23,7 +23,7 @@ class Observed(Protocol):
 
 @dataclass(frozen=True)
 class Metric:
-    """A score with its description. One that was read from a result has the description alone."""
+    """A score and its description. A metric that was read from a stored result has only the description."""
 
     name: str
     label: str
@@ -32,15 +32,18 @@ class Metric:
     perfect: float | None = 0.0
     """The score of perfect predictions, if it is known."""
     meaning: str = ""
-    """The settings that its name leaves open, such as costs. Scores are comparable only where these agree."""
+    """Settings that the name does not show, such as costs. Two scores are comparable only if these agree."""
     only_reported: bool = False
-    """True where neither more nor less is better."""
+    """True if neither a higher nor a lower score is better."""
     function: Score | None = field(default=None, compare=False)
-    """Left out where the score is the mean of `row_loss`."""
+    """Computes the score. It is None if the score is the mean of `row_loss`."""
     row_loss: Score | None = field(default=None, compare=False)
-    """A loss for each row, whose mean ranks predictions as the score does, if there is one."""
+    """Computes a loss for each row, if the metric has one.
+
+    Its mean ranks predictions in the same order as the score.
+    """
     of_counts: Callable[[Any], np.ndarray] | None = field(default=None, compare=False)
-    """The score of two classes from the confusion matrix, by which every threshold can be tried at once."""
+    """Computes the score of two classes from the confusion matrix, so that all thresholds can be tried at once."""
 
     @property
     def description(self) -> dict[str, Any]:
@@ -48,7 +51,7 @@ class Metric:
 
     @property
     def targets(self) -> list[Any]:
-        """The functions that a config chose for it."""
+        """The functions that a config named for this metric."""
         return getattr(self.function, "targets", [])
 
     def score(self, rows: Observed, predictions: np.ndarray) -> np.ndarray:
@@ -60,7 +63,7 @@ class Metric:
             return rows.mean(self.row_loss(rows, predictions))
 
     def loss(self, rows: Observed, predictions: np.ndarray) -> np.ndarray:
-        """What to minimise. Where these rows leave the metric undefined, squared error still ranks predictions."""
+        """The value to minimise. If the metric is undefined on these rows, the squared error is used instead."""
         score = self.score(rows, predictions)
         if np.isnan(score).all() and np.isnan(self.score(rows, rows.targets)):
             return rows.mean(squared_errors(rows, predictions))
@@ -72,5 +75,5 @@ class Metric:
 
 
 def squared_errors(rows: Observed, predictions: np.ndarray) -> np.ndarray:
-    """For each row, summed over the columns of its prediction."""
+    """The squared error of each row, summed over the columns of its prediction."""
     return ((predictions - rows.targets) ** 2).sum(axis=-1)

@@ -16,7 +16,7 @@ Features = Any
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Features and target, with whatever else must follow a row into every split and fold."""
+    """Features and target, with the weights, groups and times that must follow a row into every split and fold."""
 
     X: Features
     y: np.ndarray
@@ -27,7 +27,7 @@ class Rows:
     time: np.ndarray | None = None
     """A number per row; only its order matters."""
     raw: Features = None
-    """What a caller in Python passed as X, if that is not `X` itself. Their own estimators get this."""
+    """The X that a caller in Python passed, if it differs from `X`. The caller's own estimators are fitted on this."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -56,7 +56,7 @@ class Rows:
 
     @cached_property
     def notes(self) -> dict[Any, Any]:
-        """For what is slow to work out about them."""
+        """A cache for facts about these rows that are slow to compute."""
         return {}
 
     @cached_property
@@ -76,7 +76,7 @@ class SharedFeatures:
 
     X: Features
     notes: dict[str, Any] = field(default_factory=dict)
-    """For what is slow to work out about them."""
+    """A cache for facts about the table that are slow to compute."""
 
     def __reduce__(self) -> tuple[type, tuple[Features]]:
         return SharedFeatures, (self.X,)  # Without the hashes.
@@ -85,7 +85,7 @@ class SharedFeatures:
         return take_features(self.X, positions)
 
     def digest(self, positions: np.ndarray | slice = slice(None)) -> bytes:
-        """What stands for these rows in a fingerprint."""
+        """The bytes that represent these rows in a fingerprint."""
         layout, by_row = self._hashes
         chosen = by_row[positions]
         return repr(((len(chosen), len(layout)), layout)).encode() + (chosen.tobytes() if layout else b"")

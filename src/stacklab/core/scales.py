@@ -8,7 +8,7 @@ _PLAIN_OFFSET = 1000
 
 
 def rounding_noise(values: np.ndarray) -> np.ndarray:
-    """By column, the difference below which two values are one value, computed in two ways."""
+    """For each column, the largest difference between two values that rounding alone could explain."""
     return _ROUNDING * np.abs(values).max(axis=0)
 
 
@@ -20,9 +20,10 @@ def spread_of(values: np.ndarray) -> np.ndarray:
 
 
 def plain_units(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """By column, what to subtract and divide by so that float32 and fixed tolerances can tell the values apart.
+    """For each column, what to subtract and divide by to bring it to an ordinary size.
 
-    Columns of an ordinary size get 0 and 1, so that parameters in their units keep their meaning.
+    Without that, float32 and fixed tolerances could not tell its values apart. A column that has an ordinary size
+    already gets 0 and 1, so that parameters in its units keep their meaning.
     """
     spread, mean = spread_of(values), values.mean(axis=0)
     is_plain = (_PLAIN_SPREADS[0] <= spread) & (spread <= _PLAIN_SPREADS[1])
@@ -30,10 +31,10 @@ def plain_units(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def with_mean_one(weight: np.ndarray | None) -> np.ndarray | None:
-    """Rows of weight 0 do not count."""
+    """The weights scaled to a mean of 1. Rows of weight 0 do not count towards the mean."""
     return weight if weight is None or not weight.any() else weight / weight[weight > 0].mean()
 
 
 def _power_of_two(sizes: np.ndarray) -> np.ndarray:
-    """Dividing by one is exact. It is 1 for a size of 0."""
+    """A power of two near each size, or 1 for a size of 0. Dividing by a power of two loses no digits."""
     return np.ldexp(1.0, np.frexp(sizes)[1])

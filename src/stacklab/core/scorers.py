@@ -24,15 +24,15 @@ _BY_CLASS = ("proba", "decision")
 
 @dataclass(frozen=True)
 class Scorer:
-    """Such a function as a metric's `function`. It sees the user's own labels."""
+    """Wraps such a function as a metric's `function`. The function gets the labels as the user wrote them."""
 
     name: str
     target: Any
     takes: ScorerTakes
-    """Decision values are made from probabilities, as their log odds."""
+    """What the function takes. Decision values are computed from probabilities, as their log odds."""
     params: dict[str, Any]
     prefers_decisions: bool = False
-    """Whether it would rather have an estimator's own decision values."""
+    """Whether it should get an estimator's own decision values where those exist."""
     undoes_log: bool = False
     """Whether the rows and predictions hold log1p of the target, and the function is to get the target itself."""
 
@@ -53,7 +53,7 @@ class Scorer:
         return np.array(scores).reshape(predictions.shape[:-2])
 
     def one(self, rows: Rows, predictions: np.ndarray) -> float:
-        """For predictions of shape (rows, width). It raises whatever the function raises."""
+        """The score of one set of predictions, of shape (rows, width). Errors of the function are not caught."""
         if rows.weight is not None and not rows.weight.all():
             counted = np.flatnonzero(rows.weight)
             if not len(counted):
@@ -83,9 +83,9 @@ class Scorer:
         return task.with_positive(label) if label is not None or self.is_sklearns else task
 
     def is_relative(self, task: Task) -> bool:
-        """Whether it depends on where the target's zero is, as a percentage, a logarithm or a deviance does.
+        """Whether the score depends on where the target's zero is, as a percentage, a logarithm or a deviance does.
 
-        One that undoes a logarithm itself overflows on these numbers, and does not count.
+        A function that undoes a logarithm itself overflows on the test numbers, and counts as not relative.
         """
         y = np.linspace(1000.0, 3000.0, 60)
         predictions = task.targets(y * (1 + 0.4 * np.sin(np.arange(60))))
@@ -124,9 +124,10 @@ class Scorer:
 
 
 def metric_from(given: Any, rows: Rows, other_names: tuple[str, ...] = (), is_log: bool = False) -> Metric:
-    """One of the task's own, by default its first; else a scorer of scikit-learn's, by its name or as it is.
+    """The metric that `given` names: one of the task's own, or one of scikit-learn's scorers.
 
-    `is_log` says that the rows hold log1p of the target.
+    `given` may also be a scorer object, or None for the task's default. `is_log` says that the rows hold log1p of the
+    target.
     """
     if own := [metric for metric in rows.task.metrics if given in (None, metric.name)]:
         return own[0]
@@ -153,20 +154,20 @@ def metric_from(given: Any, rows: Rows, other_names: tuple[str, ...] = (), is_lo
 
 
 def on_own_scale(metric: Metric) -> Metric:
-    """For rows that hold log1p of the target."""
+    """The metric computed on the target's own scale, for rows that hold log1p of the target."""
     own = replace(metric, function=replace(_scorer_of(metric), undoes_log=True))
     return _meaning_also(own, "on the target's own scale, not its logarithm")
 
 
 def on_decision_values(metric: Metric) -> Metric | None:
-    """For predictions that are an estimator's own decision values, if the metric asks for those."""
+    """The metric for predictions that are an estimator's own decision values, if it prefers those."""
     if not (isinstance(metric.function, Scorer) and metric.function.prefers_decisions):
         return None
     return replace(metric, function=replace(metric.function, takes="proba"))
 
 
 def rehearsed(metric: Metric, rows: Rows) -> Metric:
-    """Try its `Scorer` on this target before anything is fitted, and note which class it takes to be positive."""
+    """Try the metric's `Scorer` on this target before anything is fitted, and record its positive class."""
     scorer, task = _scorer_of(metric), rows.task
     rows = rows.with_features(None).take(np.flatnonzero(rows.weight_or_ones))
     spread = np.argsort(rows.y, kind="stable")[:: max(1, len(rows) // _ROWS_TO_REHEARSE_ON)]
@@ -196,7 +197,7 @@ def _scorer_of(metric: Metric) -> Scorer:
 
 
 def _from_scorer(name: str, scorer: Any, perfect: float | None, of_predict: Takes) -> Metric:
-    """scikit-learn has no public way to ask a scorer what it calls."""
+    """Reads the scorer's private attributes, because scikit-learn has no public way to ask what it calls."""
     methods = np.ravel(scorer._response_method).tolist()
     takes: Takes = of_predict if methods[0] == "predict" else "proba"
     asks_decisions = methods[0] == "decision_function"

@@ -12,46 +12,46 @@ TargetScale = Literal["as_is", "standardized", "unskewed", "plain"]
 
 @dataclass(frozen=True)
 class TargetUser:
-    """The estimator for which a target is coded."""
+    """What the coding of a target needs to know about the estimator that will be fitted on it."""
 
     estimator: Any
     searched: Collection[str] = ()
     """The names of its parameters that a study varies."""
     gives_decisions: bool = False
-    """Whether its decision values are wanted, though it may have probabilities."""
+    """Whether to take its decision values even if it has probabilities."""
 
 
 class Target(ABC):
-    """Codes the target for an estimator, and brings the estimator's output back to the task's terms."""
+    """Encodes the target for an estimator, and decodes the estimator's output into the task's predictions."""
 
     @property
     def is_constant(self) -> bool:
-        """True where the fitting rows leave nothing to learn, and most estimators would refuse them."""
+        """True if the fitting rows leave nothing to learn. Most estimators would refuse such rows."""
         return False
 
     @property
     def order(self) -> list[int] | None:
-        """If the estimator gives some of a prediction's columns, or gives them in another order, their positions."""
+        """The positions of the estimator's output columns in a prediction, or None if it gives them all in order."""
         return None
 
     @abstractmethod
     def encode(self, y: np.ndarray, estimator: Any = None) -> np.ndarray:
-        """What `estimator` is fitted on. With no estimator, always numbers."""
+        """The values that `estimator` is fitted on. If no estimator is given, they are always numbers."""
 
     @abstractmethod
     def as_output(self, y: np.ndarray) -> np.ndarray:
-        """What a perfect estimator would give `decode`, with a row for each value."""
+        """The output that a perfect estimator would give for these values, in the form that `decode` takes."""
 
     @abstractmethod
     def decode(self, output: np.ndarray) -> np.ndarray:
-        """From an estimator's output to the shape (rows, members, width)."""
+        """Turn an estimator's output into predictions of shape (rows, members, width)."""
 
     @abstractmethod
     def output(self, estimator: Any, X: Any, **options: Any) -> np.ndarray:
         """The estimator's decoded output for these rows."""
 
     def adapted(self, estimator: Any) -> Any:
-        """The estimator, with any option changed in place that would give its output another meaning."""
+        """Change, in place, any option of the estimator that would give its output another meaning."""
         return estimator
 
     def knows(self, y: np.ndarray) -> np.ndarray:

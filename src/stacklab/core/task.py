@@ -1,4 +1,4 @@
-"""What is predicted. A task joins four small interfaces, whose defaults suit a target that is one number."""
+"""The interface of a task, such as regression. It has four small parts, whose defaults suit a target of one number."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -16,13 +16,13 @@ PREDICTION = "prediction"
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """What a prediction looks like. It is `width` numbers."""
+    """What a prediction looks like. The prediction for one row is `width` numbers."""
 
     output_name: ClassVar[str] = PREDICTION
-    """What a file of predictions calls their columns."""
+    """The name of the prediction's columns in an output file."""
 
     labels: np.ndarray | None = None
-    """What tells the columns of a prediction apart, if it has several."""
+    """The label of each column of a prediction, such as the classes. It is None for a single column."""
 
     @property
     def width(self) -> int:
@@ -37,19 +37,19 @@ class Predictions:
         return [name] if self.labels is None else [f"{name}:{label}" for label in self.labels]
 
     def answers(self, predictions: np.ndarray) -> pd.DataFrame:
-        """What a saved model gives its user, from predictions of shape (rows, width)."""
+        """The table that a saved model returns, made from predictions of shape (rows, width)."""
         return pd.DataFrame(predictions, columns=self.columns(self.output_name), dtype=float)
 
     def as_features(self, predictions: np.ndarray) -> np.ndarray:
-        """From (rows, members, width) to a matrix, without the columns that follow from others."""
+        """Flatten (rows, members, width) to a matrix, leaving out columns that follow from the others."""
         return predictions.reshape(len(predictions), -1)
 
     def flaws(self, predictions: np.ndarray) -> tuple[np.ndarray, str]:
-        """Which rows of these finite numbers are no predictions, and why."""
+        """A mask of the rows that are finite but not valid predictions, and the reason."""
         return np.zeros(len(predictions), dtype=bool), ""
 
     def tidied(self, predictions: np.ndarray) -> np.ndarray:
-        """Predictions from elsewhere, as a member of ours would give them."""
+        """Predictions that were made elsewhere, brought into the form that our own members give."""
         return predictions
 
 
@@ -58,7 +58,7 @@ class Outcomes(Predictions, ABC):
 
     @abstractmethod
     def target(self, y: np.ndarray, scale: TargetScale = "as_is", user: TargetUser | None = None) -> Target:
-        """The coding for a fit on these values."""
+        """How to encode the target for a fit on these values."""
 
     def values(self, y: np.ndarray) -> np.ndarray:
         """The target as the user wrote it."""
@@ -69,15 +69,15 @@ class Outcomes(Predictions, ABC):
         return np.repeat(y[:, None], self.width, axis=1)
 
     def perfect(self, values: pd.Series) -> np.ndarray:
-        """The same, from the column `y` of a table of predictions."""
+        """The perfect predictions for the column `y` of a stored table of predictions."""
         return self.targets(values.to_numpy(float))
 
     def leading_targets(self, y: np.ndarray) -> np.ndarray:
-        """A few columns of numbers that stand for the target where features are made from it."""
+        """A few numeric columns that represent the target, for steps such as target encoding."""
         return y[:, None]
 
     def strata(self, y: np.ndarray) -> np.ndarray | None:
-        """For each row, a whole number whose shares every fold should keep."""
+        """For each row, the number of the stratum by which folds are balanced. None means no stratification."""
         return None
 
 
@@ -85,9 +85,9 @@ class Scoring:
     """How predictions are judged."""
 
     metrics: ClassVar[tuple[Metric, ...]]
-    """Those that every run reports. The first is the default."""
+    """The metrics that every run reports. The first is the default."""
     point_prediction: ClassVar[Takes] = "value"
-    """What an estimator's `predict` gives a metric."""
+    """The kind of prediction that an estimator's `predict` returns."""
 
     def metric(self, name: str | None = None) -> Metric:
         """One of its own metrics by name, or the default."""
@@ -97,13 +97,13 @@ class Scoring:
         return own[name] if name else self.metrics[0]
 
     def scored_as(self, predictions: np.ndarray, takes: Takes) -> np.ndarray:
-        """Predictions of shape (rows, width), as a function like those of `sklearn.metrics` takes them."""
+        """Convert predictions of shape (rows, width) to the form that a function of `sklearn.metrics` takes."""
         if takes != "value":
             raise StacklabError(f"It takes a {takes}, which is for classes, but this is {self}.")
         return predictions[:, 0] if predictions.shape[1] == 1 else predictions
 
     def quickened(self, metric: Metric) -> Metric:
-        """One of scikit-learn's scorers, computed in a faster way if the task knows one."""
+        """A faster version of one of scikit-learn's scorers, or the same metric if the task has none."""
         return metric
 
 
@@ -119,27 +119,27 @@ class PositiveClass:
         return None
 
     def with_positive(self, label: object) -> Self:
-        """With this class as the one of interest. None stands for the default."""
+        """The task with this class as the positive one. None chooses the default."""
         if label is not None:
             raise StacklabError(f"data.positive is for a target of two classes, and this is {self}.")
         return self
 
     def with_cut(self, cut: float) -> Self:
-        """Such that its `answers` decide at this threshold."""
+        """The task with this threshold applied in its `answers`."""
         raise StacklabError(f"A threshold is for a target of two classes, and this is {self}.")
 
 
 @dataclass(frozen=True)
 class Usage:
-    """How a task is asked for, and which learners and meta-learners go with it."""
+    """How a config chooses a task, and which learners and meta-learners go with it."""
 
     block: str
-    """The block of a learner's or a meta-learner's definition that serves it."""
+    """The key under which a learner's or a meta-learner's definition has its estimator for this task."""
     meta_learners: tuple[str, ...]
-    """The usual ones. The first is the default."""
+    """The usual meta-learners. The first is the default."""
     passthrough_meta_learners: tuple[str, ...] = ()
     learners: tuple[str, ...] = ()
-    """Its default ones, if the usual ones do not serve it."""
+    """The default learners, if the general defaults cannot do this task."""
     implied_by: str | None = None
     """A `data.` key that only this task has, and that therefore chooses it."""
     has_classes: bool = False
@@ -151,7 +151,7 @@ class Task(Outcomes, Scoring, PositiveClass):
     """A subclass has at least a `name`, a `usage`, `metrics` and a `target`."""
 
     name: ClassVar[str]
-    """That of its folder."""
+    """The name of the task's folder."""
     usage: ClassVar[Usage]
 
     def __str__(self) -> str:

@@ -23,11 +23,11 @@ class Dataset:
     source: str
     """Where the table came from, in a few words."""
     table_fingerprint: str
-    """Of the whole table and of what is scored on it, not of the choice of features: equal where scores pair up."""
+    """A digest of the whole table and its target, whichever features are used. Runs can be paired if it is equal."""
     description: str
     """What was read, for the user to check."""
     settings: DataSettings
-    """As given, with name, target and task settled."""
+    """The settings as given, with the name, the target and the task filled in."""
     copies: np.ndarray | None = None
     """For each row, a whole number that only copies of its record share. None if no copies are kept together."""
     repeated_id: str | None = None

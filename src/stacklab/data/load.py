@@ -110,7 +110,7 @@ def _set_aside(table: Table, target: str, settings: DataSettings) -> set[str]:
 def _choose_features(
     kept: KeptRows, categorical: set[str], settings: DataSettings
 ) -> tuple[dict[str, Reading], list[str], dict[str, str]]:
-    """The features, those of them that are free text, and the reason for each column that is left out unasked."""
+    """The features, the names of those that are free text, and the reason for each column that stacklab left out."""
     set_aside, reader = _set_aside(kept.table, kept.target.name, settings), kept.reader
     confirmed = _names(kept.table, settings.keep, "data.keep")
     if clash := confirmed & {*set_aside, kept.target.name}:
@@ -153,7 +153,7 @@ def _refuse_unusable(
 
 
 def _copies(rows: Rows, features: Mapping[str, Reading]) -> np.ndarray | None:
-    """A column in which no two rows agree may be an id under any name, so it is no part of a record."""
+    """Find copies of records. A column in which all rows differ may be an id under any name, so it is not compared."""
     ids = [name for name, reading in features.items() if reading.kind != "date" and may_name_rows(rows.X[name])]
     return find_copies(rows.X.drop(columns=ids), rows.y) if len(ids) < rows.X.shape[1] else None
 

@@ -196,7 +196,7 @@ def _is_plain(reading: Reading) -> bool:
 
 
 def _marks(reading: Reading) -> str:
-    """Empty for bare whole numbers, which settle nothing."""
+    """The column's decimal and thousands marks. They are empty for bare whole numbers, which show neither."""
     column, thousands = reading.column, "," if reading.decimal == "." else "."
     if not column.typed and holds(column.written[~reading.gaps] if reading.strays else column.written, thousands):
         return reading.decimal + thousands

@@ -36,7 +36,7 @@ class TargetColumn:
 
 
 def read_target(column: Column, reader: ColumnReader, settings: DataSettings, categorical: bool) -> TargetColumn:
-    """Settles the task, whose own module `reading` then gets settings that name it."""
+    """Decide the task, and read the column with that task's `reading` module."""
     column.refuse_nested()
     reading, given = reader.infer(column), given_task(settings)
     name, reason = (given, "") if given else _infer_task(reading, settings, categorical)
@@ -46,7 +46,7 @@ def read_target(column: Column, reader: ColumnReader, settings: DataSettings, ca
 
 
 def given_task(settings: DataSettings) -> str | None:
-    """The one that `data.task` names, or that a key of its own implies."""
+    """The task that `data.task` names, or that another key implies, as `data.quantiles` does."""
     for task in shipped_tasks():
         if (key := task.usage.implied_by) and getattr(settings, key):
             if settings.task and not issubclass(task_class(settings.task), task):

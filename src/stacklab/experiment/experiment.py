@@ -44,12 +44,12 @@ class Experiment:
 
     @property
     def metric(self) -> Metric:
-        """As choices are made by it: at the threshold, if there is one."""
+        """The metric by which trials and members are chosen. It applies the threshold, if there is one."""
         return self.spec.metric
 
     @property
     def budget(self) -> float | None:
-        """The seconds by which amounts are still to be settled."""
+        """The budget in seconds. It is None if there is none, or if the settings already give the amounts."""
         return self.settings.budget if self.settings.amounts is None else None
 
     def within(self, amounts: dict[str, Amounts | None]) -> "Experiment":
@@ -68,7 +68,7 @@ class Experiment:
         return [type(self.dataset.rows.task), *(target for part in parts for target in part.targets)]
 
     def split_data(self) -> Iterator[SplitData]:
-        """What the learners get of each split."""
+        """For each split, the data that the learners get."""
         for split in self.splits:
             data, variants = split.for_learners(self.settings.folds, self.settings.seed), None
             if self.settings.importance:
@@ -77,7 +77,7 @@ class Experiment:
             yield replace(data, variants=variants, given=self.given[split.name])
 
     def config(self) -> dict[str, Any]:
-        """What was used: defaults settled, and no key or definition that had no effect."""
+        """The config that was used, with defaults filled in and without the keys and definitions that had no effect."""
         settings, metas = self.settings, list(self.metas)
         return settings.model_dump(exclude=None if settings.set_by_shape else {"set_by_shape"}) | {
             "data": self.dataset.settings.model_dump(exclude_defaults=True),
@@ -115,7 +115,7 @@ def prepare(settings: Settings, dataset: Dataset) -> Experiment:
 
 
 def _tuning(settings: Settings) -> Tuning:
-    """Keys that this kind of tuning ignores stay out, so that they cannot miss the cache. But `keep` is checked."""
+    """The tuning, without the keys that its kind ignores, so that they do not change the cache's key."""
     used: dict[str, Any] = settings.tuning.used | {"keep": settings.tuning.keep}
     used |= {"pruner": parse_part("pruner", used.get("pruner")), "sampler": parse_part("sampler", used.get("sampler"))}
     return Tuning(**used)

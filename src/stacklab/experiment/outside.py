@@ -46,7 +46,7 @@ def fold_table(splits: Sequence[Split], settings: Settings) -> pd.DataFrame:
 def read_outside(
     layers: list[list[Learner]], splits: Sequence[Split], settings: Settings
 ) -> dict[str, dict[str, np.ndarray]]:
-    """By split and learner, what `SplitData.given` holds."""
+    """Read the predictions that were made elsewhere, by split and learner, in the form of `SplitData.given`."""
     given: dict[str, dict[str, np.ndarray]] = {split.name: {} for split in splits}
     if above := [learner.name for layer in layers[1:] for learner in layer if learner.file]:
         raise StacklabError(f"'{above[0]}' is a file of predictions, so it cannot be fitted on the layer below.")
@@ -106,7 +106,7 @@ def _read(file: Path, expected: pd.DataFrame, split: Split) -> np.ndarray:
 
 
 def _names(column: Column, known: set[str]) -> np.ndarray:
-    """A program that holds the table as floats writes 3.0 for 3."""
+    """The column's cells as names of splits or folds. A program that holds the table as floats writes 3.0 for 3."""
     texts = [str(unguard(text)) for text in column.texts.distinct]
     names = [text if text in known else text.removesuffix(".0") for text in texts]
     return np.array(names, dtype=object)[column.texts.codes]

@@ -27,12 +27,12 @@ class ScorerDefinition(Section):
     higher_is_better: bool | None
     """None for a score that is only reported."""
     scale: Literal["own", "transformed"] | None = None
-    """Which target it gets under `data.target_transform`. By default its own, if the score is a relative one."""
+    """The scale of the target that it gets under `data.target_transform`. A relative score gets `own` by default."""
     params: dict[str, Any] = Field(default_factory=dict)
 
 
 def build_metrics(settings: Settings, rows: Rows) -> tuple[Metric, list[Metric]]:
-    """The one that tuning, selection and the verdict follow, and all that are reported."""
+    """The metric that tuning, selection and the verdict follow, and the list of all metrics that are reported."""
     reported = {metric.name: metric for metric in rows.task.metrics}
     if settings.costs is not None:
         costs = settings.costs.model_dump()
@@ -44,7 +44,7 @@ def build_metrics(settings: Settings, rows: Rows) -> tuple[Metric, list[Metric]]
 
 
 def build_threshold(settings: Settings, rows: Rows, metric: Metric, metrics: list[Metric]) -> Threshold | None:
-    """None where the likeliest class is the answer."""
+    """The run's threshold, or None if the answer is simply the likeliest class."""
     if settings.threshold is None:
         return None
     cost = next((each for each in metrics if each.name == COST), None)

@@ -11,7 +11,10 @@ from stacklab.learners.amounts import Amounts
 
 
 class Choice(Section):
-    """A config group. It accepts the keys of all its kinds, since an experiment may set some that a command undoes."""
+    """A config group.
+
+    It accepts the keys of all its kinds, since a command may change the kind that an experiment set.
+    """
 
     KEYS_BY_KIND: ClassVar[dict[str, tuple[str, ...]]]
     kind: str
@@ -150,7 +153,7 @@ class Settings(Section):
 
     @property
     def learner_names(self) -> list[str]:
-        """Of every layer."""
+        """The names of the learners in all layers."""
         return list(dict.fromkeys(name for layer in (self.learners, *self.layers) for name in layer))
 
     @property

@@ -36,7 +36,7 @@ class Split:
 
     @property
     def test_rows(self) -> Rows:
-        """For scoring, so without their features."""
+        """The test rows for scoring. They have no features."""
         return self.dataset.rows.with_features(None).take(self.test)
 
     def for_learners(self, settings: FoldSettings, seed: int) -> SplitData:

@@ -72,7 +72,11 @@ def _chance_of_a_twin(columns: list[np.ndarray], target: np.ndarray, repeats: np
 
 
 def _twins_from_near_twins(columns: list[np.ndarray], repeats: np.ndarray) -> list[np.ndarray]:
-    """For each of the first columns: the rows that differ in it alone, times the share of the record's own value."""
+    """Estimate equal rows from nearly equal ones.
+
+    For each of the first columns, this counts the rows that differ from a record in that column alone, and multiplies
+    by the share of the record's own value.
+    """
     factors = np.random.default_rng(0).integers(2**63, size=len(columns))
     digest = sum(codes * factor for codes, factor in zip(columns, factors, strict=True))
     estimates = []
@@ -83,9 +87,11 @@ def _twins_from_near_twins(columns: list[np.ndarray], repeats: np.ndarray) -> li
 
 
 def _expected_twins(columns: Iterable[np.ndarray], repeats: np.ndarray) -> np.ndarray:
-    """Takes the other rows that agree in the first few columns, times the shares of the record's remaining values.
+    """The number of rows that would equal each record by chance.
 
-    With no first column, that treats the columns as independent. The largest such estimate allows for dependence.
+    It counts the other rows that agree in the first few columns, and multiplies by the shares of the record's remaining
+    values. With no first column, that treats the columns as independent. Taking the largest such estimate allows for
+    dependence.
     """
     rows = repeats.sum()
     expected = (rows - repeats).astype(float)
@@ -99,7 +105,7 @@ def _expected_twins(columns: Iterable[np.ndarray], repeats: np.ndarray) -> np.nd
 
 
 def _beyond_chance(chance: np.ndarray, is_repeated: np.ndarray) -> np.ndarray:
-    """Copying strikes rare records as often as common ones, so the rare ones show whether it happened, and how much."""
+    """Judge the repeats by the rare records. Copying repeats those as often as common ones, but chance does not."""
     from scipy import special
 
     rare = np.argsort(chance, kind="stable")[: np.count_nonzero(chance <= max(np.median(chance), _UNLIKELY))]

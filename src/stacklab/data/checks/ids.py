@@ -21,7 +21,7 @@ _FIRST_LOOK = 200
 
 
 def is_row_id(name: str, cells: pd.Series, y: np.ndarray) -> bool:
-    """Whether the column only numbers or names the rows. Of rows that are equal throughout, give one."""
+    """Whether the column only numbers or names the rows. Pass only one of any rows that are equal in every column."""
     if cells.dtype != "str" and not _are_whole(cells.to_numpy()[:_FIRST_LOOK]):
         return False
     if name.startswith(UNNAMED) and cells.dtype != "str" and (np.diff(cells) == 1).mean() > 0.5:

@@ -43,7 +43,7 @@ def _keeps_order(values: np.ndarray, y: np.ndarray) -> bool:
 
 
 def _is_smooth(values: np.ndarray, y: np.ndarray) -> bool:
-    """Whether a curve through every other row meets the rows between, as it would for any formula."""
+    """Whether a curve through every second row also fits the rows in between, as it would if a formula linked them."""
     from scipy.interpolate import CubicSpline  # Slow to import, and few tables get this far.
 
     levels, first = np.unique(y, return_index=True)
@@ -114,6 +114,6 @@ def values_nearly_determine(cells: pd.Series, y: np.ndarray, has_classes: bool) 
 
 
 def _tamed(values: np.ndarray) -> np.ndarray:
-    """From 0 to 1, without the outliers that would carry all the variance."""
+    """The values scaled from 0 to 1, without the outliers that would carry all the variance."""
     low, high = np.quantile(values, [0.02, 0.98], method="nearest")
     return (np.clip(values, low, high) - low) / ((high - low) or 1)

@@ -24,7 +24,7 @@ _STANDARD_ERRORS = 4
 
 
 def screen_features(features: Mapping[str, Reading], target: TargetColumn, exempt: Collection[str]) -> dict[str, str]:
-    """By name, why a feature is left out."""
+    """The features to leave out, each with its reason."""
     y, has_classes = target.y, target.task.usage.has_classes
     once_each = _one_of_each_record(features, y)
     # Shuffled, so that the file's order breaks no tie.

@@ -22,7 +22,10 @@ _Fit = Literal["fits", "misfit", "unclear", "empty"]
 
 
 def count_header_lines(table: Table, *, by_categories: bool = True) -> int:
-    """How many of the first rows are no data. In new rows an unseen category is normal, so it is no evidence."""
+    """How many of the first rows describe the columns and are not data.
+
+    In new rows, an unseen category is no sign of that.
+    """
     columns = [_leading_cells(column) for column in table.columns[:_COLUMNS_COMPARED]]
     for count in range(min(_MOST_LINES, len(table) - 1), 0, -1):
         lines = (Counter(_fit(cells[row], cells[count:], by_categories) for cells in columns) for row in range(count))

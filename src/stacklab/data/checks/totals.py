@@ -105,7 +105,7 @@ def find_totals(columns: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def _subtotals(values: np.ndarray) -> list[int]:
-    """Rows that each sum the rows since the one before, through half of the table or more, and their own total."""
+    """The rows that each sum the rows since the previous subtotal, and their total. They must span half the table."""
     first = int(_is_near(3 * values[0], values.sum()))  # A grand total on top is a third of all.
     start, rows = first, []
     while (row := _next_subtotal(values, start)) is not None:

@@ -58,7 +58,7 @@ class Texts(NamedTuple):
 
 
 def plain(cells: pd.Series) -> pd.Series:
-    """The same cells, free of the ways to store them that add no meaning."""
+    """The same cells in a plain type, without storage details such as sparseness."""
     if isinstance(cells.dtype, pd.CategoricalDtype):
         levels = cells.cat.categories
         levels = levels.astype(object) if levels.dtype.kind in "iu" else levels  # Or a gap would make floats of them.

@@ -14,7 +14,7 @@ from stacklab.data.columns.strays import are_codes, is_word, split_limits
 from stacklab.data.settings import list_override
 
 _FEWEST_WORDS = 5
-"""Fewer are slips, and too few to learn from."""
+"""A word in fewer cells than this counts as a typing mistake. So few would be too few to learn from anyway."""
 _FEWEST_VALUES_BESIDE_LIMITS = 3
 _SHARE_OF_SLIPS = 0.05
 

@@ -47,7 +47,7 @@ def read_as_trained(column: Column, trained: Trained, reader: ColumnReader) -> R
 
 
 def warn_about_empty_rows(readings: list[Reading]) -> None:
-    """A row of units or dashes is no case. In a narrow table, a real one may well have nothing but gaps."""
+    """Warn about rows that have only gaps, such as a line of units. In a narrow table a real row may look like that."""
     if len(readings) > 2 and (empty := np.logical_and.reduce([reading.gaps for reading in readings])).any():
         column, more = readings[0].column, f" So do {empty.sum() - 1:,} more." if empty.sum() > 1 else ""
         place = f"{column.line_word.title()} {column.lines[empty.argmax()]}"
@@ -128,7 +128,7 @@ def _respelled(column: Column, trained: Trained) -> Column:
 
 
 def _check_mark(reading: Reading, mark: str, reader: ColumnReader) -> None:
-    """Refuse a cell like 1.234 if training and this table disagree about it, or neither has a say."""
+    """Refuse a cell like 1.234 if training and this table disagree about the decimal mark, or if neither shows it."""
     column, shown = reading.column, reader.decimal(reading.column)
     outvoted = reading.decimal == mark and shown not in (None, mark)
     guessed = reading.decimal != mark and (shown is None or column.has_fractions) and not reading.doubt

@@ -80,7 +80,7 @@ def parse_numbers(
 
 
 def _unit_of_bare_numbers(units: Counter[str], numbers: list[tuple[float, str]]) -> str:
-    """A bare 5 among $5 or 5 kg is the same amount. Among 5% or 5k it is on another scale, or may be."""
+    """The unit that bare numbers have. A bare 5 among $5 or 5 kg has that unit, but among 5% or 5k it may not."""
     unit = next((unit for unit, _ in units.most_common() if unit), "")
     if not unit or "" not in units or is_currency(unit):
         return unit if "" in units else ""
@@ -138,7 +138,7 @@ def is_written_with(cells: pd.Series, marks: str) -> bool:
 
 
 def holds(cells: pd.Series, character: str) -> bool:
-    """Whether any text has this character. A search of the bare bytes rules most columns out at next to no cost."""
+    """Whether any text has this character. Searching the raw bytes first rules out most columns very quickly."""
     buffers = (chunk.buffers()[2] for chunk in pa.chunked_array(pa.array(cells)).chunks)
     in_bytes = any(character.encode() in bytes(buffer or b"") for buffer in buffers)
     return in_bytes and bool(cells.str.contains(character, regex=False).any())

@@ -42,7 +42,7 @@ class ColumnReader:
         self._own_marks = frozenset(mark.strip().lower() for mark in settings.gap_marks)
 
     def infer(self, column: Column) -> Reading:
-        """As the kind that the column's type names, or else that most of its cells have."""
+        """Read the column as the kind that its type names, or else as the kind that most of its cells have."""
         if column.typed:
             return self.dates(column) if column.typed.kind == "date" else self.numbers(column)
         numbers = self.numbers(column)
@@ -185,6 +185,6 @@ def _is_symbol(unit: str) -> bool:
 
 
 def _by_row(column: Column, cells: list[str], values: np.ndarray) -> tuple[np.ndarray, list[int]]:
-    """From the values of the distinct cells: those of the rows, and the positions of the text that gave none."""
+    """Spread the values of the distinct cells over the rows. Also returns the positions of text that gave no value."""
     unread = np.isnan(values) & np.array(list(map(bool, cells)))
     return values[column.texts.codes], np.flatnonzero(unread[column.texts.codes]).tolist()

@@ -34,7 +34,7 @@ class Reading:
     has_thousands_commas: bool = False
     """Whether 1,234 was taken for a whole number, though no cell proves it."""
     read_as_written: bool = False
-    """Whether Arrow took every cell for a number or a gap, with no help."""
+    """Whether Arrow could read every cell as a number or a gap without any cleaning."""
     text: ExtensionArray | None = None
     """For each row, the word that it has in place of a value, or the sign of its limit. It is a feature too."""
     respelled: Mapping[str, str] = field(default_factory=dict)
@@ -68,7 +68,7 @@ class Reading:
             raise StacklabError(self.doubt)
 
     def without_words_for_gaps(self) -> "Reading":
-        """A word such as `unknown` is a gap and no stray."""
+        """The same reading, but words such as `unknown` count as gaps and not as stray text."""
         gaps = {cell for cell in set(self.stray_cells) if means_a_gap(cell)}
         return self._without_strays(gaps)
 

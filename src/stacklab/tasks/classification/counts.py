@@ -19,12 +19,12 @@ class Counts(NamedTuple):
 
 
 def likeliest(proba: np.ndarray, positive: int | None) -> np.ndarray:
-    """From the shape (..., classes) to positions. Of two classes, a tie goes to the one that is not positive."""
+    """The position of the likeliest class along the last axis. Of two classes, a tie goes to the negative one."""
     return 1 - proba[..., ::-1].argmax(axis=-1) if positive == 0 else proba.argmax(axis=-1)
 
 
 def class_weights(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-    """The rows' weights where they are positive and else 0, and the same for the negative ones."""
+    """Two arrays of weights: one that is 0 for the negative rows, and one that is 0 for the positive rows."""
     is_positive = rows.y == rows.task.positive_column
     return rows.weight_or_ones * is_positive, rows.weight_or_ones * ~is_positive
 
@@ -74,7 +74,7 @@ def _matthews(counts: Counts) -> np.ndarray:
 
 
 def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """A share of nothing is 0, as in scikit-learn."""
+    """part / whole, or 0 if the whole is 0, as in scikit-learn."""
     return part / np.where(whole > 0, whole, np.inf)
 
 
@@ -86,4 +86,4 @@ FORMULAS = {
     "balanced_accuracy": _balanced_accuracy,
     "matthews_corrcoef": _matthews,
 }
-"""By the name of scikit-learn's scorer, which is a hundred times slower."""
+"""The formulas, by the name of the scikit-learn scorer that each replaces. The scorers are a hundred times slower."""

@@ -107,7 +107,10 @@ class _Cuts:
         self.counts = Counts(tp, fp, tp[-1] - tp, fp[-1] - fp)
 
     def best(self, at_once: int) -> float:
-        """Of more cuts than can be tried `at_once`, evenly spaced ones are, and then those around the best."""
+        """The best cut.
+
+        If there are more than `at_once`, evenly spaced cuts are tried first, and then those near the best.
+        """
         places = np.arange(len(self.cuts))
         while self.metric.of_counts is None and len(places) > at_once:
             tried = places[np.linspace(0, len(places) - 1, at_once).round().astype(int)]

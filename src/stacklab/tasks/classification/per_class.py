@@ -13,7 +13,10 @@ from stacklab.stacking.meta_learners.least_squares import solve_non_negative
 from stacklab.tasks.classification.task import probability_features
 
 _FLOOR = 1e-4
-"""A regression that may go negative has no say on how unlikely a class is."""
+"""The smallest probability of a class.
+
+A regression can go negative, which does not mean that the class is impossible.
+"""
 
 
 @dataclass(frozen=True)

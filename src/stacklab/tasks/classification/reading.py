@@ -40,7 +40,7 @@ def read(reading: Reading, reader: ColumnReader, settings: DataSettings, categor
 
 
 def _likeliest_labels(column: Column, reader: ColumnReader) -> tuple[Texts, dict[str, str]]:
-    """With one spelling for each class, and gaps for marks such as R's NA."""
+    """The labels with one spelling for each class. Marks such as R's NA become gaps."""
     labels, respelled = respell(reader.labels(column, NO_VALUE))
     classes, as_written = set(labels.distinct) - {""}, list_override("categorical", column.name)
     has_na = "NA" in reader.labels(column).distinct

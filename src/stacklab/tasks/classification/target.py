@@ -12,7 +12,7 @@ from stacklab.core.target import Target, TargetUser
 ROUNDING_IN_PROBABILITIES = 1e-6
 _KNOWN_PACKAGES = ("sklearn.", "xgboost.", "lightgbm.", "catboost.", "stacklab.learners.estimators")
 _NAMES_A_CLASS = ("class_names", "class_prior", "priors", "pos_label", "constant", "scoring")
-"""The ends of the names of parameters that can speak of classes, but for their weights."""
+"""Endings of the names of parameters whose values can name a class. Class weights are handled separately."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class ClassTarget(Target):
         return np.searchsorted(self.present, y) if as_codes else self.classes[y]
 
     def adapted(self, estimator: Any) -> Any:
-        """One against one, an SVM has a decision value for each pair of classes, and not for each class."""
+        """Make an SVM give one decision value for each class, and not one for each pair of classes."""
         for part in parts_of(estimator):
             if getattr(part, "__dict__", {}).get("decision_function_shape") == "ovo":
                 part.decision_function_shape = "ovr"
@@ -101,7 +101,10 @@ class ClassTarget(Target):
         return self._padded(np.maximum(proba, 0) / proba.sum(axis=1, keepdims=True), 0.0, columns)
 
     def _columns(self, estimator: Any) -> np.ndarray:
-        """The classes of its output. One that is frozen, or does not sort them, says which they are."""
+        """The classes of the estimator's output columns.
+
+        A frozen estimator, or one that does not sort them, names them.
+        """
         own = np.ravel(getattr(estimator, "classes_", []))
         if np.array_equal(own, self.encode(self.present, estimator)):
             return self.present
@@ -117,7 +120,10 @@ class ClassTarget(Target):
         return padded
 
     def _expects_codes(self, part: Any) -> bool:
-        """XGBoost takes nothing else. And scikit-learn's stacks pass codes, so a `class_weight` may name those."""
+        """Whether the estimator needs classes coded as 0, 1, 2 and so on.
+
+        XGBoost takes nothing else. scikit-learn's stacks pass such codes too, so a `class_weight` may name them.
+        """
         weights = getattr(part, "__dict__", {}).get("class_weight")
         names_codes = isinstance(weights, dict) and not set(weights) <= set(self.classes.tolist())
         return names_codes or any(kind.__module__.startswith("xgboost.") for kind in type(part).__mro__)
@@ -131,7 +137,7 @@ class DecisionTarget(ClassTarget):
 
 
 def takes_any_coding(user: TargetUser) -> bool:
-    """Whether the estimator is known to read nothing into the labels, so that their codes may have any order."""
+    """Whether the estimator is known to treat all labels alike, so that the order of their codes does not matter."""
     estimator = user.estimator
     if any(name.endswith(_NAMES_A_CLASS) for name in user.searched):
         return False

@@ -40,11 +40,11 @@ class Classification(Task):
 
     labels: np.ndarray
     positive: int = 1
-    """Of two classes, the position of the one of interest."""
+    """The position of the positive class, if there are two classes."""
     cut: float | None = None
-    """The probability of it from which on it is the answer. With None, the likeliest class is."""
+    """The probability from which the positive class is the answer. With None, the likeliest class is the answer."""
     on_a_tie: int = 0
-    """Of two classes that are equally likely, the position of the answer: the one that is not of interest."""
+    """The position of the class that wins when two are equally likely. It is the negative class."""
 
     def __str__(self) -> str:
         return f"{self.width} classes"

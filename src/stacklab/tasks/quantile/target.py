@@ -10,7 +10,7 @@ from stacklab.tasks.regression.target import NumericTarget
 
 @dataclass(frozen=True)
 class QuantileTarget(NumericTarget):
-    """Every scale keeps the order of the values, and so their quantiles."""
+    """Scaling the target keeps the order of its values, so quantiles can be scaled back."""
 
     width: int
 
