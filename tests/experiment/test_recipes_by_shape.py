@@ -88,8 +88,8 @@ def test_the_recipe_for_large_tables_runs_and_ships(target):
     recipe = yaml.safe_load((CONF / "experiment" / "best.yaml").read_text())
     recipe["by_shape"][1]["above_rows"] = recipe["by_shape"][2]["above_rows"] = 100
     write("conf/experiment/small.yaml", yaml.safe_dump(recipe))
-    quick = [f"learner.{name}.early_stopping=2" for name in ("lightgbm", "catboost")] + ["learner.mlp.params.steps=50"]
-    quick += ["learner.lightgbm.params.n_estimators=20", "learner.catboost.params.iterations=9"]
+    quick = [f"learner.{name}.early_stopping=2" for name in ("lightgbm", "catboost")] + ["learner.mlp.params.steps=10"]
+    quick += ["learner.lightgbm.params.n_estimators=4", "learner.catboost.params.iterations=3"]
     options = ["experiment=small", f"data.target={target}", "splits.n=1", "folds.k=2", "n_jobs=1", "output=out"]
     printed = call("-cd", "conf", *FILE, *options, *quick).stdout
     assert "Free text: note" in printed

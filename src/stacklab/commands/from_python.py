@@ -27,9 +27,9 @@ def run(
 ) -> Result | list[Result]:
     """Do what `stacklab run` does with these arguments, and return the result; with `-m`, a list of results.
 
-    `overrides` may also be a dict, such as `{"data.target": "price"}`. `data`
-    takes the place of a file. A result has `verdict`, `run_id` and a DataFrame for each result table. If jobs of a
-    sweep fail, the others are still run and logged, and then an error names the failed ones.
+    `overrides` may also be a dict, such as `{"data.target": "price"}`. `data` takes the place of a file. A result has
+    `verdict`, `run_id` and a DataFrame for each result table. If jobs of a sweep fail, the others are still run and
+    logged, and then an error names the failed ones.
     """
     request = _request(overrides)
     if data is not None:

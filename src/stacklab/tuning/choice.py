@@ -7,6 +7,7 @@ import numpy as np
 from stacklab.learners.evaluation import Evaluator, TrialPredictions
 
 _BLOCKS_OF_ROWS = 12
+"""The standard error comes from blocks of the held-out rows, since a metric such as ROC AUC has no loss per row."""
 
 
 def beats_by_margin(evaluator: Evaluator, trial: TrialPredictions, start: TrialPredictions, margin: float) -> bool:
