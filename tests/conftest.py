@@ -40,6 +40,14 @@ def own_folder(tmp_path, monkeypatch):
             del sys.modules[name]
 
 
+@pytest.fixture(autouse=True)
+def same_draws():
+    """An estimator without a `random_state` draws from NumPy's global generator, and must not fail by chance."""
+    import numpy as np
+
+    np.random.seed(0)
+
+
 def yaml_files(folder):
     return {file.relative_to(folder): file.read_bytes() for file in sorted(folder.rglob("*.yaml")) if file.is_file()}
 
