@@ -4,7 +4,6 @@ import pkgutil
 from typing import Any
 
 from stacklab.learners.adapters.base import Adapter
-from stacklab.learners.names import library_of
 
 # They are named, and not imported, so that a worker imports only the libraries that it needs.
 _BY_LIBRARY = {
@@ -22,5 +21,7 @@ _BY_CLASS = {
 def adapter_for(estimator: Any, is_users: bool) -> type[Adapter]:
     """The adapter of the estimator's library or class. A user's own estimator gets only that of its library."""
     kind = type(estimator)
-    name = _BY_LIBRARY.get(library_of(kind) or "") or (None if is_users else _BY_CLASS.get(kind.__name__))
+    packages = [base.__module__.partition(".")[0] for base in kind.__mro__]
+    of_class = None if is_users else _BY_CLASS.get(kind.__name__)
+    name = next((_BY_LIBRARY[package] for package in packages if package in _BY_LIBRARY), of_class)
     return Adapter if name is None else pkgutil.resolve_name(f"{__name__}.{name}")
