@@ -17,6 +17,7 @@ from tests.processes import BLANK_REPORTS
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"):
     os.environ.setdefault(variable, "1")
 gc.set_threshold(100_000)  # The imports make a million lasting objects, which each full collection would walk.
+_installed_modules = set()  # There are thousands, so each is looked at only once.
 
 
 def pytest_configure(config):
@@ -35,9 +36,11 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.delenv("MLFLOW_EXPERIMENT_NAME", raising=False)
     scratch = str(tmp_path.parent)
     monkeypatch.setattr(sys, "path", [folder for folder in sys.path if not folder.startswith(scratch)])
-    for name, module in list(sys.modules.items()):
-        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(scratch):
+    for name in sys.modules.keys() - _installed_modules:
+        if str(getattr(sys.modules.get(name), "__dict__", {}).get("__file__")).startswith(scratch):
             del sys.modules[name]
+        else:
+            _installed_modules.add(name)
 
 
 @pytest.fixture(autouse=True)
