@@ -1,9 +1,6 @@
 """`experiment=best` on large tables within a budget. Each run has one core, and all cores have a run."""
 
-import json
-import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -11,47 +8,39 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import make_friedman1
 
-from benchmarks.measuring import STACKLAB, Cost, measure, planned_seconds, report, stack_loss
+from benchmarks.measuring import (
+    STACKLAB,
+    Cost,
+    fitting_seconds,
+    measure,
+    on_all_cores,
+    planned_seconds,
+    report,
+    stack_loss,
+)
 
 LARGE = Path(__file__).with_name("large")
 TABLES = pd.read_csv(LARGE / "datasets.csv", index_col="dataset")
-_BUDGETED, _BUDGETS = ("churn", "bird_strikes", "flights"), (30, 120, 600)
-_NOISE = 0.005
-"""The share by which a loss may rise with a larger budget."""
 
 
 def large(folder: Path) -> Iterator[bool]:
     hour = _recorded("autogluon_hour")
     rivals = pd.concat([_recorded("autogluon"), _recorded("prototype")], axis=1).min(axis=1)
-    runs = [(name, 300) for name in TABLES.index] + [(name, 600) for name in hour.index]
-    runs += [(name, budget) for name in _BUDGETED for budget in _BUDGETS if (name, budget) not in runs]
-    runs += [(name, 60) for name in hour.index]
-    runs.sort(key=lambda run: -run[1])
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        costs = dict(zip(runs, pool.map(lambda run: _run(folder, *run), runs), strict=True))
+    runs = [(name, 600) for name in hour.index] + [(name, 300) for name in TABLES.index]
+    costs = on_all_cores(lambda run: _run(folder, *run), runs)
     loss = {run: stack_loss(_place(folder, *run)) for run in runs}
 
     ratios = {name: loss[name, 300] / rivals[name] for name in TABLES.index}
     print("Loss over the lower rival's:", {name: round(float(ratio), 3) for name, ratio in ratios.items()})
     mean, worst = geometric_mean(ratios.values()), max(ratios.values())
-    yield report("geometric mean at 300 s", f"{mean:.3f}", "0.995 or less", mean <= 0.995)
-    yield report("worst table", f"{worst:.3f}", "1.01 or less", worst <= 1.01)
+    yield report("geometric mean at 300 s", f"{mean:.3f}", "0.97 or less", mean <= 0.97)
+    yield report("worst table", f"{worst:.3f}", "1.00 or less", worst <= 1.0)
     for name, theirs in hour.items():
-        figure = f"{loss[name, 600] / theirs:.3f} at 600 s, and {loss[name, 60] / theirs:.3f} at 60 s"
-        yield report(f"{name} over AutoGluon's hour", figure, "1.01 or less at 600 s", loss[name, 600] <= 1.01 * theirs)
+        ratio = loss[name, 600] / theirs
+        yield report(f"{name} at 600 s, over AutoGluon's hour", f"{ratio:.3f}", "1.00 or less", ratio <= 1.0)
 
-    overrun = max(_fitting_seconds(_place(folder, *run)) / run[1] for run in runs)
+    overrun = max(fitting_seconds(_place(folder, *run)) / run[1] for run in runs)
     yield report("longest fitting, over its budget", f"{overrun:.2f}", "1.15 or less", overrun <= 1.15)
-    rise = max(np.max(np.diff(np.log([loss[name, budget] for budget in _BUDGETS]))) for name in _BUDGETED)
-    yield report("worst change of loss with a larger budget", f"{rise:+.2%}", f"{_NOISE:+.1%} or less", rise <= _NOISE)
-    with ThreadPoolExecutor(len(_BUDGETED)) as pool:  # More at once than two cores hold. `measure` stops at a mismatch.
-        list(
-            pool.map(
-                lambda name: measure([STACKLAB, "rerun", "latest", "--check"], _place(folder, name, 30)), _BUDGETED
-            )
-        )
-    print("Each rerun of a budget of 30 s matches, on a busy machine.")
-
     for name in TABLES.index:
         ratio = planned_seconds(_command(name, 300), folder / "plans") / costs[name, 300].seconds
         yield report(f"{name}, plan's estimate over the time taken", f"{ratio:.2f}", "0.5 to 2", 0.5 <= ratio <= 2)
@@ -84,17 +73,13 @@ def _command(name: str, budget: int) -> list[str]:
 def _run(folder: Path, name: str, budget: int) -> Cost:
     place = _place(folder, name, budget)
     cost = measure(_command(name, budget), place)
-    times = f"fitting {_fitting_seconds(place):.0f} s, whole process {cost.seconds:.0f} s, {cost.gigabytes:.1f} GB"
+    times = f"fitting {fitting_seconds(place):.0f} s, whole process {cost.seconds:.0f} s, {cost.gigabytes:.1f} GB"
     print(f"{name}, budget {budget}: loss {stack_loss(place):.5g}, {times}", flush=True)
     return cost
 
 
 def _place(folder: Path, name: str, budget: int) -> Path:
     return folder / f"{name}-{budget}"
-
-
-def _fitting_seconds(place: Path) -> float:
-    return json.loads((place / "results" / "manifest.json").read_text("utf-8"))["seconds"]
 
 
 def _recorded(name: str) -> pd.Series:

@@ -1,13 +1,17 @@
 """Running a whole process, and what it cost."""
 
-import contextlib
+import json
+import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 import psutil
@@ -18,7 +22,9 @@ STACKLAB = str(Path(sys.executable).with_name("stacklab"))
 SUITE = Path(__file__).with_name("suite")
 DATASETS = pd.read_csv(SUITE / "datasets.csv", index_col="dataset")
 
-_SECONDS_BETWEEN_SAMPLES = 0.25
+_SECONDS_BETWEEN_SAMPLES, _SECONDS_BETWEEN_LOOKS = 0.25, 0.01
+
+Job, Result = TypeVar("Job"), TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -34,18 +40,32 @@ class Cost:
 def measure(command: list[str], folder: Path) -> Cost:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        cpu_before, started, peak = _cpu_of_children(), time.perf_counter(), 0
+        started, sampled, peak = time.perf_counter(), 0.0, 0
         process = subprocess.Popen(command, cwd=folder, stdout=out, stderr=err)
-        while process.returncode is None:
-            peak = max(peak, _resident_bytes(process.pid))
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(_SECONDS_BETWEEN_SAMPLES)
-        seconds = time.perf_counter() - started
+        # Only `wait4` tells the CPU time of one process while others run beside it.
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            if time.perf_counter() - sampled > _SECONDS_BETWEEN_SAMPLES:
+                sampled, peak = time.perf_counter(), max(peak, _resident_bytes(process.pid))
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        seconds, (_, status, usage) = time.perf_counter() - started, ended
+        process.returncode = os.waitstatus_to_exitcode(status)
         out.seek(0)
         err.seek(0)
         if process.returncode:
             raise SystemExit(f"{' '.join(command)} failed:\n{err.read()}")
-        return Cost(seconds, _cpu_of_children() - cpu_before, peak / 1e9, out.read())
+        return Cost(seconds, usage.ru_utime + usage.ru_stime, peak / 1e9, out.read())
+
+
+def on_all_cores(run: Callable[[Job], Result], jobs: Iterable[Job]) -> dict[Job, Result]:
+    """Each core takes the next job."""
+    jobs = list(jobs)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return dict(zip(jobs, pool.map(run, jobs), strict=True))
+
+
+def fitting_seconds(folder: Path) -> float:
+    """The part of the run in `folder` that a budget covers."""
+    return json.loads((folder / "results" / "manifest.json").read_text("utf-8"))["seconds"]
 
 
 def planned_seconds(command: list[str], folder: Path) -> float:
@@ -78,11 +98,6 @@ def stack_loss(folder: Path) -> float:
 def report(what: str, figure: str, target: str, met: bool) -> bool:
     print(f"{'met   ' if met else 'MISSED'}  {what}: {figure} (target: {target})", flush=True)
     return met
-
-
-def _cpu_of_children() -> float:
-    times = psutil.Process().cpu_times()
-    return times.children_user + times.children_system
 
 
 def _resident_bytes(pid: int) -> int:

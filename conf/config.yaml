@@ -9,6 +9,7 @@ defaults:
   - experiment@_global_: null
 
 learners: [ridge, knn, svm, random_forest, xgboost]
+portfolio: [] # what the word `portfolio` in learners stands for
 layers: []
 meta: null # nnls for regression, greedy for classification, simplex for quantiles
 member_output: proba

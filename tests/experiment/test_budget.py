@@ -1,6 +1,10 @@
 """Whole runs under a budget. Only the fits move the clock, so nothing depends on the machine's speed."""
 
+import contextlib
 import json
+import math
+import signal
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,14 +13,16 @@ import pandas as pd
 import pytest
 import yaml
 
-from stacklab.execution import budget
-from stacklab.scheduling import costs
+from stacklab.execution import ledger
+from stacklab.execution.signals import OutOfTime, time_limit
+from stacklab.report.run_notes import budget_note
+from stacklab.scheduling import costs, decisions
 from stacklab.stacking import units
 from stacklab.tracking.location import locate
 from stacklab.tracking.runs import find_run
 from stacklab.tracking.store import open_store
 from tests.commands import call
-from tests.experiment.lab import FILE, assert_same, evaluate, probe, save, table, write
+from tests.experiment.lab import FILE, assert_same, evaluate, job, probe, save, score, table, write
 
 RUN = [*FILE, "splits.n=2", "folds.k=2", "n_jobs=1", "tuning.trials=6", "tuning.inner_folds=2", "cache=false"]
 MIXED = [*RUN, "learners=[xgboost,ridge,random_forest]"]
@@ -25,7 +31,7 @@ MIXED = [*RUN, "learners=[xgboost,ridge,random_forest]"]
 class Clock:
     """Each unit takes `slow` times its estimate."""
 
-    now, slow = 0.0, 1.0
+    now, slow, killed_at = 0.0, 1.0, math.inf
 
     def monotonic(self):
         return self.now
@@ -36,11 +42,13 @@ def clock(monkeypatch):
     clock = Clock()
 
     def work(number, unit):
+        if clock.now > clock.killed_at:
+            raise KeyboardInterrupt
         result, seconds = units.compute(unit), clock.slow * costs.unit_seconds(unit)
         clock.now += seconds
         return number, replace(result, seconds=seconds)
 
-    monkeypatch.setattr(budget, "time", clock)
+    monkeypatch.setattr(ledger, "time", clock)
     monkeypatch.setattr(costs, "slowness", lambda: 10.0)
     monkeypatch.setattr("stacklab.execution.executors.work", work)
     save(table(400))
@@ -118,3 +126,96 @@ def test_when_all_that_it_can_afford_fails_a_learner_that_was_left_out_is_fitted
     assert set(result.failures["learner"]) == {"first", "second"}
     assert set(result.members["member"]) == {"tree"}
     assert result.config["amounts"]["random_forest"] is None
+
+
+PORTFOLIO = """
+defaults: [{override /tuning: shared}]
+learners: [portfolio]
+test_predictions: fold_average
+meta: pool
+learner:
+  quick:
+    base: lightgbm
+    params: {n_estimators: 5, num_leaves: 4, min_child_samples: 5, colsample_bytree: 0.6, extra_trees: true}
+  dear: {base: linear, preprocess: none, regression: {_target_: mine.Dear}}
+portfolio: [{rows: 300, order: [linear, quick, mean, dear, tree, ridge, knn, lasso]}]
+"""
+DEAR = """
+from sklearn.linear_model import LinearRegression
+from stacklab import Cost
+class Dear(LinearRegression):
+    fit_cost = Cost(0.1, 2000)
+"""
+
+
+def from_portfolio(*overrides):
+    write("conf/experiment/listed.yaml", PORTFOLIO)
+    write("mine.py", DEAR)
+    options = ["splits.n=2", "folds.k=2", "n_jobs=1", "tuning.trials=2", "cache=false"]
+    return evaluate(*FILE, "experiment=listed", *options, *overrides, config_dir="conf")
+
+
+def fitted(result):
+    return {name: own for name, own in result.config["amounts"].items() if own is not None}
+
+
+def test_without_a_budget_a_portfolio_gives_the_same_members_on_any_machine(clock, monkeypatch):
+    monkeypatch.setattr(costs, "slowness", lambda: 1000.0)
+    result = from_portfolio("learners=[elastic_net,portfolio]")
+    members = " ".join(result.members["member"].unique())
+    assert members == "elastic_net linear quick mean tree ridge knn lasso"
+    assert budget_note(result).startswith("The run took 7 of the 8 members of the portfolio. A larger budget")
+
+
+def test_a_larger_budget_buys_more_whole_members_and_then_repeats_them(clock):
+    few = from_portfolio("budget=3")
+    assert 0.8 * 3 <= clock.now + 2 * costs.scoring_seconds(next(job(*RUN).experiment.split_data()), 6) <= 1.15 * 3
+    assert 2 <= len(fitted(few)) < 7
+    assert not any("rows" in own for own in fitted(few).values())
+
+    every = from_portfolio("budget=99999")
+    assert fitted(every) == {name: {"repeats": 4} if name == "quick" else {} for name in every.config["amounts"]}
+    assert budget_note(every).endswith("More members would not help.")
+    assert_same(every, from_portfolio("amounts={dear:{},quick:{repeats:4}}"))
+    assert (score(every, "quick") != score(few, "quick")).all()
+
+
+@pytest.mark.parametrize(
+    "run", [lambda *more: evaluate(*MIXED, "budget=15", *more), lambda *more: from_portfolio("budget=8", *more)]
+)
+def test_a_killed_run_goes_on_with_its_amounts_and_the_rest_of_its_time(clock, run):
+    whole = run()
+    taken, clock.now = clock.now, 0.0
+    clock.killed_at = taken / 2
+    with pytest.raises(KeyboardInterrupt):
+        run("cache=true")
+    made, clock.killed_at = len(list(Path().glob("**/cache/*/*.npz"))) - 1, math.inf
+    resumed = run("cache=true")
+    assert resumed.manifest.cache_hits >= made - 3 > 5  # Each of three learners had a small fit for its pace.
+    assert clock.now <= 1.1 * taken
+    assert fitted(resumed).keys() == fitted(whole).keys()
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_fit_that_never_ends_is_given_up_for_one_that_does(monkeypatch, n_jobs):
+    monkeypatch.setattr(decisions, "_SECONDS_TO_START", 0.3)
+    save(table())
+    Path("gate").mkdir()
+    stuck = [probe("stuck", "Gated"), "learner.stuck.worth=1000", "learners=[stuck,linear]"]
+    result = evaluate(*RUN, *stuck, f"n_jobs={n_jobs}", "budget=0.5")
+    assert result.config["amounts"]["stuck"] is None
+    assert set(result.members["member"]) == {"linear"}
+    assert result.failures.empty
+
+
+@pytest.mark.parametrize("raised", [None, KeyboardInterrupt, ValueError])
+def test_a_time_limit_ends_a_block_that_catches_it(raised):
+    def stubborn():
+        with contextlib.suppress(BaseException):
+            time.sleep(60)
+        if raised:
+            raise raised
+
+    with pytest.raises(OutOfTime), time_limit(0.01):
+        stubborn()
+    assert signal.getsignal(signal.SIGALRM) == signal.SIG_DFL

@@ -10,6 +10,7 @@ from scipy.optimize import nnls
 from sklearn.metrics import root_mean_squared_error
 
 from stacklab.core.errors import StacklabWarning
+from stacklab.preprocessing.engineered import STEPS
 from tests.experiment.lab import FILE, QUICK, SMALL, TUNED, evaluate, probe, save, score, table
 
 GIVEN = [*FILE, "splits.path=sides.csv", "folds.k=2", "n_jobs=1", "cache=false", "tuning.trials=3"]
@@ -136,3 +137,29 @@ def test_selecting_among_noise_features_stays_at_chance():
     learner = f"learner.picky={{classification:{{_target_:sklearn.pipeline.Pipeline,steps:{steps}}},preprocess:none}}"
     result = evaluate(*QUICK, learner, "learners=picky", "splits.n=1", "folds.k=5", "cache=false")
     assert score(result, "picky", "cv_accuracy") < 0.7  # Selecting on all the rows gives about 1.
+
+
+@pytest.mark.filterwarnings("ignore::stacklab.core.errors.StacklabWarning")
+@pytest.mark.parametrize("classes", [False, True])
+def test_engineered_features_find_nothing_in_noise_whose_rows_of_features_repeat(classes):
+    """A learner that could read its target off a feature would be far better than chance out of fold, or far worse."""
+    rng = np.random.default_rng(0)
+    records = pd.DataFrame(rng.normal(size=(150, 3)), columns=list("abc")).assign(
+        shop=rng.choice(list("pqrstuvwxy"), 150)
+    )
+    frame = records.sample(600, replace=True, random_state=0).assign(y=rng.normal(size=600))
+    save(frame.assign(y=np.where(frame["y"] > 0, "up", "down")) if classes else frame)
+    steps = {name: f"{{{name}:{{count:8}}}}" for name in STEPS} | {"chosen": "{subset_means:{count:8,tries:8}}"}
+    learners = {name: f"base:ridge,preprocess:[{step},robust]" for name, step in steps.items()}
+    learners["trees"] = f"base:lightgbm,preprocess:[{','.join(steps.values())},crossed],params:{{n_estimators:30}}"
+    learners["network"] = f"base:periodic_mlp,preprocess:[{steps['chosen']},embedded],params:{{steps:60,width:16}}"
+    defined = [f"learner.{name}={{{keys},most_trials:1}}" for name, keys in learners.items()]
+    recipe = ["experiment=best", f"learners=[{','.join(learners)}]", "splits.n=1", "splits.test_size=0.5", "folds.k=3"]
+    result = evaluate(*FILE, *defined, *recipe, "n_jobs=1", "cache=false")
+    assert result.failures.empty
+    scores = result.scores.set_index(["metric", "method"])["value"]
+    for side in ("cv", "test"):
+        if classes:  # The standard error of an AUC on 300 rows is 0.033.
+            assert scores[f"{side}_roc_auc"].between(0.39, 0.61).all()
+        else:
+            assert scores[f"{side}_r2"].between(-0.2, 0.03).all()

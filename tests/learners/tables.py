@@ -21,6 +21,7 @@ QUICKER = {
     "catboost": {"iterations": 15, "learning_rate": 0.4, "border_count": 32},
     "lightgbm": {"n_estimators": 25, "learning_rate": 0.15},
     "mlp": {"steps": 60, "width": 24, "learning_rate": 0.03},
+    "periodic_mlp": {"steps": 60, "width": 16, "depth": 2},
     "gaussian_process": {"max_iter": 8},
 }
 """Smaller models, for the tests that fit every learner many times."""

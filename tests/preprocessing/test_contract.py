@@ -15,6 +15,7 @@ from scipy import sparse
 from stacklab.core.rows import Rows, take_features
 from stacklab.preprocessing import steps
 from stacklab.preprocessing.encoding import Encoder
+from stacklab.preprocessing.engineered import STEPS
 from stacklab.preprocessing.recipes import KEEPING_SPARSE, RECIPES, Needs
 from stacklab.preprocessing.step import Output, Step
 from stacklab.preprocessing.steps.drop_columns import DropColumns
@@ -60,6 +61,8 @@ CASES = {name: Case(recipe(NEEDS)) for name, recipe in RECIPES.items()} | {
     "fewer_columns": Case([DropColumns(["day"]), *RECIPES["native"](NEEDS), Screen(4)]),
     "stays_sparse": Case(KEEPING_SPARSE["scaled"], as_sparse),
     "kernel": Case([KernelColumns()], as_kernel),
+    "engineered": Case([*(step(count=12) for step in STEPS.values()), *RECIPES["crossed"](NEEDS)]),
+    "chosen_subsets": Case([STEPS["subset_means"](count=8, tries=6), *RECIPES["robust"](NEEDS)]),
 }
 """A step that no recipe lists needs a case of its own here."""
 each_case = pytest.mark.parametrize("case", CASES)

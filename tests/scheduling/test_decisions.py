@@ -1,5 +1,6 @@
 """The budget's decisions, on made-up learners. No model is fitted and no clock is read."""
 
+import math
 from dataclasses import dataclass
 
 import pytest
@@ -40,7 +41,7 @@ def play(works, budget, slowdown=1.0):
     left, rows, true = budget, {}, Pace(slowdown)
     turns = decisions.in_turn_order(decisions.admitted(works, [work.name for work in works], left))
     for number, work in enumerate(turns):
-        turn, attempts = decisions.turn_of(work, turns[number + 1 :], left, budget, is_needed=not rows), []
+        turn, attempts = decisions.turn_of(work, turns[number + 1 :], left, budget, None if rows else []), []
         while isinstance(step := decisions.next_step(work, turn, attempts, left), Amounts):
             if not attempts or step != attempts[-1].amounts:
                 left -= work.seconds(step, true) / FITS
@@ -83,18 +84,20 @@ def test_any_budget_gives_one_member():
 
 def test_a_learner_that_proves_too_slow_is_left_out_unless_it_is_needed():
     work, slow = Toy("a", 10), [Attempt(Amounts(rows=100), Pace(slowdown=20))]
-    assert decisions.next_step(work, Turn(0, 0, is_needed=False), slow, 21) is Outcome.LEAVE_OUT
-    assert decisions.next_step(work, Turn(0, 0, is_needed=True), slow, 45) == Amounts(rows=200)
+    assert decisions.next_step(work, Turn(0, 0, 0), slow, 21) is Outcome.LEAVE_OUT
+    assert decisions.next_step(work, Turn(0, 0, -math.inf, is_needed=True), slow, 45) == Amounts(rows=200)
 
 
 def test_a_fit_that_might_never_stop_early_is_cut_so_that_it_still_ends_in_time():
     assert play([Toy("a", 50, worst_case=40)], 100)[0] == {"a": 450}
 
 
-def test_only_a_learner_that_the_stack_can_do_without_is_interrupted():
-    assert decisions.is_overdue(Turn(0, 0, is_needed=False), -10, 100)
-    assert not decisions.is_overdue(Turn(0, 0, is_needed=False), -1, 100)
-    assert not decisions.is_overdue(Turn(0, 0, is_needed=True), -10, 100)
+def test_a_learner_overruns_the_budget_only_while_no_other_could_stand_in_for_less():
+    def gives_up_at(stand_ins):
+        return decisions.turn_of(Toy("a", 10), [], 100, 100, stand_ins).gives_up_at
+
+    assert -15 < gives_up_at(None) == gives_up_at([Toy("quick", 1)]) < 0
+    assert -math.inf == gives_up_at([]) < gives_up_at([Toy("slow", 4000)]) < -1000
 
 
 @given(

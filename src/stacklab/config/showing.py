@@ -14,7 +14,7 @@ from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.experiment.settings import Settings
 from stacklab.learners.catalog import block_at
 
-_NAMING_KEYS = ("learners", "layers", "meta", "metric", "extra_metrics", "by_shape")
+_NAMING_KEYS = ("learners", "portfolio", "layers", "meta", "metric", "extra_metrics", "by_shape")
 
 
 def config_text(arguments: Sequence[str], files: UserFiles, part: str, package: str | None, resolve: bool) -> str:

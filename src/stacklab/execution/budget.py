@@ -1,47 +1,22 @@
-"""Fitting a stack's members within a number of seconds. This reads the clock and runs fits; `scheduling` decides."""
+"""Fitting a stack's members within a number of seconds. This runs the fits; `scheduling` decides."""
 
-import hashlib
-import time
-from collections.abc import Generator
-from contextlib import closing
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
 
-from stacklab.execution.cache import unit_keys
+from stacklab.execution.ledger import Ledger
+from stacklab.execution.timed_fits import Fits, Fitter
 from stacklab.execution.unit_runner import UnitRunner
 from stacklab.learners.amounts import Amounts
-from stacklab.scheduling import decisions
-from stacklab.scheduling.costs import scoring_seconds
-from stacklab.scheduling.decisions import Attempt, Outcome, Pace, Turn
-from stacklab.scheduling.workload import Workload, measured_pace
+from stacklab.scheduling import decisions, portfolio
+from stacklab.scheduling.decisions import Attempt, Outcome, Pace
+from stacklab.scheduling.workload import Workload, likely_pace
 from stacklab.stacking.layers import FirstStage, fit_members
-from stacklab.stacking.members import Done, failures, plan_units
+from stacklab.stacking.members import failures
 from stacklab.stacking.spec import StackSpec
 from stacklab.stacking.split_data import SplitData
-from stacklab.stacking.units import Unit, UnitResult
 
 AmountsByLearner = dict[str, Amounts | None]
 """None stands for a learner that is left out."""
-
-
-@dataclass(frozen=True)
-class _Fitted:
-    amounts: Amounts
-    by_split: list[Done]
-
-    @property
-    def has_failed(self) -> bool:
-        return any(map(failures, self.by_split))
-
-
-@dataclass(frozen=True)
-class _Clock:
-    budget: float
-    deadline: float
-
-    @property
-    def left(self) -> float:
-        return self.deadline - time.monotonic()
 
 
 def fit_within(
@@ -49,81 +24,165 @@ def fit_within(
 ) -> tuple[AmountsByLearner, Generator[tuple[int, FirstStage], None, None]]:
     """The amounts that the budget bought, and each split's members as `fit_members` gives them.
 
-    The cache keeps the amounts, so the same command does the same work again.
+    The cache keeps the amounts, so the same command does the same work again, or finishes what a killed one began.
     """
-    key = _cache_key(budget, spec, splits, run.workers) if run.cache else ""
-    if run.cache and (known := run.cache.get(key)):
-        amounts = {name: None if own is None else Amounts(**own) for name, own in known.params[0].items()}
+    ledger = Ledger.opened(budget, spec, splits, run.cache, run.workers)
+    stages = None if ledger.is_closed else _fit_layers(spec, splits, Fitter(run, ledger))
+    amounts = {learner.name: ledger.amounts.get(learner.name) for learner in spec.learners}
+    if stages is None:
         return amounts, fit_members(spec.within(amounts), splits, run)
-    amounts, stages = _fit_layers(budget, spec, splits, run)
-    if run.cache:
-        run.cache.put(key, UnitResult(params=[{name: own and own.model_dump() for name, own in amounts.items()}]))
+    ledger.is_closed = True
+    ledger.save()
     return amounts, (pair for pair in enumerate(stages))
 
 
-def _fit_layers(
-    budget: float, spec: StackSpec, splits: list[SplitData], run: UnitRunner
-) -> tuple[AmountsByLearner, list[FirstStage]]:
-    scoring = sum(scoring_seconds(data, len(spec.learners)) for data in splits)
-    clock = _Clock(budget, time.monotonic() + decisions.fitting_seconds(budget, scoring))
-    works = {each.name: Workload(each.for_rows(spec.sized_for), splits, spec, run.workers) for each in spec.learners}
-    waiting = decisions.admitted(list(works.values()), [learner.name for learner in spec.layers[0]], clock.left)
+def _fit_layers(spec: StackSpec, splits: list[SplitData], fitter: Fitter) -> list[FirstStage]:
+    def workloads(depth: int, inputs: list[SplitData]) -> list[Workload]:
+        return [
+            Workload(each.for_rows(spec.sized_for), inputs, spec, fitter.run.workers) for each in spec.layers[depth]
+        ]
+
     stages = [FirstStage(spec, data) for data in splits]
-    fitted: dict[str, _Fitted] = {}
-    for learners in spec.layers:
-        inputs = [stage.next_data() for stage in stages]
-        layer = {each.name: Workload(works[each.name].learner, inputs, spec, run.workers) for each in learners}
-        turns = decisions.in_turn_order([layer[work.name] for work in waiting if work.name in layer])
-        waiting = [work for work in waiting if work.name not in layer]
-        for number, work in enumerate(turns):
-            is_needed = all(each.has_failed for each in fitted.values())
-            fitted |= _take_turn(work, [*turns[number + 1 :], *waiting], clock, run, is_needed=is_needed)
-        for work in decisions.in_reserve_order([work for work in layer.values() if work.name not in fitted]):
-            if _all_failed_on_a_split([fitted[name] for name in layer if name in fitted]):
-                fitted |= _take_turn(work, waiting, clock, run, is_needed=True)
-        if members := [fitted[name] for name in layer if name in fitted]:
+    for depth in range(len(spec.layers)):
+        above = [work for higher in range(depth + 1, len(spec.layers)) for work in workloads(higher, splits)]
+        works = workloads(depth, [stage.next_data() for stage in stages])
+        if members := _LayerFitting(works, above, fitter, is_first=depth == 0).fit():
             for number, stage in enumerate(stages):
-                stage.add_layer([pair for each in members for pair in each.by_split[number]])
-    return {name: fitted[name].amounts if name in fitted else None for name in works}, stages
+                stage.add_layer([pair for fits in members for pair in fits.done(number)])
+    return stages
 
 
-def _take_turn(
-    work: Workload, later: list[Workload], clock: _Clock, run: UnitRunner, *, is_needed: bool
-) -> dict[str, _Fitted]:
-    """The learner's fits under its name, or nothing if there was no time for it."""
-    turn = decisions.turn_of(work, later, clock.left, clock.budget, is_needed=is_needed)
-    attempts: list[Attempt] = []
-    while isinstance(step := decisions.next_step(work, turn, attempts, clock.left), Amounts):
-        if not attempts or step != attempts[-1].amounts:
-            plans = work.units(step)
-            units = list(chain.from_iterable(plans))
-            first = _in_order(units, dict(run(units[: run.workers])))
-            pace = measured_pace(first, attempts[-1].pace if attempts else Pace())
-        attempts.append(Attempt(step, pace))
-    if step is Outcome.LEAVE_OUT or (rest := _run_until_overdue(units[len(first) :], turn, clock, run)) is None:
-        return {}
-    done = iter(first + rest)
-    return {work.name: _Fitted(attempts[-1].amounts, [list(islice(done, len(plan))) for plan in plans])}
+@dataclass
+class _LayerFitting:
+    """Spends one layer's part of the budget."""
 
+    works: list[Workload]
+    above: list[Workload]
+    """The learners of the higher layers, which need time too."""
+    fitter: Fitter
+    is_first: bool
+    fitted: dict[str, Fits] = field(default_factory=dict)
+    tried: set[str] = field(default_factory=set)
+    """The learners that have had a turn."""
 
-def _run_until_overdue(units: list[Unit], turn: Turn, clock: _Clock, run: UnitRunner) -> Done | None:
-    results = {}
-    with closing(run(units)) as finished:
-        for number, result in finished:
-            results[number] = result
-            if len(results) < len(units) and decisions.is_overdue(turn, clock.left, clock.budget):
-                return None
-    return _in_order(units, results)
+    @property
+    def ledger(self) -> Ledger:
+        return self.fitter.ledger
 
+    def fit(self) -> list[Fits]:
+        """The learners that were fitted, in the layer's order."""
+        self._resume()
+        listed = [Fits(work) for work in self.works if not work.is_in_portfolio]
+        members = [Fits(work) for work in self.works if work.is_in_portfolio]
+        leading = [fits.work for fits in listed + portfolio.leaders(members, self.ledger.left)]
+        if portfolio.is_ample([Fits(work) for work in [*self._unfitted(leading), *self.above]], self.ledger.left):
+            self._fit_whole([Fits(work) for work in self._unfitted(leading)])
+        self._take_turns(self._unfitted(leading))
+        self.ledger.set_aside = decisions.share_of(self.above, leading, self.ledger.left)
+        self._fit_whole([fits for fits in members if fits.work.name not in {*self.fitted, *self.tried}])
+        self._repeat()
+        for work in self._unfitted(self.works):
+            if decisions.deserves_another_turn(work, self._likely_pace(work), self.ledger.left, self.ledger.budget):
+                self._take_turn(work, later=[])
+        self.ledger.set_aside = 0.0
+        self._stand_in()
+        return self._members
 
-def _in_order(units: list[Unit], results: dict[int, UnitResult]) -> Done:
-    return [(units[number], results[number]) for number in sorted(results)]
+    def _resume(self) -> None:
+        """Finish the learners whose amounts a killed run had settled. The cache has most of their fits."""
+        settled = [Fits(work, own) for work in self.works if (own := self.ledger.amounts.get(work.name)) is not None]
+        self.fitter.make(finishing=settled, gives_up_at=self.ledger.last_moment)
+        self._keep_the_complete(settled)
 
+    def _fit_whole(self, waiting: list[Fits]) -> None:
+        """Fit as many as the time allows, in their order.
 
-def _all_failed_on_a_split(learners: list[_Fitted]) -> bool:
-    return any(all(map(failures, split)) for split in zip(*(each.by_split for each in learners), strict=True))
+        Each batch finishes some and starts the next. So every worker stays busy, and no learner is finished before its
+        first fits have shown that there is time for it.
+        """
+        started: list[Fits] = []
+        while True:
+            for fits in (each for each in waiting if not each.results):
+                fits.pace = self._likely_pace(fits.work, started)
+            finishing, starting = portfolio.next_batch(started, waiting, self.ledger.left)
+            if not (batch := finishing + starting):
+                return
+            self._settle(finishing)
+            longest = max(each.work.longest_fit(each.amounts, each.pace) for each in batch)
+            wait = decisions.longest_wait(longest, self.ledger.left)
+            self.fitter.make(finishing, starting, gives_up_at=self.ledger.last_moment, longest_wait=wait)
+            self._keep_the_complete(batch)
+            waiting = [fits for fits in waiting if fits not in starting]
+            started = [fits for fits in starting if fits.results and fits.missing]
 
+    def _repeat(self) -> None:
+        """Fit the portfolio's members that draw at random again, with other seeds."""
+        for repeats in range(1, portfolio.MOST_REPEATS):
+            sound = [fits for fits in self._members if fits.work.is_repeated and not fits.has_failed]
+            self._fit_whole([fits.once_more() for fits in sound if (fits.amounts.repeats or 1) == repeats])
 
-def _cache_key(budget: float, spec: StackSpec, splits: list[SplitData], workers: int) -> str:
-    keys = unit_keys([unit for data in splits for unit in plan_units(spec.learners, data, spec)])
-    return hashlib.sha256(repr((keys, spec.passthrough, budget, workers)).encode()).hexdigest()
+    def _take_turns(self, works: list[Workload]) -> None:
+        """Share the time by worth, and cut each learner's work to its share."""
+        if not works:
+            return
+        needed = [work.name for work in works] if self._has_no_member else []
+        admitted = decisions.admitted([*works, *self.above], needed, self.ledger.left)
+        turns = decisions.in_turn_order([work for work in admitted if work in works])
+        for number, work in enumerate(turns):
+            self._take_turn(work, later=[*turns[number + 1 :], *(each for each in admitted if each in self.above)])
+
+    def _stand_in(self) -> None:
+        """While the layer has no member on some split, fit another learner, whatever the time."""
+        while self._has_no_member and (unfitted := self._unfitted(self.works)):
+            untried = [work for work in unfitted if work.name not in self.tried]
+            self._take_turn(decisions.in_reserve_order(untried or unfitted)[0], later=[])
+
+    def _take_turn(self, work: Workload, later: list[Workload]) -> None:
+        self.tried.add(work.name)
+        others = [each for each in self._unfitted(self.works) if each.name not in self.tried]
+        turn = decisions.turn_of(
+            work, later, self.ledger.left, self.ledger.budget, others if self._has_no_member else None
+        )
+        fits, attempts = None, list[Attempt]()
+        while isinstance(step := decisions.next_step(work, turn, attempts, self.ledger.left), Amounts):
+            if fits is None or step != fits.amounts:
+                fits = Fits(work, step, fits.pace if fits else Pace())
+                self.fitter.make(starting=[fits], gives_up_at=turn.attempts_end_at)
+                if len(fits.results) < min(len(fits.units), work.workers):
+                    return
+            attempts.append(Attempt(step, fits.pace))
+        if fits and step is Outcome.FINISH:
+            self._settle([fits])
+            self.fitter.make(finishing=[fits], gives_up_at=turn.gives_up_at)
+            self._keep_the_complete([fits])
+
+    def _settle(self, batch: list[Fits]) -> None:
+        """From here on, a killed run goes on with these amounts."""
+        self.ledger.amounts |= {fits.work.name: fits.amounts for fits in batch if fits.work.name not in self.fitted}
+        self.ledger.save()
+
+    def _keep_the_complete(self, batch: list[Fits]) -> None:
+        for fits in batch:
+            if not fits.missing:
+                self.fitted[fits.work.name], self.ledger.amounts[fits.work.name] = fits, fits.amounts
+            elif fits.work.name not in self.fitted:
+                self.ledger.amounts.pop(fits.work.name, None)
+        self.ledger.save()
+
+    @property
+    def _members(self) -> list[Fits]:
+        return [self.fitted[work.name] for work in self.works if work.name in self.fitted]
+
+    def _unfitted(self, works: Sequence[Workload]) -> list[Workload]:
+        return [work for work in works if work.name not in self.fitted]
+
+    def _likely_pace(self, work: Workload, started: Sequence[Fits] = ()) -> Pace:
+        return likely_pace(work, [(fits.work, fits.pace) for fits in [*self.fitted.values(), *started]])
+
+    @property
+    def _has_no_member(self) -> bool:
+        """Whether some split lacks one. An extra layer may stay empty, unless all that was fitted in it failed."""
+        if not self.fitted:
+            return self.is_first
+        splits = range(len(self.works[0].splits))
+        return any(all(failures(fits.done(split)) for fits in self.fitted.values()) for split in splits)

@@ -1,5 +1,7 @@
 """Getting the results of work units: from the cache where it has them, else from an executor."""
 
+import math
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache as once
@@ -7,6 +9,7 @@ from typing import Protocol
 
 from stacklab.execution.cache import Cache, unit_keys
 from stacklab.execution.executors import Executor
+from stacklab.execution.signals import time_limit
 from stacklab.scheduling.costs import unit_seconds
 from stacklab.stacking.layers import Finished
 from stacklab.stacking.units import Unit
@@ -34,7 +37,8 @@ class UnitRunner:
     def workers(self) -> int:
         return self.executor.workers
 
-    def __call__(self, units: list[Unit]) -> Finished:
+    def __call__(self, units: list[Unit], patience: Callable[[], float] = lambda: math.inf) -> Finished:
+        """`patience` gives the seconds to wait for the next result. After them, OutOfTime ends the remaining units."""
         keys, missing = unit_keys(units) if self.cache else [], []
         for number in range(len(units)):
             if self.cache and (hit := self.cache.get(keys[number])):
@@ -53,9 +57,12 @@ class UnitRunner:
         announce = once(lambda: self.progress.expect(ordered, [seconds[number] for number in missing], self.workers))
         finished = self.executor.run(ordered, announce)
         with closing(finished):
-            for position, result in finished:
+            for _ in missing:
+                with time_limit(patience()):
+                    position, result = next(finished)
                 if self.cache:
                     self.cache.put(keys[missing[position]], result)
                 self.computed += 1
                 self.progress.advance(position)
                 yield missing[position], result
+            next(finished, None)  # An executor that is closed before its end would stop its workers.

@@ -18,6 +18,7 @@ from stacklab.experiment.settings import Settings
 from stacklab.experiment.splits import Split, make_splits
 from stacklab.learners.amounts import Amounts
 from stacklab.learners.catalog import look_up
+from stacklab.scheduling import portfolio
 from stacklab.stacking.meta_learners.base import MetaLearner
 from stacklab.stacking.meta_learners.definition import build_meta, check_meta, default_meta
 from stacklab.stacking.spec import StackSpec, build_layers, check_folds, check_spec
@@ -57,6 +58,14 @@ class Experiment:
             self, settings=self.settings.model_copy(update={"amounts": amounts}), spec=self.spec.within(amounts)
         )
 
+    def bought(self, seconds: float) -> dict[str, Amounts | None]:
+        """The amounts of the portfolio's members, if each split gets so many core seconds by the estimates."""
+        if not self.spec.portfolio:
+            return {}
+        largest = max(self.splits, key=lambda split: len(split.train))
+        names = portfolio.bought(self.spec, largest.for_learners(self.settings.folds, self.settings.seed), seconds)
+        return {name: Amounts() if name in names else None for name in self.spec.portfolio}
+
     @property
     def headline(self) -> str:
         return STACK_PREFIX + next(iter(self.metas))
@@ -79,7 +88,8 @@ class Experiment:
     def config(self) -> dict[str, Any]:
         """The config that was used, with defaults filled in and without the keys and definitions that had no effect."""
         settings, metas = self.settings, list(self.metas)
-        return settings.model_dump(exclude=None if settings.set_by_shape else {"set_by_shape"}) | {
+        is_used = {"set_by_shape": bool(settings.set_by_shape), "portfolio": settings.uses_portfolio}
+        return settings.model_dump(exclude={key for key, used in is_used.items() if not used}) | {
             "data": self.dataset.settings.model_dump(exclude_defaults=True),
             "meta": metas if len(metas) > 1 else metas[0],
             "metric": self.metric.name,
@@ -96,21 +106,24 @@ def prepare(settings: Settings, dataset: Dataset) -> Experiment:
     task = dataset.rows.task
     _check_time(settings, dataset)
     metric, metrics = build_metrics(settings, dataset.rows)
-    layers = build_layers([settings.learners, *settings.layers], settings.learner, task)
     splits = make_splits(dataset, settings.splits, settings.seed)
+    most_rows = max(len(split.train) for split in splits)
+    names = settings.first_layer(most_rows)
+    layers = build_layers([names, *settings.layers], settings.learner, task)
     options = (settings.test_predictions, settings.member_output, settings.passthrough, settings.meta_sees == "all")
     threshold = build_threshold(settings, dataset.rows, metric, metrics)
     metric = metric if threshold is None else threshold.applied_to(metric)
-    spec = StackSpec(layers, _tuning(settings), metric, *options, sized_for=max(len(split.train) for split in splits))
+    members = tuple(name for name in names if name not in settings.learners)
+    spec = StackSpec(layers, _tuning(settings), metric, *options, sized_for=most_rows, portfolio=members)
     spec = spec.with_free_text(dataset.schema.free_text).with_columns(dataset.schema.features_by_column)
-    spec, metas = spec.within(settings.amounts or {}), _build_metas(settings, dataset)
-    experiment = Experiment(
-        settings, dataset, splits, spec, metrics, metas, threshold, read_outside(layers, splits, settings)
-    )
+    metas, given = _build_metas(settings, dataset), read_outside(layers, splits, settings)
+    experiment = Experiment(settings, dataset, splits, spec, metrics, metas, threshold, given)
+    if experiment.budget is None and (spec.portfolio or settings.amounts is not None):
+        experiment = experiment.within(experiment.bought(portfolio.allowance(most_rows)) | (settings.amounts or {}))
 
-    check_spec(spec, dataset.rows)
+    check_spec(experiment.spec, dataset.rows)
     for data in experiment.split_data():
-        check_folds(spec, data.folds)
+        check_folds(experiment.spec, data.folds)
     return experiment
 
 

@@ -41,7 +41,10 @@ class Planner:
 
     def plan(self, experiment: Experiment, cache: Cache | None) -> Plan:
         plan, workers = Plan(), effective_n_jobs(experiment.settings.n_jobs or -1)
-        top_layer, times, scoring = {learner.name for learner in experiment.spec.layers[-1]}, [0.0], 0.0
+        spec = experiment.spec
+        if experiment.budget and spec.portfolio:  # The clock will decide, and these are the likely members.
+            spec = spec.within(experiment.bought(experiment.budget * workers / len(experiment.splits) / slowness()))
+        top_layer, times, scoring = {learner.name for learner in spec.layers[-1]}, [0.0], 0.0
 
         def pretend(units: list[Unit]) -> Finished:
             plan.bytes = max(plan.bytes, peak_bytes(units, workers))
@@ -55,8 +58,8 @@ class Planner:
                     yield number, cached or _stand_in(unit, key)
 
         for data in experiment.split_data():
-            list(fit_members(experiment.spec, [data], pretend))
-            scoring += scoring_seconds(data, len(experiment.spec.learners))
+            list(fit_members(spec, [data], pretend))
+            scoring += scoring_seconds(data, len(spec.learners))
         fitting = max(sum(times) / workers, *times) + scoring
         plan.seconds = min(fitting, experiment.budget or fitting) + _SECONDS_TO_START_AND_LOG * slowness()
         return plan

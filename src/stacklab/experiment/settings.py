@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_
 from stacklab.core.validation import Section
 from stacklab.data.settings import DataSettings
 from stacklab.learners.amounts import Amounts
+from stacklab.scheduling.portfolio import WORD, Order, order_for
 
 
 class Choice(Section):
@@ -98,6 +99,7 @@ class Settings(Section):
     name: str | None = None
     data: DataSettings
     learners: list[str] = Field(min_length=1)
+    portfolio: list[Order]
     layers: list[list[str]]
     meta: list[str] | None = Field(min_length=1)
     member_output: Literal["proba", "label"]
@@ -154,7 +156,18 @@ class Settings(Section):
     @property
     def learner_names(self) -> list[str]:
         """The names of the learners in all layers."""
-        return list(dict.fromkeys(name for layer in (self.learners, *self.layers) for name in layer))
+        return list(dict.fromkeys(name for layer in (self.first_layer(1), *self.layers) for name in layer))
+
+    @property
+    def uses_portfolio(self) -> bool:
+        return bool(self.portfolio) and WORD in self.learners
+
+    def first_layer(self, rows: int) -> list[str]:
+        """The learners that are listed by name, and then the portfolio's others in the order for so many rows."""
+        if not self.uses_portfolio:
+            return self.learners
+        listed = [name for name in self.learners if name != WORD]
+        return listed + [name for name in order_for(self.portfolio, rows) if name not in listed]
 
     @property
     def choices(self) -> dict[str, Choice]:

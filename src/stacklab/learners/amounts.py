@@ -1,4 +1,4 @@
-"""A learner that does less work than its definition asks for, because of a budget."""
+"""A learner that does less or more work than its definition asks for, because of a budget."""
 
 from dataclasses import replace
 
@@ -23,11 +23,13 @@ class Amounts(Section):
     """A higher learning rate, which makes up for fewer rounds."""
     rows: PositiveInt | None = None
     """The rows in each fit."""
+    repeats: PositiveInt | None = None
+    """Each fit is made so often, with other seeds, and the predictions are averaged."""
 
 
 def limited(learner: Learner, amounts: Amounts) -> Learner:
     """If the learner is to be approximated, pass its approximation."""
-    estimator, search = learner.estimator, learner.search
+    estimator, search, limits = learner.estimator, learner.search, learner.limits
     assert isinstance(estimator.factory, Call)
     fixed = _parameters_fixed_by(amounts, learner)
     factory = replace(estimator.factory, arguments=estimator.factory.arguments | parse_calls(fixed))
@@ -42,7 +44,7 @@ def limited(learner: Learner, amounts: Amounts) -> Learner:
         learner,
         estimator=replace(estimator, factory=factory, fixed=estimator.fixed | fixed),
         search=search,
-        limits=replace(learner.limits, most_rows=_least(amounts.rows, learner.limits.most_rows)),
+        limits=replace(limits, most_rows=_least(amounts.rows, limits.most_rows), repeats=amounts.repeats or 1),
         large=None,
     )
 

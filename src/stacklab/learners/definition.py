@@ -22,6 +22,7 @@ from stacklab.learners.names import library_of
 from stacklab.learners.preprocessing import Preprocessing
 from stacklab.learners.search import Search
 from stacklab.learners.space import Dimension, Params
+from stacklab.preprocessing.engineered import STEPS
 from stacklab.preprocessing.recipes import RECIPES
 from stacklab.preprocessing.step import Output, Step
 
@@ -197,9 +198,12 @@ def _preprocessing(options: Options, where: str) -> Preprocessing:
 
 
 def _step(written: Any, where: str) -> Call:
-    call = parse_calls(written)
+    call = parse_calls(_with_target(written))
     if not isinstance(call, Call):
-        raise StacklabError(f"{where}: each step before the recipe needs a {TARGET}, and '{written}' has none.")
+        raise StacklabError(
+            f"{where}: each step before the recipe needs a {TARGET}, and '{written}' has none. "
+            f"The steps that go by a name are: {', '.join(STEPS)}."
+        )
     check_arguments(call, list(call.arguments), where)
     try:
         step = call.build({})
@@ -208,6 +212,15 @@ def _step(written: Any, where: str) -> Call:
     if not isinstance(step, Step):
         raise StacklabError(f"{where}: {type(step).__name__} is no subclass of stacklab.Step.")
     return call
+
+
+def _with_target(step: Any) -> Any:
+    """A shipped step is written as `arithmetic`, or with its arguments as `{arithmetic: {count: 50}}`."""
+    for name, kind in STEPS.items():
+        arguments = {} if step == name else step[name] if isinstance(step, dict) and list(step) == [name] else None
+        if isinstance(arguments, dict):
+            return {TARGET: f"{kind.__module__}.{kind.__name__}", **arguments}
+    return step
 
 
 def _approximation(

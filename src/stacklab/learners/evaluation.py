@@ -108,7 +108,7 @@ class Evaluator:
         return self.problem.rows.with_features(None).take(np.concatenate([held for _, held in self.problem.folds]))
 
     def _prepare(self, fit: np.ndarray, held: np.ndarray) -> PreparedFold:
-        prepared = self.learner.prepare(self.problem.rows.take(fit))
+        prepared = self.learner.prepare(self.problem.rows.take(fit), self.problem.seed)
         query = take_features(self.problem.rows.X, held)
         if self.problem.test is not None:
             query = pd.concat([query, self.problem.test])

@@ -135,10 +135,10 @@ class Learner:
         renamed = replace(self.large.learner, name=self.name)
         return renamed.with_preprocessing(free_text=self.preprocessing.free_text, hidden=self.preprocessing.hidden)
 
-    def prepare(self, rows: Rows) -> Prepared:
-        """Learn the preprocessing and the target's coding from these rows."""
+    def prepare(self, rows: Rows, seed: int = 0) -> Prepared:
+        """Learn the preprocessing and the target's coding from these rows. `seed` is for steps that draw at random."""
         rows = at_most(with_weight(rows), self.limits.most_rows)
-        encoder, X = self._encoder().fit(rows)
+        encoder, X = self._encoder(seed).fit(rows)
         weight = with_mean_one(rows.weight) if self.preprocessing.unit_free else rows.weight
         return Prepared(replace(rows.with_features(X), weight=weight), encoder, self.target_for(rows))
 
@@ -157,10 +157,10 @@ class Learner:
         models = [self._fit_one(prepared, each, seed, stop_on) for each in configurations]
         return replace(models[len(models) // 2], estimator=[model.estimator for model in models])
 
-    def _encoder(self) -> Encoder:
+    def _encoder(self, seed: int) -> Encoder:
         if self.estimator.takes_kernel:
             return Encoder([KernelColumns()])
-        return self.preprocessing.encoder(self.names_positions, self.adapter.categories(self.sample))
+        return self.preprocessing.encoder(self.names_positions, self.adapter.categories(self.sample), seed)
 
     def _fit_one(self, prepared: Prepared, configuration: Configuration, seed: int, stop_on: Rows | None) -> Model:
         estimator = prepared.target.adapted(self.estimator.build(configuration.params))

@@ -11,3 +11,5 @@ class Limits:
     """A fit of more rows draws this many, or takes the latest."""
     worth: float = 1.0
     """The learner's share of a budget, relative to the other learners' shares."""
+    repeats: int = 1
+    """Each fit is made so often, with other seeds."""

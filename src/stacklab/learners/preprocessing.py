@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from stacklab.core.seeds import derive_seed
 from stacklab.core.target import TargetScale
 from stacklab.learners.factory import Call
 from stacklab.preprocessing.encoding import Encoder
@@ -31,11 +32,11 @@ class Preprocessing:
     screen: int | None = None
     """How many of the encoded features each fit keeps."""
 
-    def encoder(self, in_place: bool = False, as_categories: Sequence[str | int] = ()) -> Encoder:
-        """All the steps, unfitted. The arguments are what the estimator's parameters ask for."""
+    def encoder(self, in_place: bool = False, as_categories: Sequence[str | int] = (), seed: int = 0) -> Encoder:
+        """All the steps, unfitted. The first two arguments are what the estimator's parameters ask for."""
         needs = Needs(self.unit_free, in_place, self.free_text, self.text_terms, as_categories)
         steps: list[Step] = [DropColumns(list(self.hidden))] if self.hidden else []
-        steps += [call.build({}) for call in self.first_steps]
+        steps += [call.build({}).seeded(derive_seed(seed, number)) for number, call in enumerate(self.first_steps)]
         steps += RECIPES[self.recipe](needs)
         if self.screen:
             steps.append(Screen(self.screen))

@@ -26,7 +26,7 @@ def standardized_targets(rows: Rows) -> np.ndarray:
 
 
 def means_by_code(
-    codes: np.ndarray, targets: np.ndarray, weight: np.ndarray, part: np.ndarray
+    codes: np.ndarray, targets: np.ndarray, weight: np.ndarray, part: np.ndarray, prior_rows: float = _PRIOR_ROWS
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each code's shrunk mean target, with a last row for a new code; and each row's mean without its own part."""
     weight = weight / weight.mean()
@@ -41,7 +41,7 @@ def means_by_code(
     means, left_out = [], []
     for target in targets.T:
         sums = sums_by_part_and_code(weight * target)
-        means.append(np.r_[sums.sum(axis=0) / (total + _PRIOR_ROWS), 0.0])
-        of_other_parts = (sums.sum(axis=0) - sums) / (total - counts + _PRIOR_ROWS)
+        means.append(np.r_[sums.sum(axis=0) / (total + prior_rows), 0.0])
+        of_other_parts = (sums.sum(axis=0) - sums) / (total - counts + prior_rows)
         left_out.append(of_other_parts.ravel()[cell])
     return np.column_stack(means), np.column_stack(left_out)

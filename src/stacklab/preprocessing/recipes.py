@@ -12,6 +12,7 @@ from stacklab.preprocessing.steps.codes import Codes
 from stacklab.preprocessing.steps.crossing import Crossing
 from stacklab.preprocessing.steps.fill_gaps import FillGaps
 from stacklab.preprocessing.steps.indicators import Indicators
+from stacklab.preprocessing.steps.indicators_or_codes import IndicatorsOrCodes
 from stacklab.preprocessing.steps.indicators_or_means import IndicatorsOrMeans
 from stacklab.preprocessing.steps.mark_gaps import MarkGaps
 from stacklab.preprocessing.steps.plain_units import PlainUnits
@@ -62,6 +63,10 @@ def robust(needs: Needs) -> list[Step]:
     return [_by_type(needs, [_robustly_scaled(), MarkGaps()], IndicatorsOrMeans())]
 
 
+def embedded(needs: Needs) -> list[Step]:
+    return [_by_type(needs, [_robustly_scaled(), MarkGaps()], IndicatorsOrCodes())]
+
+
 def native(needs: Needs) -> list[Step]:
     return [_codes_and_gaps(needs), CategoryFrame()]
 
@@ -80,7 +85,8 @@ def none(needs: Needs) -> list[Step]:
 
 
 RECIPES: dict[str, Callable[[Needs], list[Step]]] = {
-    recipe.__name__: recipe for recipe in (scaled, one_hot, ordinal, target, robust, native, crossed, sparse, none)
+    recipe.__name__: recipe
+    for recipe in (scaled, one_hot, ordinal, target, robust, embedded, native, crossed, sparse, none)
 }
 KEEPING_SPARSE: dict[str, list[Step]] = {"scaled": [SparseColumns(standardizes=True)], "one_hot": [SparseColumns()]}
 """The steps that stand in for a recipe where a sparse X has to stay sparse."""

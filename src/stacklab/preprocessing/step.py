@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from stacklab.core.rows import Features, Rows
 
+ENGINEERED = "engineered: "
+"""The name of a column that a step adds to the table starts with this."""
+
 
 class Output(Enum):
     """The form in which an estimator gets its features."""
@@ -48,6 +51,10 @@ class Step:
     def describe(self, columns: list[Column]) -> list[Column]:
         """The columns of the fitted step's output, given those of its input."""
         return columns
+
+    def seeded(self, seed: int) -> "Step":
+        """The unfitted step, with this seed for whatever it draws at random."""
+        return self
 
     @property
     def output(self) -> Output | None:

@@ -1,5 +1,6 @@
 """Sentences about a run's budget, tuning and threshold. Each is empty where there is nothing to say."""
 
+from stacklab.scheduling.portfolio import MOST_REPEATS, WORD
 from stacklab.stats.tuning import chosen_edges, kept_start_counts
 from stacklab.storage.tables import RunResult
 
@@ -7,13 +8,15 @@ _AMOUNTS = {"trials": "{} trials", "rounds": "{:,} trees", "rate": "learning rat
 
 
 def budget_note(result: RunResult) -> str:
-    """Which learners the budget left out, and which it made smaller."""
+    """How much of a portfolio was fitted, which other learners the budget left out, and which it made smaller."""
     if (amounts := result.config.get("amounts")) is None:
         return ""
-    sentences = []
-    if left_out := [name for name, own in amounts.items() if own is None]:
+    config = result.config
+    members = {name for each in config.get(WORD, []) for name in each["order"] if name not in config["learners"]}
+    sentences = [_portfolio_note([amounts.get(name, {}) for name in members])] if members else []
+    if left_out := [name for name, own in amounts.items() if own is None and name not in members]:
         sentences.append(f"The budget left out {', '.join(left_out)}.")
-    if cuts := [f"{name} to {_described(own)}" for name, own in amounts.items() if own]:
+    if cuts := [f"{name} to {cut}" for name, own in amounts.items() if (cut := _described(own or {}))]:
         sentences.append(f"The budget cut {'; '.join(cuts)}.")
     return " ".join(sentences) or "The budget covered all the work."
 
@@ -49,8 +52,20 @@ def edge_warnings(result: RunResult) -> list[str]:
     return warnings
 
 
+def _portfolio_note(members: list[dict[str, float] | None]) -> str:
+    fitted = [own for own in members if own is not None]
+    repeats = [own["repeats"] for own in fitted if "repeats" in own]
+    count = (
+        f"all {len(members)} members" if len(fitted) == len(members) else f"{len(fitted)} of the {len(members)} members"
+    )
+    repeated = f", and fitted {len(repeats)} of them again with other seeds" if repeats else ""
+    is_exhausted = len(fitted) == len(members) and set(repeats) == {MOST_REPEATS}
+    outlook = "More members would not help." if is_exhausted else "A larger budget=SECONDS buys more."
+    return f"The run took {count} of the portfolio{repeated}. {outlook}"
+
+
 def _described(amounts: dict[str, float]) -> str:
-    return ", ".join(_AMOUNTS[key].format(value) for key, value in amounts.items())
+    return ", ".join(wording.format(amounts[key]) for key, wording in _AMOUNTS.items() if key in amounts)
 
 
 def _searches(count: int, total: int) -> str:

@@ -18,11 +18,16 @@ _COPIES_OF_THE_TABLE, _COPIES_OF_AN_ENCODING = 3, 6
 
 def unit_seconds(unit: Unit, rounds: float | None = None) -> float:
     """The time on one core of this machine. `rounds` replaces the guess at where boosting will stop."""
+    return reference_seconds(unit, rounds) * slowness()
+
+
+def reference_seconds(unit: Unit, rounds: float | None = None) -> float:
+    """The same, on the machine on which the costs were measured."""
     learner, tuning = unit.learner, unit.tuning
     trials = 0 if tuning.kind == "none" or not learner.space else learner.search.trials_of(tuning.trials)
     fitting = _shared_study_seconds if unit.label == SHARED else _fold_seconds
     seconds = fitting(unit, trials, rounds) + trials * _SECONDS_OF_OPTUNA_A_TRIAL
-    return (seconds + _seconds_around_the_fits(unit, rounds)) * slowness()
+    return seconds + _seconds_around_the_fits(unit, rounds)
 
 
 def scoring_seconds(data: SplitData, learners: int) -> float:

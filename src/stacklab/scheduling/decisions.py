@@ -5,6 +5,7 @@ does not need goes to the others. A turn starts with a small fit, which shows ho
 the learner's amounts, and it is then fitted on every split with those.
 """
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -21,9 +22,13 @@ _BORROWED = 0.25
 _GRACE = 0.03
 """The share of the whole budget by which a learner may be late before its work is thrown away."""
 _LONGEST_FIT = 0.5
-"""A fit cannot be interrupted, so in the worst case it may take no more than this share of the time that is left."""
+"""Not every fit can be interrupted, so in the worst case one may take only this share of the time that is left."""
 _LEAST_FOR_FITTING = 0.25
 """Fitting gets at least this share of the budget, however long scoring is expected to take."""
+_PATIENCE, _SECONDS_TO_START = 3.0, 4.0
+"""A fit counts as too slow only after so many times the expected seconds, and the time for workers to start."""
+_WORTH_A_TURN = 0.1
+"""With less than this share of the budget left, a learner that was left out gets no second chance."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +80,16 @@ class Turn:
 
     ends_at: float
     latest: float
-    is_needed: bool
-    """True while the stack has no member. The learner is then fitted even if that overruns the budget."""
+    """Until then it may go on, rather than start again with smaller amounts."""
+    gives_up_at: float
+    """Its work is thrown away if it is not finished by then."""
+    is_needed: bool = False
+    """True while the stack has no member. The learner may then overrun the budget, unless another would by less."""
+
+    @property
+    def attempts_end_at(self) -> float:
+        """One slow fit must not take the time of the learners that come later."""
+        return self.gives_up_at if self.is_needed else self.latest
 
 
 class Outcome(Enum):
@@ -89,10 +102,10 @@ def fitting_seconds(budget: float, scoring: float) -> float:
     return max(_LEAST_FOR_FITTING * budget, budget - scoring)
 
 
-def admitted(works: Sequence[AnyWork], first_layer: Collection[str], left: float) -> list[AnyWork]:
-    """The learners that get a turn. The slowest for their worth are left out, but never the whole first layer."""
+def admitted(works: Sequence[AnyWork], needed: Collection[str], left: float) -> list[AnyWork]:
+    """The learners that get a turn. The slowest for their worth are left out, but never all those that are `needed`."""
     least = {work.name: least_seconds(work, Pace()) for work in works}
-    kept = min((work for work in works if work.name in first_layer), key=lambda work: least[work.name] / work.worth)
+    kept = next(iter(in_reserve_order([work for work in works if work.name in needed])), None)
     for work in sorted(works, key=lambda work: -least[work.name] / work.worth):
         if work is not kept and sum(least.values()) > _ROOM_FOR_THE_LEAST * left:
             del least[work.name]
@@ -108,16 +121,24 @@ def in_reserve_order(works: Sequence[AnyWork]) -> list[AnyWork]:
     return sorted(works, key=lambda work: least_seconds(work, Pace()) / work.worth)
 
 
-def turn_of(work: Work, later: Sequence[Work], left: float, budget: float, *, is_needed: bool) -> Turn:
-    """`later` are the learners that have still to take their turns."""
+def turn_of(work: Work, later: Sequence[Work], left: float, budget: float, stand_ins: Sequence[Work] | None) -> Turn:
+    """`later` are the learners that have still to take their turns.
+
+    While the stack has no member, `stand_ins` are the learners that could be fitted instead. After that it is None.
+    """
     ends_at = left * (1 - work.worth / sum(each.worth for each in [work, *later]))
-    return Turn(ends_at, (1 - _BORROWED) * ends_at - _GRACE * budget, is_needed)
+    latest = (1 - _BORROWED) * ends_at - _GRACE * budget
+    if stand_ins is None:
+        return Turn(ends_at, latest, last_moment(budget))
+    instead = min((least_seconds(each, Pace()) for each in stand_ins), default=math.inf)
+    return Turn(ends_at, latest, min(latest, left - _PATIENCE * instead - _SECONDS_TO_START), is_needed=True)
 
 
 def next_step(work: Work, turn: Turn, attempts: Sequence[Attempt], left: float) -> Amounts | Outcome:
     """The amounts of the learner's next attempt, or how its turn ends."""
     if attempts and _settles(work, turn, attempts, left):
-        return Outcome.FINISH
+        remaining = work.seconds_after_start(attempts[-1].amounts, attempts[-1].pace)
+        return Outcome.LEAVE_OUT if remaining > max(0, left - turn.gives_up_at) else Outcome.FINISH
     pace = attempts[-1].pace if attempts else Pace()
     however_few_rows = not attempts or (turn.is_needed and least_seconds(work, pace) > left)
     options = work.options(pace, however_few_rows=however_few_rows)
@@ -128,14 +149,30 @@ def next_step(work: Work, turn: Turn, attempts: Sequence[Attempt], left: float) 
     )
     amounts = next(affordable, options[-1])
     has_started = bool(attempts) and amounts == attempts[-1].amounts
-    if not turn.is_needed and not has_started and work.seconds(amounts, pace) > left:
+    if not has_started and work.seconds(amounts, pace) > (left - turn.gives_up_at if turn.is_needed else left):
         return Outcome.LEAVE_OUT
     return amounts
 
 
-def is_overdue(turn: Turn, left: float, budget: float) -> bool:
-    """Whether to stop a learner's remaining fits and do without it."""
-    return not turn.is_needed and left < -_GRACE * budget
+def last_moment(budget: float) -> float:
+    """When unfinished work is thrown away, which is a little after the budget's end."""
+    return -_GRACE * budget
+
+
+def longest_wait(longest_fit: float, left: float) -> float:
+    """How long a batch may go without a result, before the fits that are running count as far too slow."""
+    return max(_PATIENCE * longest_fit + _SECONDS_TO_START, _BORROWED * left)
+
+
+def share_of(later: Sequence[Work], others: Sequence[Work], left: float) -> float:
+    """The seconds to keep for the `later` learners: their share by worth, or less if they will not need it."""
+    worth = sum(each.worth for each in later) / sum(each.worth for each in [*later, *others])
+    return max(0.0, min(worth * left, _PATIENCE * sum(each.seconds(Amounts(), Pace()) for each in later)))
+
+
+def deserves_another_turn(work: Work, pace: Pace, left: float, budget: float) -> bool:
+    """Whether a learner that was left out should get the time that the others did not need."""
+    return left > _WORTH_A_TURN * budget and least_seconds(work, pace) < _ROOM_FOR_THE_LEAST * left
 
 
 def least_seconds(work: Work, pace: Pace) -> float:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from stacklab.core.rows import SharedFeatures
+from stacklab.preprocessing.engineered.tables import Engineered
 from stacklab.preprocessing.steps.indicators import MOST_INDICATORS
 from stacklab.stacking.units import Unit
 
@@ -11,6 +12,7 @@ _ROWS_THAT_SHOW_THE_SHAPE = 5000
 
 # Measured seconds: to set up, for 1,000 cells of each kind, and for the crossed columns of 1,000 rows.
 _SETUP, _NUMBERS, _CATEGORIES, _TEXTS, _CROSSING = 0.002, 2e-5, 2e-4, 0.02, 0.008
+_SETUP_OF_AN_ENGINEERED, _ENGINEERED = 3e-4, 5e-5
 
 # Typical widths of what the steps make. An estimate needs them only roughly.
 _MOST_TARGET_COLUMNS = 5
@@ -43,10 +45,13 @@ def encoded_columns(unit: Unit) -> float:
         "scaled": indicators,
         "one_hot": indicators,
         "robust": sum(count if count <= _MOST_LEVELS_WITH_INDICATORS else means for count in levels),
+        "embedded": sum(min(count, _MOST_LEVELS_WITH_INDICATORS) for count in levels),
         "native": native,
         "crossed": native + _CROSSED_COLUMNS + means * (len(levels) + shape.numbers / 2),
     }.get(preprocessing.recipe, len(levels))
-    return shape.numbers + added + texts * (means + _COST_OF_A_TERM * preprocessing.text_terms)
+    return (
+        shape.numbers + added + _engineered_columns(unit) + texts * (means + _COST_OF_A_TERM * preprocessing.text_terms)
+    )
 
 
 def fitted_columns(unit: Unit) -> float:
@@ -60,7 +65,13 @@ def encoding_seconds(unit: Unit, rows: float) -> float:
     preprocessing, shape = unit.learner.preprocessing, _shape(unit.features)
     cells = _NUMBERS * shape.numbers + _CATEGORIES * len(shape.levels) + _TEXTS * len(preprocessing.free_text)
     crossing = _CROSSING if preprocessing.recipe == "crossed" else 0.0
-    return _SETUP + rows / 1000 * (cells + crossing)
+    columns = _engineered_columns(unit)
+    return _SETUP + _SETUP_OF_AN_ENGINEERED * columns + rows / 1000 * (cells + crossing + _ENGINEERED * columns)
+
+
+def _engineered_columns(unit: Unit) -> int:
+    steps = (call.build({}) for call in unit.learner.preprocessing.first_steps)
+    return sum(step.count_for(len(unit.rows)) for step in steps if isinstance(step, Engineered))
 
 
 def _shape(features: SharedFeatures) -> Shape:

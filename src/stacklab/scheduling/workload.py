@@ -1,7 +1,9 @@
 """One learner's fits on every split, with estimates of their time for any amounts."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import geometric_mean
 
 from stacklab.learners.amounts import Amounts, limited
 from stacklab.learners.learner import Learner
@@ -30,6 +32,7 @@ class Workload:
     splits: list[SplitData]
     spec: StackSpec
     workers: int
+    _estimates: dict[tuple[str, float], tuple[float, int]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -39,6 +42,15 @@ class Workload:
     def worth(self) -> float:
         return self.learner.limits.worth
 
+    @property
+    def is_in_portfolio(self) -> bool:
+        return self.name in self.spec.portfolio
+
+    @property
+    def is_repeated(self) -> bool:
+        """Whether spare time goes to fitting it again. What stops early depends much on its seed."""
+        return self.is_in_portfolio and bool(self.learner.limits.early_stopping) and not self.learner.space
+
     def units(self, amounts: Amounts) -> list[list[Unit]]:
         """The work units of each split."""
         learner = limited(self.learner, amounts)
@@ -46,26 +58,38 @@ class Workload:
 
     def options(self, pace: Pace, *, however_few_rows: bool = False) -> list[Amounts]:
         rows = max(len(fit) for fit, _ in self.splits[0].folds)
-        enough = 0 if however_few_rows else min(_ENOUGH_ROWS, _ENOUGH_SHARE_OF_ROWS * rows)
+        share = 1.0 if self.is_in_portfolio else _ENOUGH_SHARE_OF_ROWS  # A portfolio has whole members to take instead.
+        enough = 0 if however_few_rows else min(_ENOUGH_ROWS, share * rows)
         options = ever_less(self.learner, self.spec.tuning, rows, pace.reach)
         return [amounts for amounts in options if amounts.rows is None or amounts.rows >= enough]
 
     def seconds(self, amounts: Amounts, pace: Pace) -> float:
-        return self._seconds(amounts, pace, done=0)
+        return self.seconds_of(self.unit_count(amounts), amounts, pace)
 
     def seconds_after_start(self, amounts: Amounts, pace: Pace) -> float:
-        return self._seconds(amounts, pace, done=self.workers)
+        return self.seconds_of(max(0, self.unit_count(amounts) - self.workers), amounts, pace)
 
     def longest_fit(self, amounts: Amounts, pace: Pace) -> float:
         unit = self._units_of_largest_split(amounts)[0]
         return pace.slowdown * unit_seconds(unit, most_rounds(unit.learner))
 
-    def _seconds(self, amounts: Amounts, pace: Pace, done: int) -> float:
-        """Workers take the units in waves, and the last wave leaves some of them idle."""
-        units, reach = self._units_of_largest_split(amounts), _REACH_MARGIN * pace.reach
-        total = sum(unit_seconds(unit, expected_rounds(unit.learner, _fit_rows(unit), reach)) for unit in units)
-        waves = math.ceil(max(0, len(units) * len(self.splits) - done) / self.workers)
-        return pace.slowdown * waves * total / len(units)
+    def unit_count(self, amounts: Amounts) -> int:
+        return self._estimate(amounts, reach=1.0)[1]
+
+    def seconds_of(self, units: int, amounts: Amounts, pace: Pace) -> float:
+        """Workers take so many units in waves, and the last wave leaves some of them idle."""
+        return math.ceil(units / self.workers) * self.seconds_a_unit(amounts, pace)
+
+    def seconds_a_unit(self, amounts: Amounts, pace: Pace) -> float:
+        return pace.slowdown * self._estimate(amounts, pace.reach)[0]
+
+    def _estimate(self, amounts: Amounts, reach: float) -> tuple[float, int]:
+        """The mean seconds of a unit, and the number of units on all splits."""
+        if (key := (repr(amounts), reach)) not in self._estimates:
+            units, reach = self._units_of_largest_split(amounts), _REACH_MARGIN * reach
+            total = sum(unit_seconds(unit, expected_rounds(unit.learner, _fit_rows(unit), reach)) for unit in units)
+            self._estimates[key] = total / len(units), len(units) * len(self.splits)
+        return self._estimates[key]
 
     def _units_of_largest_split(self, amounts: Amounts) -> list[Unit]:
         largest = max(self.splits, key=lambda data: len(data.rows))
@@ -85,6 +109,14 @@ def measured_pace(done: Done, earlier: Pace) -> Pace:
         taken += result.seconds
         estimated += unit_seconds(unit, rounds)
     return Pace(taken / estimated, reach)
+
+
+def likely_pace(work: Workload, known: Sequence[tuple[Workload, Pace]]) -> Pace:
+    """A guess from other learners on this table: from those with the same estimator, if there are any."""
+    alike = [pace for other, pace in known if type(other.learner.sample) is type(work.learner.sample)]
+    if not (paces := alike or [pace for _, pace in known]):
+        return Pace()
+    return Pace(geometric_mean(each.slowdown for each in paces), geometric_mean(each.reach for each in paces))
 
 
 def _best_round(learner: Learner, result: UnitResult) -> int | None:

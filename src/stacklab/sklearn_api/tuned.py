@@ -116,7 +116,7 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         self.best_params_ = best.configuration.params
         self.best_score_ = np.nan if best.value is None else best.value
         self.trials_ = pd.DataFrame(study.records())
-        model = learner.fit(learner.prepare(rows), best.configuration, seed)
+        model = learner.fit(learner.prepare(rows, seed), best.configuration, seed)
         self.best_estimator_, self._target = model.estimator, model.target
         self._kernel_columns = model.encoder if learner.estimator.takes_kernel else None
         if is_classifier(self):

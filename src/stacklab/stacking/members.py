@@ -1,7 +1,7 @@
 """Which work units a layer of learners needs, and the members that their results make."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -67,7 +67,9 @@ class Layer:
 def plan_units(learners: Iterable[Learner], data: SplitData, spec: StackSpec) -> list[Unit]:
     """The work that these learners need on one split."""
     sized = [learner.for_rows(spec.sized_for) for learner in learners]
-    return [unit for learner in sized for unit in _units_of(learner, data, spec)]
+    return [
+        unit for each in sized for repeat in range(each.limits.repeats) for unit in _units_of(each, data, spec, repeat)
+    ]
 
 
 def assemble(done: Done, spec: StackSpec) -> Layer:
@@ -107,7 +109,10 @@ def failures(done: Done) -> list[dict[str, Any]]:
     return [{"learner": unit.learner.name, "fold": unit.label, "message": message} for unit, message in failed]
 
 
-def _units_of(learner: Learner, data: SplitData, spec: StackSpec) -> list[Unit]:
+def _units_of(learner: Learner, data: SplitData, spec: StackSpec, repeat: int) -> list[Unit]:
+    learner = replace(learner, limits=replace(learner.limits, repeats=1))  # More repeats leave a unit's key as it is.
+    # The folds of a portfolio's member differ in their seeds too, so that their mean is the better for it.
+    has_one_seed = spec.tuning.kind == "shared" and learner.name not in spec.portfolio
     features = (learner.estimator.is_users and data.raw) or data.features
     if learner.estimator.takes_kernel:  # The index tells each fit which columns are those of its rows.
         features = SharedFeatures(as_table(features.X).reset_index(drop=True))
@@ -115,7 +120,7 @@ def _units_of(learner: Learner, data: SplitData, spec: StackSpec) -> list[Unit]:
     metric = spec.metric if learner.space and spec.tuning.kind != "none" else data.rows.task.metrics[0]
 
     def unit(label: str, folds: list[Fold], final: Literal["refit", "folds"] | None) -> Unit:
-        seed = derive_seed(data.seed, SHARED if spec.tuning.kind == "shared" else label, learner.name)
+        seed = derive_seed(data.seed, SHARED if has_one_seed else label, learner.name, *[repeat] * bool(repeat))
         test, variants = (data.test, data.variants) if final else (None, None)
         return Unit(
             learner=learner,

@@ -44,6 +44,8 @@ class StackSpec:
     keep_models: bool = False
     sized_for: int = 0
     """The training rows that decide which learners are approximated: in every split, and in a shipped model."""
+    portfolio: tuple[str, ...] = ()
+    """The learners of the first layer of which a run fits only as many as it has time for."""
 
     @property
     def learners(self) -> list[Learner]:
@@ -109,6 +111,8 @@ def check_spec(spec: StackSpec, rows: Rows) -> None:
         raise StacklabError(f"member_output=label is for classes, and this is {rows.task.name}.")
     _check_names(spec.learners, keeps_trials=spec.tuning.keep == "all")
     for learner in spec.learners:
+        if learner.name not in spec.portfolio:  # A portfolio's members were chosen with their approximations.
+            _check_approximation(learner, spec.sized_for)
         _check_learner(learner, rows, spec.sized_for)
         space_for(spec.tuning.sampler, learner.for_rows(spec.sized_for).space, learner.name)
     check_grid(
@@ -165,8 +169,7 @@ def _check_categories(learner: Learner, rows: Rows) -> None:
         positions_of(named, [str(name) for name in rows.X.columns], f"the categories of '{learner.name}'")
 
 
-def _check_learner(learner: Learner, rows: Rows, count: int) -> None:
-    used = learner.for_rows(count)
+def _check_approximation(learner: Learner, count: int) -> None:
     if (large := learner.large) is not None and count > large.above_rows:
         lacks, size = ", ".join(large.lacks), f"above {large.above_rows:,} training rows"
         warn(
@@ -175,6 +178,10 @@ def _check_learner(learner: Learner, rows: Rows, count: int) -> None:
             if large.learner
             else f"'{learner.name}' stays exact {size}, which can be slow: its approximation lacks {lacks}."
         )
+
+
+def _check_learner(learner: Learner, rows: Rows, count: int) -> None:
+    used = learner.for_rows(count)
     if (learner.preprocessing.hidden or learner.preprocessing.screen) and learner.names_positions:
         raise StacklabError(
             f"'{learner.name}' has a parameter that lists features by position, which columns, drop and screen would "

@@ -177,7 +177,7 @@ def _shared(unit: Unit, studies: list[Study]) -> UnitResult:
 
 def _fit(unit: Unit, rows: Rows, configurations: list[Configuration], held: Rows | None = None) -> list[Model]:
     """Early stopping may use the `held` rows."""
-    prepared = unit.learner.prepare(rows)
+    prepared = unit.learner.prepare(rows, unit.seed)
     stop_on = None
     if held and unit.learner.limits.early_stopping:
         stop_on = held.with_features(prepared.encoder.transform(held.X))

@@ -1,6 +1,9 @@
 """The parts of a saved model that are fitted steps of preprocessing."""
 
 from stacklab.preprocessing.encoding import Encoder
+from stacklab.preprocessing.engineered.arithmetic import Arithmetic
+from stacklab.preprocessing.engineered.group_ratios import GroupRatios
+from stacklab.preprocessing.engineered.subset_means import SubsetMeans
 from stacklab.preprocessing.steps.as_given import AsGiven
 from stacklab.preprocessing.steps.by_type import Joined
 from stacklab.preprocessing.steps.category_frame import CategoryFrame
@@ -41,6 +44,9 @@ PARTS = {
     "terms": Part(Terms, "hashes weights tokeniser"),
     "text_scores": Part(TextScores, "marked terms coefficients telling"),
     "crossing": Part(Crossing, "positions levels crossed keys tables"),
+    "arithmetic": Part(Arithmetic, "positions formulas"),
+    "group_ratios": Part(GroupRatios, "groups levels numbers means positive"),
+    "subset_means": Part(SubsetMeans, "positions levels subsets keys means"),
     "category_frame": Part(CategoryFrame, "positions counts"),
     "screen": Part(Screen, "count kept"),
     "kernel_columns": Part(KernelColumns, "positions"),

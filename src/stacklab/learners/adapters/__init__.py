@@ -15,6 +15,9 @@ _BY_CLASS = {
     **dict.fromkeys(("KNeighborsRegressor", "KNeighborsClassifier"), "neighbours:NeighboursAdapter"),
     **dict.fromkeys(("RandomForestRegressor", "RandomForestClassifier"), "forest:ForestAdapter"),
     **dict.fromkeys(("ExtraTreesRegressor", "ExtraTreesClassifier"), "forest:ForestAdapter"),
+    **dict.fromkeys(
+        ("PeriodicNetworkRegressor", "PeriodicNetworkClassifier"), "periodic_network:PeriodicNetworkAdapter"
+    ),
 }
 
 

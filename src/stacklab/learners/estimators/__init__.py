@@ -18,6 +18,7 @@ _BY_FILE = {
     ],
     "neighbours": ["WeightedNeighboursRegressor", "WeightedNeighboursClassifier"],
     "networks": ["NetworkRegressor", "NetworkClassifier"],
+    "periodic_networks": ["PeriodicNetworkRegressor", "PeriodicNetworkClassifier"],
     "quantile_forest": ["RandomForestQuantiles"],
     "regressor_of_classes": ["RegressorOfClasses"],
     "splines": ["AdditiveSplines"],

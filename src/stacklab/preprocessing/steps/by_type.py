@@ -10,7 +10,7 @@ from scipy import sparse
 
 from stacklab.core.rows import Features, Rows
 from stacklab.preprocessing.encoding import as_table
-from stacklab.preprocessing.step import Column, Output, Step
+from stacklab.preprocessing.step import ENGINEERED, Column, Output, Step
 
 _GAP = "(missing)"
 _PARTS_OF_A_DATE = ("month", "day", "weekday", "hour")
@@ -99,7 +99,8 @@ class Joined(Step):
 
     def input_columns(self) -> list[list[Column]]:
         """The columns that each of the steps gets."""
-        numeric = [Column(name) for name in compress(self.names, ~self.is_text)]
+        numbers = compress(self.names, ~self.is_text)
+        numeric = [Column(name, is_derived=name.startswith(ENGINEERED)) for name in numbers]
         texts = [[Column(name)] for name in compress(self.names, self.is_text)]
         return [numeric] * len(self.numbers) + texts
 

@@ -1,0 +1,207 @@
+"""A network with periodic embeddings of numbers, after RealMLP (Holzmüller, Grinsztajn and Steinwart, 2024).
+
+It is written in NumPy, because torch would be by far the largest part of an install.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Self
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+from stacklab.learners.cost import Cost
+from stacklab.learners.estimators import public
+from stacklab.learners.estimators.network_layers import FLOAT, Adam, Body, Categories, Waves
+
+Labelled = tuple[np.ndarray, np.ndarray, np.ndarray | None]
+"""Features, targets and weights."""
+
+_CYCLES = 4
+"""The learning rate rises and falls so often. Each cycle is twice as long as the one before."""
+_CHECKS_A_CYCLE = 12
+_FEWEST_CYCLES = 3
+_SMALLEST_BATCH, _LARGEST_BATCH, _BATCHES_AN_EPOCH = 64, 256, 8
+_ROWS_AT_ONCE = 1024
+_MOST_ROWS_TO_STOP_ON = 10_000
+_SPARE_MASKS = 512
+
+
+class _PeriodicNetwork(BaseEstimator):
+    """`steps` is the length of a fit on 1,000 rows. It grows with the square root of the rows.
+
+    `frequency` is the spread of the embedding's first frequencies. Higher ones suit a target with fine detail.
+    """
+
+    def __init__(
+        self,
+        width: int = 128,
+        depth: int = 3,
+        steps: int = 500,
+        learning_rate: float = 0.04,
+        weight_decay: float = 0.02,
+        dropout: float = 0.15,
+        frequency: float = 0.2,
+        random_state: int | None = None,
+    ) -> None:
+        self.width = width
+        self.depth = depth
+        self.steps = steps
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.dropout = dropout
+        self.frequency = frequency
+        self.random_state = random_state
+
+    @property
+    def fit_cost(self) -> Cost:
+        size = 0.3 + 0.7 * (self.width / 128) ** 1.5 * self.depth / 3
+        return Cost(0.02, 0.0009 * self.steps * size, rows=0.5, columns=0.35, predict=0.003 * size)
+
+    def _link(self, output: np.ndarray) -> np.ndarray:
+        """For both squared error and log loss, the gradient with respect to the output is this minus the target."""
+        return output
+
+    def _losses(self, output: np.ndarray, Y: np.ndarray) -> np.ndarray:
+        return ((output - Y) ** 2).sum(axis=0)
+
+    def _train(self, fit: Labelled, categorical: Sequence[int], stop_on: Labelled | None, patience: int) -> Self:
+        X, Y, _ = fit
+        rng = np.random.default_rng(self.random_state)
+        self._learn_columns(X, categorical)
+        body = self._new_body(X, Y.shape[1], rng)
+        optimiser = Adam(body.parameters)
+        take_step = self._stepper(body, optimiser, fit, rng)
+        shortest = self.steps * math.sqrt(len(X) / 1000) / (2**_CYCLES - 1)
+        best, last_gain = math.inf, 0
+        for cycle in range(_CYCLES):
+            steps = max(_CHECKS_A_CYCLE, round(shortest * 2**cycle))
+            for part in np.array_split(cycle + (np.arange(steps) + 0.5) / steps, _CHECKS_A_CYCLE):
+                for moment in part.tolist():
+                    take_step(moment)
+                if stop_on is not None and (loss := self._loss(body, stop_on)) < best:
+                    best, last_gain, self.arrays_ = loss, cycle, body.arrays()
+            if best < math.inf and cycle + 1 >= _FEWEST_CYCLES and cycle - last_gain >= patience:
+                break
+        if best == math.inf:
+            self.arrays_ = body.arrays()
+        return self
+
+    def _learn_columns(self, X: np.ndarray, categorical: Sequence[int]) -> None:
+        self.categorical_ = np.array(categorical, dtype=int)
+        self.plain_ = np.setdiff1d(np.arange(X.shape[1]), self.categorical_)
+        between = np.greater(X, X.min(axis=0)) & np.less(X, X.max(axis=0))
+        self.numbers_ = self.plain_[between.any(axis=0)[self.plain_]]  # Waves add nothing to a column of two values.
+        self.counts_ = X[:, self.categorical_].max(axis=0).astype(int) + 1
+
+    def _inputs(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each has a row for each row of X. A new category gets the code -1."""
+        codes, starts = X[:, self.categorical_].astype(int), np.cumsum(self.counts_) - self.counts_
+        codes = np.where((codes >= 0) & (codes < self.counts_), codes + starts, -1)
+        return X[:, self.plain_].astype(FLOAT, order="C"), X[:, self.numbers_].astype(FLOAT, order="C"), codes
+
+    def _new_body(self, X: np.ndarray, outputs: int, rng: np.random.Generator) -> Body:
+        sample = [part.T for part in self._inputs(X[rng.permutation(len(X))[:_ROWS_AT_ONCE]])]
+        waves, categories = (
+            Waves.drawn(len(self.numbers_), self.frequency, rng),
+            Categories.drawn(self.counts_.sum(), rng),
+        )
+        return Body.drawn(waves, categories, sample, [*[self.width] * self.depth, outputs], rng)
+
+    def _stepper(self, body: Body, optimiser: Adam, fit: Labelled, rng: np.random.Generator) -> Callable[[float], None]:
+        """A function that trains on the next batch. It is given the moment, which counts cycles."""
+        X, Y, weight = fit
+        inputs, Y = self._inputs(X), Y.astype(FLOAT)
+        size = min(len(X), _LARGEST_BATCH, max(_SMALLEST_BATCH, len(X) // _BATCHES_AN_EPOCH))
+        share = ((np.ones(len(X)) if weight is None else weight / weight.mean()) / size).astype(FLOAT)
+        batches = _batches(len(X), size, rng)
+        # Each step takes its dropout from a random place in one table. Drawing it anew would double the time.
+        lots = rng.random((self.width + _SPARE_MASKS, size), FLOAT)
+
+        def step(moment: float) -> None:
+            batch, strength = next(batches), _regularisation_at(moment)
+            dropout = self.dropout * strength
+            starts = rng.integers(_SPARE_MASKS, size=self.depth)
+            if dropout:
+                body.drop_out([(lots[at : at + self.width] >= dropout) * FLOAT(1 / (1 - dropout)) for at in starts])
+            output = body.forward(*(np.ascontiguousarray(part[batch].T) for part in inputs))
+            body.backward((self._link(output) - Y[batch].T) * share[batch])
+            optimiser.step(self.learning_rate * math.sin(math.pi * moment) ** 2, self.weight_decay * strength)
+            body.drop_out([None] * self.depth)
+
+        return step
+
+    def _loss(self, body: Body, stop_on: Labelled) -> float:
+        every = math.ceil(len(stop_on[0]) / _MOST_ROWS_TO_STOP_ON)
+        X, Y, weight = stop_on
+        losses = self._losses(self._output(X[::every], body), Y[::every].T)
+        return float(np.average(losses, weights=None if weight is None else weight[::every]))
+
+    def _output(self, X: np.ndarray, body: Body | None = None) -> np.ndarray:
+        """Of shape (outputs, rows)."""
+        body = body or Body.of(self.arrays_)
+        blocks = np.array_split(np.asarray(X), math.ceil(len(X) / _ROWS_AT_ONCE))
+        inputs = ([np.ascontiguousarray(part.T) for part in self._inputs(block)] for block in blocks)
+        return np.hstack([body.forward(*parts) for parts in inputs], dtype=float)
+
+
+@public
+class PeriodicNetworkRegressor(RegressorMixin, _PeriodicNetwork):
+    def fit(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        sample_weight: np.ndarray | None = None,
+        categorical: Sequence[int] = (),
+        stop_on: Labelled | None = None,
+        patience: int = _CYCLES,
+    ) -> Self:
+        """`categorical` has the positions of the columns of codes. `patience` counts cycles."""
+        self.range_ = float(y.min()), float(y.max())
+        stop_on = stop_on and (stop_on[0], stop_on[1][:, None], stop_on[2])
+        return self._train((X, y[:, None], sample_weight), categorical, stop_on, patience)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return np.clip(self._output(X)[0], *self.range_)
+
+
+@public
+class PeriodicNetworkClassifier(ClassifierMixin, _PeriodicNetwork):
+    def fit(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        sample_weight: np.ndarray | None = None,
+        categorical: Sequence[int] = (),
+        stop_on: Labelled | None = None,
+        patience: int = _CYCLES,
+    ) -> Self:
+        """`categorical` has the positions of the columns of codes. `patience` counts cycles."""
+        self.classes_ = np.unique(y)
+        stop_on = stop_on and (stop_on[0], stop_on[1][:, None] == self.classes_, stop_on[2])
+        return self._train((X, y[:, None] == self.classes_, sample_weight), categorical, stop_on, patience)
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return self._link(self._output(X)).T
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.classes_[self._output(X).argmax(axis=0)]
+
+    def _link(self, output: np.ndarray) -> np.ndarray:
+        return softmax(output, axis=0)
+
+    def _losses(self, output: np.ndarray, Y: np.ndarray) -> np.ndarray:
+        return -(Y * log_softmax(output, axis=0)).sum(axis=0)
+
+
+def _regularisation_at(moment: float) -> float:
+    """Full for the first half of the steps, and then falling to 0."""
+    cycle = math.floor(moment)
+    done = (2**cycle * (1 + moment - cycle) - 1) / (2**_CYCLES - 1)
+    return math.cos(math.pi * max(0.0, done - 0.5)) ** 2
+
+
+def _batches(rows: int, size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    while True:
+        yield from rng.permutation(rows)[: rows // size * size].reshape(-1, size)
