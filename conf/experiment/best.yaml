@@ -5,6 +5,7 @@ defaults:
 
 learners: [portfolio]
 meta: pool
+meta_learner: {pool: {shares: merit, shrinkage: 16.0}}
 folds: {k: 8}
 test_predictions: fold_average
 

@@ -314,6 +314,31 @@ def test_pool_minimises_its_penalised_likelihood(width):
     assert_allclose(weights("pool", matrix)[:4], best, atol=1e-3)
 
 
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_by_merit_a_hundred_useless_members_hardly_change_a_pool(width):
+    matrix, rng = made_up(width, n=300), np.random.default_rng(0)
+    useless = np.stack([matrix.Z[rng.permutation(300), number % 4] for number in range(100)], axis=1)
+    names = [str(number) for number in range(104)]
+    crowded = replace(matrix, Z=np.hstack([matrix.Z, useless]), members=names, learners=names)
+
+    def on_the_useless(shares):
+        pool = build_meta("pool", {"method": "pool", "shrinkage": 1e4, "shares": shares}, matrix.rows.task)
+        return pool.fit(crowded).coefficients[4:].sum()
+
+    assert on_the_useless("merit") < 0.05
+    assert on_the_useless("equal") > 0.5
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_by_merit_equal_members_share_alike(width):
+    matrix = made_up(width)
+    same = replace(matrix, Z=matrix.Z[:, [0, 0, 0, 0]])
+    pool = build_meta("pool", {"method": "pool", "shares": "merit"}, matrix.rows.task)
+    coefficients = pool.fit(same).coefficients
+    assert coefficients[0] > 0.1
+    assert_allclose(coefficients, coefficients[0], atol=1e-6)
+
+
 def test_mlr_is_a_non_negative_regression_per_class():
     matrix, model = made_up(3), LinearRegression(positive=True, fit_intercept=False)
     by_class = [model.fit(matrix.Z[:, :, c], matrix.rows.y == c).predict(matrix.Z[:, :, c]) for c in range(3)]

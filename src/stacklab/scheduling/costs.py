@@ -25,6 +25,8 @@ def reference_seconds(unit: Unit, rounds: float | None = None) -> float:
     """The same, on the machine on which the costs were measured."""
     learner, tuning = unit.learner, unit.tuning
     trials = 0 if tuning.kind == "none" or not learner.space else learner.search.trials_of(tuning.trials)
+    if learner.space.keys() == {learner.adapter.rounds}:
+        trials = min(trials, 1)  # One fit shows every number of rounds.
     fitting = _shared_study_seconds if unit.label == SHARED else _fold_seconds
     seconds = fitting(unit, trials, rounds) + trials * _SECONDS_OF_OPTUNA_A_TRIAL
     return seconds + _seconds_around_the_fits(unit, rounds)

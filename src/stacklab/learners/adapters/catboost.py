@@ -13,7 +13,7 @@ from stacklab.learners.space import Params
 from stacklab.preprocessing.step import Output
 
 _CATEGORIES = "cat_features"
-_USUAL_ROUNDS, _USUAL_PATIENCE = 1000, 20
+_USUAL_ROUNDS, _USUAL_PATIENCE, _USUAL_DEPTH = 1000, 20, 6
 
 
 class CatBoostAdapter(Adapter):
@@ -24,7 +24,8 @@ class CatBoostAdapter(Adapter):
     columns_a_category = 8.0
 
     def cost(self, estimator: Any) -> Cost:
-        return Cost(0.11, 0.018, columns=0.7, by_class=True, predict=0.0003)
+        leaves = 1.5 ** (estimator.get_params().get("depth", _USUAL_DEPTH) - _USUAL_DEPTH)
+        return Cost(0.11 * leaves, 0.018, columns=0.7, by_class=True, predict=0.0003)
 
     def check(self, given: Params, features: Output | None, where: str) -> None:
         if given.get(_CATEGORIES) and features not in (Output.FRAME, Output.AS_GIVEN):

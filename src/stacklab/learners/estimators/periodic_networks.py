@@ -57,7 +57,8 @@ class _PeriodicNetwork(BaseEstimator):
     @property
     def fit_cost(self) -> Cost:
         size = 0.3 + 0.7 * (self.width / 128) ** 1.5 * self.depth / 3
-        return Cost(0.02, 0.0009 * self.steps * size, rows=0.5, columns=0.35, predict=0.003 * size)
+        length = (self.steps / 400) ** 0.65  # The longer a fit may be, the likelier it is to stop early.
+        return Cost(0.06, 0.45 * length * size, rows=0.68, columns=0.35, predict=0.003 * size)
 
     def _link(self, output: np.ndarray) -> np.ndarray:
         """For both squared error and log loss, the gradient with respect to the output is this minus the target."""

@@ -28,20 +28,17 @@ class WeightedProduct:
 
 class ClassPool(Pool):
     def fit(self, matrix: Matrix) -> WeightedProduct:
-        return _pool_classes(matrix, self.penalty(matrix))
+        logs, weight, targets = _logs(matrix.Z), matrix.weight[:, None], matrix.rows.targets
+        penalty, shares = self.penalty(matrix), self.shares_of(-np.einsum("rcm,rc->rm", logs, targets), matrix)
 
+        def loss_and_gradient(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+            log_proba, offset = log_softmax(logs @ coefficients, axis=1), coefficients - shares
+            gradient = np.tensordot(weight * (np.exp(log_proba) - targets), logs, 2) + 2 * penalty * offset
+            return penalty * offset @ offset - np.vdot(weight * targets, log_proba), gradient
 
-def _pool_classes(matrix: Matrix, penalty: float) -> WeightedProduct:
-    logs, weight, targets = _logs(matrix.Z), matrix.weight[:, None], matrix.rows.targets
-    equal = np.full(logs.shape[2], 1 / logs.shape[2])
-
-    def loss_and_gradient(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
-        log_proba, offset = log_softmax(logs @ coefficients, axis=1), coefficients - equal
-        gradient = np.tensordot(weight * (np.exp(log_proba) - targets), logs, 2) + 2 * penalty * offset
-        return penalty * offset @ offset - np.vdot(weight * targets, log_proba), gradient
-
-    bounds = [(0, None)] * len(equal)
-    return WeightedProduct(minimize(loss_and_gradient, equal, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-9).x)
+        bounds = [(0, None)] * len(shares)
+        best = minimize(loss_and_gradient, shares, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-9)
+        return WeightedProduct(best.x)
 
 
 def _logs(Z: np.ndarray) -> np.ndarray:

@@ -56,7 +56,14 @@ class Simplex(Convex):
 
 class NumberPool(Pool):
     def fit(self, matrix: Matrix) -> WeightedSum:
-        return _pool_numbers(matrix, self.penalty(matrix))
+        """The likelihood is a normal one, with the best member's error as its standard deviation."""
+        Z, y, weight = matrix.Z[:, :, 0], matrix.rows.y, matrix.weight
+        members, centre, mean, squares = Z.shape[1], weight @ Z, weight @ y, (Z - y[:, None]) ** 2
+        root, pull = np.sqrt(weight), np.sqrt(2 * self.penalty(matrix) * (weight @ squares).min())
+        system = np.vstack([(Z - centre) * root[:, None], pull * np.eye(members)])
+        wanted = np.r_[(y - mean) * root, pull * self.shares_of(squares, matrix)]
+        coefficients = nnls(system, wanted, maxiter=50 * members)[0]
+        return WeightedSum(coefficients, float(mean - centre @ coefficients))
 
 
 def _least_squared_error(matrix: Matrix) -> np.ndarray:
@@ -65,13 +72,3 @@ def _least_squared_error(matrix: Matrix) -> np.ndarray:
     residuals /= np.linalg.norm(residuals, axis=0).min() or 1.0
     system = np.vstack([residuals, np.ones(residuals.shape[1])])
     return nnls(system, np.r_[np.zeros(len(residuals)), 1.0], maxiter=50 * system.shape[1])[0]
-
-
-def _pool_numbers(matrix: Matrix, penalty: float) -> WeightedSum:
-    """The likelihood is a normal one, with the best member's error as its standard deviation."""
-    Z, y, weight = matrix.Z[:, :, 0], matrix.rows.y, matrix.weight
-    members, centre, mean = Z.shape[1], weight @ Z, weight @ y
-    root, pull = np.sqrt(weight), np.sqrt(2 * penalty * (weight @ (Z - y[:, None]) ** 2).min())
-    system = np.vstack([(Z - centre) * root[:, None], pull * np.eye(members)])
-    coefficients = nnls(system, np.r_[(y - mean) * root, np.full(members, pull / members)], maxiter=50 * members)[0]
-    return WeightedSum(coefficients, float(mean - centre @ coefficients))
