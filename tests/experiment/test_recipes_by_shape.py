@@ -86,13 +86,16 @@ def test_the_recipe_for_large_tables_runs_and_ships(target):
     frame["band"] = pd.cut(frame.pop("y") if target == "band" else frame["b"], [-99, 0, 1, 99], labels=list("lmh"))
     save(frame.drop(columns=["tag", *["band"] * (target == "y")]))
     recipe = yaml.safe_load((CONF / "experiment" / "best.yaml").read_text())
-    recipe["by_shape"][1]["above_rows"] = recipe["by_shape"][2]["above_rows"] = 100
+    recipe["by_shape"][0]["above_rows"] = recipe["by_shape"][1]["above_rows"] = 100
+    members = ["engineered_mlp", "engineered_lightgbm", "catboost", "engineered_ridge"]
+    recipe["portfolio"] = [{"rows": 100, "order": members}]
     write("conf/experiment/small.yaml", yaml.safe_dump(recipe))
-    quick = [f"learner.{name}.early_stopping=2" for name in ("lightgbm", "catboost")] + ["learner.mlp.params.steps=10"]
-    quick += ["learner.lightgbm.params.n_estimators=4", "learner.catboost.params.iterations=3"]
-    options = ["experiment=small", f"data.target={target}", "splits.n=1", "folds.k=2", "n_jobs=1", "output=out"]
+    quick = ["learner.engineered_mlp.params.steps=10", "learner.catboost.params.iterations=3"]
+    quick += ["learner.engineered_lightgbm.params.n_estimators=4"]
+    options = ["experiment=small", f"data.target={target}", "splits.n=1", "n_jobs=1", "output=out"]
     printed = call("-cd", "conf", *FILE, *options, *quick).stdout
     assert "Free text: note" in printed
     assert pd.read_csv("out/failures.csv").empty
+    assert pd.read_csv("out/members.csv")["learner"].tolist() == members
     call("fit", "latest")
     assert len(call("predict", "latest", "table.csv").stdout.splitlines()) == 121
