@@ -8,13 +8,14 @@ from pathlib import Path
 from benchmarks.accuracy import accuracy
 from benchmarks.budgets import budgets, resume
 from benchmarks.large_tables import large, million
+from benchmarks.prediction import prediction
 from benchmarks.reading import reading
 from benchmarks.scale import cluster, rows
-from benchmarks.speed import cores, overhead, same_error, speed
+from benchmarks.speed import cores, many_runs, overhead, same_error, speed
 from benchmarks.tab_arena import arena, arena_budget
 from benchmarks.tuning import tuning
 
-_OF_SPEED = (speed, same_error, tuning, cores, overhead, reading)
+_OF_SPEED = (speed, same_error, tuning, cores, overhead, reading, prediction, many_runs)
 _OF_THE_BEST_RECIPE = (accuracy, arena, arena_budget, large, budgets, resume, million)
 BENCHMARKS = {each.__name__: each for each in (*_OF_SPEED, *_OF_THE_BEST_RECIPE, rows, cluster)}
 

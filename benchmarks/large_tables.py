@@ -59,6 +59,8 @@ def million(folder: Path) -> Iterator[bool]:
     error = np.sqrt(np.mean((pd.read_csv(folder / "predictions.csv")["prediction"] - y) ** 2))
     figure = f"RMSE {error:.3f}, after {fit.seconds:.0f} s in {fit.gigabytes:.1f} GB and {predict.seconds:.0f} s"
     yield report("fit, and predict every row", figure, "under 1.06", error < 1.06)
+    share = predict.seconds / fit.seconds
+    yield report("time to predict, over the time to fit", f"{share:.2f}", "0.2 or less", share <= 0.2)
 
 
 def on_its_split(name: str) -> list[str]:

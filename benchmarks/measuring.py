@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import TypeVar
 
 import pandas as pd
@@ -54,6 +55,12 @@ def measure(command: list[str], folder: Path) -> Cost:
         if process.returncode:
             raise SystemExit(f"{' '.join(command)} failed:\n{err.read()}")
         return Cost(seconds, usage.ru_utime + usage.ru_stime, peak / 1e9, out.read())
+
+
+def in_turns(commands: list[list[str]], folder: Path, repeats: int) -> list[float]:
+    """Each command's median seconds. They take turns, so that a machine whose speed drifts favours none."""
+    turns = [[measure(command, folder).seconds for command in commands] for _ in range(repeats)]
+    return [median(seconds) for seconds in zip(*turns, strict=True)]
 
 
 def on_all_cores(run: Callable[[Job], Result], jobs: Iterable[Job]) -> dict[Job, Result]:

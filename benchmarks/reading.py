@@ -1,31 +1,29 @@
-"""What `stacklab plan` takes on a million rows, against importing the libraries and reading the file with pandas."""
+"""What `stacklab plan` takes on a long or a wide table, against importing the libraries and reading it with pandas."""
 
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.measuring import STACKLAB, measure, report
+from benchmarks.measuring import STACKLAB, in_turns, report
 
-_ROWS, _COLUMNS = 1_000_000, 20
 _REPEATS = 3
+_TABLES = [("csv", 1_000_000, 20, 2.5), ("parquet", 1_000_000, 20, 2.5), ("csv", 200, 20_000, 3.0)]
+"""The format, the rows, the columns and the target."""
 
 
 def reading(folder: Path) -> Iterator[bool]:
-    random = np.random.default_rng(0)
-    table = pd.DataFrame(random.normal(size=(_ROWS, _COLUMNS))).add_prefix("x")
-    table["y"] = table.x0 + table.x1 * table.x2 + random.normal(size=_ROWS)
-    for kind in ("csv", "parquet"):
-        file = folder / f"table.{kind}"
+    for kind, rows, columns, target in _TABLES:
+        random, file = np.random.default_rng(0), folder / f"table.{kind}"
+        table = pd.DataFrame(random.normal(size=(rows, columns))).add_prefix("x")
+        table["y"] = table.x0 + table.x1 * table.x2 + random.normal(size=rows)
         getattr(table, f"to_{kind}")(file, index=False)
         plan = [STACKLAB, "plan", "data=file", f"data.path={file}", "data.target=y"]
         plain = [sys.executable, "-c", f"import pandas, sklearn, xgboost; pandas.read_{kind}({str(file)!r})"]
-        # In turns, so that a machine whose speed drifts favours neither.
-        pairs = [(measure(plan, folder), measure(plain, folder)) for _ in range(_REPEATS)]
-        ours, theirs = (median(cost.seconds for cost in side) for side in zip(*pairs, strict=True))
-        gigabytes = max(cost.gigabytes for cost, _ in pairs)
-        figure = f"{ours / theirs:.2f} times pandas, {ours:.1f} s to {theirs:.1f} s, in {gigabytes:.1f} GB"
-        yield report(f"plan, {kind}", figure, "3 or less", ours <= 3 * theirs)
+        ours, theirs = in_turns([plan, plain], folder, _REPEATS)
+        figure = f"{ours / theirs:.2f} times pandas, {ours:.1f} s to {theirs:.1f} s"
+        yield report(
+            f"plan, {rows:,} rows of {columns:,}, {kind}", figure, f"{target} or less", ours <= target * theirs
+        )

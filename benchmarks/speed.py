@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from benchmarks.measuring import (
     DATASETS,
     STACKLAB,
     Cost,
+    in_turns,
     measure,
     on_fixed_splits,
     report,
@@ -21,12 +21,16 @@ from benchmarks.measuring import (
     stack_loss,
     table_of,
 )
+from stacklab.tracking.location import locate
+from stacklab.tracking.runs import list_runs
+from stacklab.tracking.store import open_store
 
 _SAME_WORK = [
     *("meta=nnls", "learners=[ridge,knn,svm,random_forest,xgboost]", "folds.k=5"),
     *("tuning=nested", "tuning.trials=20", "tuning.inner_folds=3"),
 ]
 _HEAVY = ("mlflow", "sklearn.ensemble", "xgboost")
+BARE_IMPORTS = [sys.executable, "-c", f"import {', '.join(_HEAVY)}"]
 _REPEATS = 3
 
 
@@ -39,7 +43,9 @@ def speed(folder: Path) -> Iterator[bool]:
         seconds = (before + measure(command, folder / name / "after").seconds) / 2
         times = plain.seconds / seconds
         print(f"{name}: test RMSE {stack_loss(folder / name / 'after'):.3f}, and the baseline's {_rmse(plain):.3f}")
-        yield report(f"{name}, speed", f"{times:.1f} times, {seconds:.1f} s to {plain.seconds:.1f} s", "9", times >= 9)
+        yield report(
+            f"{name}, speed", f"{times:.1f} times, {seconds:.1f} s to {plain.seconds:.1f} s", "15", times >= 15
+        )
 
 
 def same_error(folder: Path) -> Iterator[bool]:
@@ -50,7 +56,7 @@ def same_error(folder: Path) -> Iterator[bool]:
     theirs = _rmse(measure(_baseline("boston", splits), folder / "plain"))
     measure([*on_fixed_splits("boston"), f"splits.path={splits}", *_SAME_WORK], folder / "ours")
     loss = stack_loss(folder / "ours")
-    yield report("RMSE", f"{loss / theirs:.3f} times, {loss:.3f} to {theirs:.3f}", "1.02", loss <= 1.02 * theirs)
+    yield report("RMSE", f"{loss / theirs:.3f} times, {loss:.3f} to {theirs:.3f}", "1.00", loss <= theirs)
 
 
 def _baseline(name: str, splits: Path) -> list[str]:
@@ -73,15 +79,27 @@ def cores(folder: Path) -> Iterator[bool]:
             for turn, count in enumerate((2, 1, 2))
         )
         two = (before + after) / 2
-        yield report(name, f"{one / two:.2f} times as fast, {two:.1f} s to {one:.1f} s", "1.7", one / two >= 1.7)
+        yield report(name, f"{one / two:.2f} times as fast, {two:.1f} s to {one:.1f} s", "1.8", one / two >= 1.8)
+
+
+def many_runs(folder: Path) -> Iterator[bool]:
+    """The runs are named by their short ids, and the time of the imports is taken off."""
+    sweep = ["learners=[ridge,linear]", "tuning=none", "folds.k=2", "learner.ridge.params.alpha=range(1,101)"]
+    measure([STACKLAB, "-m", *sweep, "n_jobs=1"], folder)
+    runs = list_runs(open_store(locate(str(folder / "mlruns")), create=False))
+    commands = [[STACKLAB, "compare", *(run.run_id[:8] for run in runs[:count])] for count in (10, 100)]
+    imports = (
+        "import mlflow.store.tracking.sqlalchemy_store, stacklab.report.comparison_terminal, stacklab.tracking.runs"
+    )
+    ten, hundred, bare = in_turns([*commands, [sys.executable, "-c", imports]], folder, 5)
+    times = (hundred - bare) / (ten - bare)
+    figure = f"{times:.1f} times, {hundred - bare:.1f} s to {ten - bare:.1f} s"
+    yield report("comparing 100 runs, against 10", figure, "10 or less", times <= 10)
 
 
 def overhead(folder: Path) -> Iterator[bool]:
     measure([STACKLAB], folder)
-    cached, imports = (
-        median(measure(command, folder).seconds for _ in range(_REPEATS))
-        for command in ([STACKLAB], [sys.executable, "-c", f"import {', '.join(_HEAVY)}"])
-    )
+    cached, imports = in_turns([[STACKLAB], BARE_IMPORTS], folder, _REPEATS)
     figure = f"{cached / imports:.2f} times the imports, {cached:.1f} s to {imports:.1f} s"
     yield report("cached run", figure, "3 or less", cached <= 3 * imports)
 

@@ -23,12 +23,14 @@ from stacklab.learners.catalog import look_up, read_catalog
 from stacklab.learners.definition import build_learner
 from stacklab.learners.evaluation import Evaluator, TuningProblem
 from stacklab.learners.learner import Configuration
+from stacklab.tasks.regression.task import Regression
 from stacklab.tuning.search import Tuning
 from stacklab.tuning.study import Study
 
-TABLES = ("boston", "concrete", "ozone", "sonar", "interaction", "ripples", "noisy")
+TABLES = ("boston", "concrete", "ozone", "sonar", "interaction", "ripples", "noisy", "sines")
 LEARNERS = ("xgboost", "random_forest", "svm")
-SPLITS = range(10)
+SPLITS = range(20, 30)
+"""The margins and starts were chosen on the first ten splits, and the pruner on those from 100."""
 MARGINS = (0.0, 0.5, 1.0, 2.0, 3.0)
 UNSLOWED = "the trial's own rate"
 
@@ -53,17 +55,20 @@ def judge(found: pd.DataFrame) -> Iterator[bool]:
 
 
 def rows_of(table: str) -> Rows:
-    """The last three are made so that a first start is poor."""
+    """The last four are made so that a first start is poor."""
     rng = np.random.default_rng(0)
     if table == "interaction":  # Of five features: shallow trees cannot hold it.
         X = rng.choice([-1.0, 1.0], (600, 7))
-        return Rows(pd.DataFrame(X), X[:, :5].prod(axis=1) + X[:, 0] / 2 + rng.normal(0, 0.1, 600))
+        return Rows(pd.DataFrame(X), X[:, :5].prod(axis=1) + X[:, 0] / 2 + rng.normal(0, 0.1, 600), Regression())
     if table == "ripples":  # Too fine for a wide kernel.
         X = rng.uniform(-1, 1, (500, 3))
-        return Rows(pd.DataFrame(X), np.sin(5 * X[:, 0]) * np.cos(5 * X[:, 1]) + rng.normal(0, 0.1, 500))
+        return Rows(pd.DataFrame(X), np.sin(5 * X[:, 0]) * np.cos(5 * X[:, 1]) + rng.normal(0, 0.1, 500), Regression())
     if table == "noisy":  # Flexible settings fit the noise.
         X = rng.normal(size=(400, 6))
-        return Rows(pd.DataFrame(X), X[:, 0] + rng.normal(0, 2, 400))
+        return Rows(pd.DataFrame(X), X[:, 0] + rng.normal(0, 2, 400), Regression())
+    if table == "sines":  # Boosting needs very many small trees.
+        X = rng.uniform(size=(1143, 8))
+        return Rows(pd.DataFrame(X), np.sin(6 * X).sum(axis=1) + rng.normal(0, 0.3, 1143), Regression())
     with warnings.catch_warnings(action="ignore"):
         return load_dataset(DataSettings(path=str(table_of(table)), target=DATASETS.target[table]), 0).rows
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
 from sklearn.svm import SVR
 
 from stacklab import StacklabError, StacklabWarning
@@ -157,3 +158,17 @@ def test_a_users_class_under_large_is_saved_with_the_model():
     with pytest.warns(StacklabWarning, match="approximation"):
         assert "Odd" in [target.__name__ for target in job(*QUICK, "learners=[svm]", large).experiment.targets]
     assert np.isfinite(shipped_estimator(large).rows)
+
+
+def test_a_model_keeps_only_the_members_that_have_weight():
+    frame = save()
+    call(*QUICK, "learners=[mean,linear,knn]", "meta=greedy", "meta_learner.greedy.steps=1")
+    call("fit", "latest")
+    store = open_store(locate(None))
+    model = load_model(store, find_run(store, "latest"))
+    [layer] = model.stack.layers
+    assert (len(layer.fits), list(layer.idle)) == (1, [0, 2])
+    X = frame[list(model.schema.inputs)]
+    assert model.predict(frame)["prediction"].to_numpy() == pytest.approx(
+        LinearRegression().fit(X, frame["y"]).predict(X)
+    )

@@ -4,10 +4,12 @@ from itertools import product
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import spearmanr
+from sklearn.base import clone
 
 from stacklab.learners.evaluation import Evaluator
+from stacklab.learners.learner import Configuration
 from stacklab.tuning.fast_paths import evaluator_for
 from tests.learners.tables import made_up, problem, shipped
 
@@ -125,3 +127,25 @@ def test_predictions_that_are_kept_never_come_from_a_small_forest():
 )
 def test_a_definition_turns_it_on_or_off(changes, is_fast):
     assert (type(evaluator_for(problem(shipped("ridge", **changes), made_up()))) is not Evaluator) == is_fast
+
+
+@pytest.mark.parametrize(("rounds", "rate"), [(20, 0.02), (80, 0.0632), (240, 0.12)])
+def test_boosting_buys_extra_progress_only_while_its_rate_stays_low(rounds, rate):
+    fast, _ = both_paths("xgboost", made_up(), exact=False)
+    settled = fast.to_fit({"n_estimators": rounds, "learning_rate": 0.25})
+    assert settled == {"n_estimators": 500, "learning_rate": pytest.approx(rate, abs=1e-4)}
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.parametrize("name", ["random_forest", "extra_trees"])
+@pytest.mark.parametrize("params", [{}, {"max_features": 0.5, "min_samples_leaf": 3, "bootstrap": True}])
+def test_a_forest_is_the_one_that_scikit_learn_grows(name, width, params):
+    rows = made_up(width)
+    learner = shipped(name, rows.task, params={"n_estimators": 7, **params})
+    prepared = learner.prepare(rows)
+    ours = learner.fit(prepared, Configuration(), seed=3).estimator
+    X, new = prepared.rows.X, np.random.default_rng(1).normal(size=(50, 4))
+    theirs = clone(ours).fit(X, prepared.target.encode(rows.y, ours))
+    assert len(ours.estimators_) == ours.n_estimators == 7
+    assert_array_equal(ours.estimators_samples_, theirs.estimators_samples_)
+    assert_array_equal(*(getattr(forest, "predict_proba", forest.predict)(new) for forest in (ours, theirs)))

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,8 +7,10 @@ from scipy import stats
 
 from stacklab.report.numbers import decimals_for_differences, number
 from stacklab.report.verdict import verdict
+from stacklab.stats.comparison import pair_of
 from stacklab.stats.inference import holm
-from stacklab.stats.paired import contributions
+from stacklab.stats.paired import contributions, p_values_of_pairs
+from stacklab.stats.scores import cell_of, metric_of_run
 from tests.commands import call
 from tests.stats.synthetic import full_result, result_with_scores
 
@@ -130,3 +134,19 @@ def test_a_number_keeps_its_digits_on_any_scale(value, text):
 def test_a_difference_near_zero_takes_its_decimals_from_its_interval():
     assert decimals_for_differences([(0.00001, -0.31, 0.31)]) == 3
     assert decimals_for_differences([(0.002, np.nan, np.nan)]) == 5
+
+
+def test_all_pairs_at_once_are_tested_as_each_is_alone():
+    rng, cells = np.random.default_rng(0), []
+    for place in range(12):
+        scores = [None if rng.random() < 0.3 else 3 + rng.normal() / 9 + place / 20 for _ in range(1 + place % 7)]
+        values = {"stack_nnls": [3.0, *scores], "ridge": [3.0, *scores] if place % 2 else [3.1, *scores]}
+        run = result_with_scores(values, independent_splits=place % 3 == 0)
+        cells += [cell_of(run, method, metric_of_run(run)) for method in values]
+    metric = metric_of_run(run)
+    found = p_values_of_pairs(cells, metric)
+    for first, second in itertools.combinations(range(len(cells)), 2):
+        alone = pair_of("houses", metric, "a", cells[first], "b", cells[second]).difference.p_value
+        assert found[first, second] == pytest.approx(alone, nan_ok=True)
+    assert np.isnan(found[np.tril_indices(len(cells))]).all()
+    assert (found < 0.05).any()

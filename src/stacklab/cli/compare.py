@@ -68,12 +68,12 @@ def _check_layout(args: argparse.Namespace) -> None:
 
 def _chosen_runs(store: "Store", references: list[str], experiment: str | None) -> list[str]:
     """The runs to compare, oldest first. If a run was repeated, the newest one counts."""
-    from stacklab.tracking.runs import LATEST, describe_run, find_run
+    from stacklab.tracking.runs import LATEST, describe_run, find_run, find_runs
 
     if not references and experiment is None:
         experiment = describe_run(store, find_run(store, LATEST)).experiment
         err.print(f"Comparing the runs of the experiment '{experiment}'.")
-    runs = [describe_run(store, find_run(store, reference)) for reference in references]
+    runs = [describe_run(store, run_id) for run_id in find_runs(store, references)]
     if experiment is not None:
         runs += finished_runs(store, experiment)
     return list(dict.fromkeys(run.run_id for run in sorted(runs, key=lambda run: run.started)))

@@ -23,12 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     from stacklab.commands.exporting import export
     from stacklab.report.numbers import counted
-    from stacklab.tracking.runs import find_run, load_result
+    from stacklab.tracking.runs import find_runs, load_result
     from stacklab.tracking.store import open_store
 
     overrides = [word for word in args.runs[1:] if _MOVED_FILE.match(word)]
     store = open_store(locate(args.tracking_uri), create=False)
-    run_ids = dict.fromkeys(find_run(store, word) for word in args.runs if word not in overrides)
+    run_ids = dict.fromkeys(find_runs(store, [word for word in args.runs if word not in overrides]))
     runs = [load_result(store, run_id, with_predictions=False) for run_id in run_ids]
     export(store, runs, overrides, args.output.expanduser(), with_data=not args.no_data)
     out.print(f"Exported {counted(len(runs), 'run')} to {args.output}. Its README.md says how to repeat the work.")

@@ -34,7 +34,7 @@ def main(args: argparse.Namespace) -> int:
     for description in dict.fromkeys(job.experiment.dataset.description for job in jobs):
         out.print(description)
     sources = [source for source in _TITLES if source != "earlier" or len(jobs) > 1]
-    planner, plans = Planner(), []
+    planner, plans = Planner(len(jobs)), []
     total: Counter[Origin] = Counter()
     for number, job in enumerate(jobs, start=1):
         plans.append(plan := planner.plan(job.experiment, job.cache))

@@ -75,6 +75,8 @@ def fit_model(experiment: Experiment, rows: Rows, run_units: RunUnits) -> StackM
     with threadpool_limits(1):
         stack, stage = fit_stack(spec, meta, data, run_units)
         members, residuals, conformal = stage.predictions().top, None, None
+        top = stage.layers[-1].fitted_for(stack.combiner.used_members(members.matrix(spec.metric)))
+        stack = replace(stack, layers=[*stack.layers[:-1], top])
         if rows.task.usage.has_residuals and not members.in_sample:
             predictions = cross_validate(meta, members.matrix(spec.metric))[:, 0]
             residuals = np.where(members.rows.weight_or_ones > 0, members.rows.y - predictions, np.nan)

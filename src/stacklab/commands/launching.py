@@ -97,7 +97,7 @@ def launched(jobs: list[Job], request: Request, resources: Resources) -> Callabl
 
 def _waves(jobs: list[Job]) -> list[list[Job]]:
     """Divide the jobs into two batches. A job waits for the second if it can reuse an earlier job's fits."""
-    planner, first, second = Planner(), list[Job](), list[Job]()
+    planner, first, second = Planner(len(jobs)), list[Job](), list[Job]()
     for job in jobs:
         counts = planner.plan(job.experiment, job.cache).counts.values()
         (second if any(count["earlier"] for count in counts) else first).append(job)

@@ -29,10 +29,10 @@ def make_folds(rows: Rows, seed: int, kind: str, k: int = 5, repeats: int = 1, t
 
 def kfold(rows: Rows, k: int, seed: int) -> list[Fold]:
     """Shuffled folds, stratified for classes, with whole groups kept together."""
-    place = _shuffled_places(rows, np.random.default_rng(seed))
-    _require(k, place.max() + 1, "rows" if rows.groups is None else "groups")
-    fold_of_row = place % k
-    return [_holding_out(fold_of_row == fold) for fold in range(k)]
+    unit = units_of(rows)
+    order = _shuffled_units(rows, unit, np.random.default_rng(seed))
+    _require(k, len(order), "rows" if rows.groups is None else "groups")
+    return [_holding_out(_rows_of(order[fold::k], unit)) for fold in range(k)]
 
 
 def leave_one_out(rows: Rows) -> list[Fold]:
@@ -51,13 +51,13 @@ def holdout(rows: Rows, share: float, seed: int) -> Fold:
     """One partition that holds out `share` of the rows or groups: the latest if they have times, else at random."""
     if rows.time is not None:
         return forward_chain(rows, 1, share)[0]
-    rng = np.random.default_rng(seed)
-    place = _shuffled_places(rows, rng)
-    count = place.max() + 1
+    rng, unit = np.random.default_rng(seed), units_of(rows)
+    order = _shuffled_units(rows, unit, rng)
+    count = len(order)
     _require(2, count, "rows" if rows.groups is None else "groups")
     held = min(max(1, math.ceil(round(share * count, 6))), count - 1)
     evenly_spaced = ((np.arange(held) + rng.random()) * count / held).astype(int)
-    return _holding_out(np.isin(place, evenly_spaced, kind="table"))
+    return _holding_out(_rows_of(order[evenly_spaced], unit))
 
 
 def forward_chain(rows: Rows, k: int, share: float | None = None) -> list[Fold]:
@@ -107,20 +107,24 @@ def units_of(rows: Rows) -> np.ndarray:
     return np.arange(len(rows)) if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
 
 
-def _shuffled_places(rows: Rows, rng: np.random.Generator) -> np.ndarray:
-    """Each row's place in a shuffled order of the groups, sorted by class.
+def _shuffled_units(rows: Rows, unit: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The groups in a shuffled order, sorted by class.
 
-    Taking every k-th place then gives stratified folds. Unlike scikit-learn's stratified splitters, this works for
+    Taking every k-th one then gives stratified folds. Unlike scikit-learn's stratified splitters, this works for
     classes of any size.
     """
-    unit = units_of(rows)
     order = rng.permutation(unit.max() + 1)
     if (strata := rows.task.strata(rows.y)) is not None:
         commonest = strata if rows.groups is None else _commonest(strata, unit)
         order = order[np.argsort(commonest[order], kind="stable")]
-    place = np.empty_like(order)
-    place[order] = np.arange(len(order))
-    return place if rows.groups is None else place[unit]
+    return order
+
+
+def _rows_of(chosen: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    """For each row, whether its group is among those chosen."""
+    is_chosen = np.zeros(len(unit), dtype=bool)
+    is_chosen[chosen] = True
+    return is_chosen[unit]
 
 
 def _commonest(strata: np.ndarray, unit: np.ndarray) -> np.ndarray:

@@ -154,8 +154,8 @@ def _refuse_unusable(
 
 def _copies(rows: Rows, features: Mapping[str, Reading]) -> np.ndarray | None:
     """Find copies of records. A column in which all rows differ may be an id under any name, so it is not compared."""
-    ids = [name for name, reading in features.items() if reading.kind != "date" and may_name_rows(rows.X[name])]
-    return find_copies(rows.X.drop(columns=ids), rows.y) if len(ids) < rows.X.shape[1] else None
+    ids = [name for name, reading in features.items() if reading.kind == "number" and may_name_rows(reading.values)]
+    return find_copies(rows.X.drop(columns=ids) if ids else rows.X, rows.y) if len(ids) < rows.X.shape[1] else None
 
 
 def _grouped_by(copies: np.ndarray, rows: Rows) -> Rows:

@@ -81,7 +81,7 @@ class Schema:
             with_hour=[name for name, r in items if r.kind == "date" and (r.values > np.floor(r.values)).any()],
             gap_marks=list(settings.gap_marks),
             marks={name: marks for name, r in numbers.items() if (marks := _marks(r))},
-            largest={name: float(max(np.nanmax(r.values), -np.nanmin(r.values))) for name, r in numbers.items()},
+            largest={name: float(np.fmax.reduce(np.abs(r.values))) for name, r in numbers.items()},
             complete=[name for name, reading in items if not reading.gaps.any()],
             headers={name: r.column.header for name, r in items if r.column.header not in ("", name)},
             plain_numbers=[name for name, reading in numbers.items() if _is_plain(reading)],

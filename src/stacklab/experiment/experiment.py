@@ -122,9 +122,16 @@ def prepare(settings: Settings, dataset: Dataset) -> Experiment:
         experiment = experiment.within(experiment.bought(portfolio.allowance(most_rows)) | (settings.amounts or {}))
 
     check_spec(experiment.spec, dataset.rows)
-    for data in experiment.split_data():
-        check_folds(experiment.spec, data.folds)
+    for split in _telling_splits(splits, dataset):
+        check_folds(experiment.spec, split.for_learners(settings.folds, settings.seed).folds)
     return experiment
+
+
+def _telling_splits(splits: list[Split], dataset: Dataset) -> list[Split]:
+    """Those whose folds may be impossible. Without groups or times, that depends on the number of rows alone."""
+    if dataset.rows.groups is None and dataset.rows.time is None:
+        return [min(splits, key=lambda split: len(split.train))]
+    return splits
 
 
 def _tuning(settings: Settings) -> Tuning:

@@ -37,6 +37,7 @@ class Plan:
 class Planner:
     """Plans the jobs of one command in turn."""
 
+    jobs: int
     promised: set[tuple[Cache, str]] = field(default_factory=set)
 
     def plan(self, experiment: Experiment, cache: Cache | None) -> Plan:
@@ -46,9 +47,14 @@ class Planner:
             spec = spec.within(experiment.bought(experiment.budget * workers / len(experiment.splits) / slowness()))
         top_layer, times, scoring = {learner.name for learner in spec.layers[-1]}, [0.0], 0.0
 
+        if self.jobs == 1 and cache and not cache.folder.exists():
+            cache = None
+        needs_keys = cache is not None or len(spec.layers) > 1  # On a large table they take a while.
+
         def pretend(units: list[Unit]) -> Finished:
             plan.bytes = max(plan.bytes, peak_bytes(units, workers))
-            for number, (unit, key) in enumerate(zip(units, unit_keys(units), strict=True)):
+            keys = unit_keys(units) if needs_keys else [""] * len(units)
+            for number, (unit, key) in enumerate(zip(units, keys, strict=True)):
                 cached = cache.get(key) if cache else None
                 plan.counts[unit.learner.name][origin := "cached" if cached else self._promise(cache, key)] += 1
                 if origin == "fitted":

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from scipy import sparse
@@ -34,6 +35,14 @@ class Combiner:
         features = [] if self.encoder is None else self.encoder.names
         distinct = [f"{name} (feature)" if name in self.members else name for name in features]
         return self.blend.weights(self.members, distinct)
+
+    def used_members(self, matrix: Matrix) -> list[str]:
+        """All but those with a weight of 0. An estimator's `coef_` may mean anything, so the matrix confirms it."""
+        weights = self.weights()
+        idle = {each.member for each in weights} - {each.member for each in weights if each.value}
+        is_used = np.array([member not in idle for member in self.members])
+        whole, without = (self.predict(Z, matrix.rows.X) for Z in (matrix.Z, matrix.Z * is_used[:, None]))
+        return list(compress(self.members, is_used)) if np.array_equal(whole, without) else self.members
 
 
 def fit_combiner(meta: MetaLearner, matrix: Matrix) -> Combiner:

@@ -1,6 +1,6 @@
 """Which work units a layer of learners needs, and the members that their results make."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -44,10 +44,13 @@ class FittedLayer:
     fits: list[list[list[Model]]]
     """By learner, then by final fit (one refit, or one per fold), then by configuration."""
     member_output: str
+    idle: Sequence[int] = ()
+    """The positions of the members whose models were dropped, since nothing uses them. They predict 0."""
 
     def predict(self, X: Features, raw: Features = None) -> np.ndarray:
         by_learner = [np.mean([predict_members(models, X, raw) for models in fits], axis=0) for fits in self.fits]
-        return _as_output(np.concatenate(by_learner, axis=1), self.member_output)
+        members = _as_output(np.concatenate(by_learner, axis=1), self.member_output)
+        return np.insert(members, [place - earlier for earlier, place in enumerate(self.idle)], 0.0, axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,14 @@ class Layer:
     fitted: FittedLayer
     varied: np.ndarray | None = None
     """The same as `test`, for each variant of the test rows."""
+
+    def fitted_for(self, used: Collection[str]) -> FittedLayer:
+        """Without the models of the learners that have none of these members."""
+        learners = dict.fromkeys(member.learner for member in self.members)
+        needed = {member.learner for member in self.members if member.name in used} or learners.keys()
+        fits = [own for learner, own in zip(learners, self.fitted.fits, strict=True) if learner in needed]
+        idle = [place for place, member in enumerate(self.members) if member.learner not in needed]
+        return replace(self.fitted, fits=fits, idle=idle)
 
 
 def plan_units(learners: Iterable[Learner], data: SplitData, spec: StackSpec) -> list[Unit]:

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from stacklab.core.metrics import Metric
-from stacklab.stats.scores import Cell, cell_of, tied
+from stacklab.stats.scores import Cell, cell_of, keys_of_splits
 from stacklab.stats.settings import FlatSettings, as_overrides, dataset_settings, distinguishing_settings
 from stacklab.storage.tables import RunResult
 
@@ -25,23 +24,12 @@ class ConfigurationRuns:
 
 def scores_on_splits_of(cell: Cell, other: Cell) -> pd.Series:
     """The scores of `cell` on the splits that hold the same rows in both runs, under the split names of `other`."""
-    ours, theirs = _splits_by_rows(cell.run), _splits_by_rows(other.run)
-    names = {split: theirs[rows] for rows, split in ours.items() if rows in theirs}
-    return cell.scores[cell.scores.index.isin(list(names))].rename(names)
-
-
-def _splits_by_rows(run: RunResult) -> dict[tuple[str, int], str]:
-    """Splits that repeat the same rows are told apart by their order."""
-    seen: Counter[str] = Counter()
-    splits = {}
-    for split, rows in run.manifest.split_fingerprints.items():
-        seen[rows] += 1
-        splits[rows, seen[rows]] = split
-    return splits
+    ours, theirs = cell.by_rows, keys_of_splits(other.run)
+    return pd.Series({split: ours[key] for split, key in theirs.items() if key in ours}, dtype=float)
 
 
 def have_same_splits(runs: Iterable[RunResult]) -> bool:
-    return len({frozenset(_splits_by_rows(run)) for run in runs}) <= 1
+    return len({frozenset(keys_of_splits(run).values()) for run in runs}) <= 1
 
 
 @dataclass(frozen=True)
@@ -114,13 +102,8 @@ def method_columns(
     ]
 
 
-def _same_scores(first: Cell, second: Cell) -> bool:
-    shared = scores_on_splits_of(first, second).reindex(second.scores.index)
-    return len(first.scores) == len(shared) and bool(np.all(tied(shared.to_numpy(), second.scores.to_numpy())))
-
-
 def _agree(first: dict[str, Cell], second: dict[str, Cell]) -> bool:
-    return all(_same_scores(first[dataset], second[dataset]) for dataset in first.keys() & second.keys())
+    return all(first[dataset].equals(second[dataset]) for dataset in first.keys() & second.keys())
 
 
 def _group_name(group: list[ConfigurationRuns], groups: list[list[ConfigurationRuns]]) -> str:

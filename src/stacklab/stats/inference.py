@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special
 
 ALPHA = 0.05
@@ -34,8 +35,15 @@ def student(mean: float, error: float, freedom: int) -> Estimate:
     """A t interval and p-value, from a standard error and its degrees of freedom."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         margin = special.stdtrit(freedom, 1 - ALPHA / 2) * error
-        p_value = 2 * special.stdtr(freedom, -abs(np.float64(mean) / error)) if mean or error else 1.0
+        p_value = p_values_of(mean, error, freedom)
         return Estimate(mean, np.nan, float(mean - margin), float(mean + margin), float(p_value))
+
+
+def p_values_of(means: ArrayLike, errors: ArrayLike, freedom: ArrayLike) -> np.ndarray:
+    """Two-sided, against zero."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        p_values = 2 * special.stdtr(freedom, -np.abs(np.divide(means, errors)))
+    return np.where(np.equal(means, 0) & np.equal(errors, 0), 1.0, p_values)
 
 
 def splits_to_settle(by_split: pd.Series, splits: pd.DataFrame, independent: bool, most: int) -> int | None:

@@ -3,7 +3,6 @@
 The leader is picked by its scores, so its tests are adjusted for every pair of columns that could have led.
 """
 
-import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import numpy as np
 
 from stacklab.stats.comparison import Comparison, pair_of
 from stacklab.stats.inference import ALPHA, holm
+from stacklab.stats.paired import p_values_of_pairs
 from stacklab.stats.ranking import Ranking
 from stacklab.stats.scores import as_loss, tied
 
@@ -46,11 +46,11 @@ def lead_on(comparison: Comparison, dataset: str) -> Lead | None:
         return None
     losses = as_loss(comparison.means.loc[dataset, names], metric).sort_values(kind="stable")
     leader = losses.index[0]
-    pairs = list(itertools.combinations(losses.index, 2))
-    tests = [pair_of(dataset, metric, a, cells[a], b, cells[b]).difference for a, b in pairs]
-    adjusted = holm(np.array([test.p_value for test in tests], float))
+    p_values = p_values_of_pairs([cells[name] for name in losses.index], metric)
+    adjusted = holm(p_values.ravel()).reshape(p_values.shape)
     is_significant = {
-        b: p < ALPHA and test.gain > 0 for (a, b), test, p in zip(pairs, tests, adjusted, strict=True) if a == leader
+        other: p < ALPHA and pair_of(dataset, metric, leader, cells[leader], other, cells[other]).difference.gain > 0
+        for other, p in zip(losses.index[1:], adjusted[0, 1:], strict=True)
     }
     level = list(losses.index[1:][tied(losses.to_numpy()[1:], losses.iloc[0])])
     return Lead(leader, comparison.means.loc[dataset, leader], level, is_significant, not np.isnan(adjusted).all())

@@ -1,6 +1,6 @@
 """Two methods compared split by split."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Literal
@@ -10,8 +10,8 @@ import pandas as pd
 
 from stacklab.core.metrics import Metric
 from stacklab.stats.by_rows import RowTests
-from stacklab.stats.inference import ALPHA, estimate_mean, holm
-from stacklab.stats.scores import cell_of, method_kinds, metric_of_run, scores_by_split, tied
+from stacklab.stats.inference import ALPHA, estimate_mean, holm, p_values_of
+from stacklab.stats.scores import Cell, cell_of, keys_of_splits, method_kinds, metric_of_run, scores_by_split, tied
 from stacklab.storage.tables import COLUMNS, Manifest, RunResult
 
 Outcome = Literal["better", "worse", "not shown"]
@@ -62,6 +62,42 @@ def compare_scores(
     wins, ties, losses = int((gains > 0).sum()), int((gains == 0).sum()), int((gains < 0).sum())
     baseline_mean = baseline[differences.index].mean()
     return PairedDifference(metric, mean, low, high, p_value, wins, ties, losses, differences, float(baseline_mean))
+
+
+def p_values_of_pairs(cells: Sequence[Cell], metric: Metric) -> np.ndarray:
+    """A matrix with the test of each cell against each later one, and NaN elsewhere.
+
+    Each is the test of `compare_scores` on the splits that the two share. Sweeps have thousands of such pairs.
+    """
+    table = pd.DataFrame([cell.by_rows for cell in cells])
+    scores, sizes = table.to_numpy(float), _sizes_of_splits(cells).loc[table.columns].to_numpy(float)
+    independent = np.array([cell.run.manifest.independent_splits for cell in cells])
+    p_values = np.full((len(cells), len(cells)), np.nan)
+    for first, cell in enumerate(cells):
+        later = slice(first + 1, None)
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            differences = np.where(tied(scores[first], scores[later]), 0.0, scores[first] - scores[later])
+            shared = ~np.isnan(differences)
+            counts, (trained, tested) = shared.sum(axis=1), (shared @ sizes).T
+            means = differences.sum(axis=1, where=shared) / counts
+            variances = ((differences - means[:, None]) ** 2).sum(axis=1, where=shared) / (counts - 1)
+            overlap = np.where(independent[first] & independent[later], 0.0, tested / trained)
+            errors = np.sqrt(variances * (1 / counts + overlap))
+        p_values[first, later] = p_values_of(means, errors, counts - 1)
+        for second, other in enumerate(cells[later], start=first + 1):
+            if other.run is cell.run and len(cell.run.manifest.split_fingerprints) == 1:
+                p_values[first, second] = difference_within(cell.run, cell.method, other.method, metric).p_value
+    return p_values
+
+
+def _sizes_of_splits(cells: Sequence[Cell]) -> pd.DataFrame:
+    """The training rows and the test rows, by the key of a split."""
+    sizes = {}
+    for run in (cell.run for cell in cells):
+        keys, splits = keys_of_splits(run), run.splits
+        for split, *own in zip(splits["split"], splits["n_train"], splits["n_test"], strict=True):
+            sizes[keys[split]] = own
+    return pd.DataFrame(sizes).T
 
 
 def headline_against(result: RunResult, rival: str) -> PairedDifference:

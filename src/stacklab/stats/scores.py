@@ -1,6 +1,9 @@
 """Views of the long table of scores."""
 
+import math
+from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -24,6 +27,28 @@ class Cell:
     @property
     def estimate(self) -> Estimate:
         return estimate_mean(self.scores, self.run.splits, self.run.manifest.independent_splits)
+
+    @cached_property
+    def by_rows(self) -> dict[str, float]:
+        """The same scores, under keys that any run with those rows in a split has too."""
+        keys = keys_of_splits(self.run)
+        return {keys[split]: score for split, score in zip(self.scores.index, self.scores.tolist(), strict=True)}
+
+    def equals(self, other: "Cell") -> bool:
+        ours, theirs = self.by_rows, other.by_rows
+        return ours.keys() == theirs.keys() and all(
+            math.isclose(score, theirs[key], rel_tol=_ROUNDING_ERROR) for key, score in ours.items()
+        )
+
+
+def keys_of_splits(run: RunResult) -> dict[str, str]:
+    """By split, a key for its rows. Splits that repeat the same rows are told apart by their order."""
+    seen: Counter[str] = Counter()
+    keys = {}
+    for split, rows in run.manifest.split_fingerprints.items():
+        seen[rows] += 1
+        keys[split] = f"{rows} {seen[rows]}"
+    return keys
 
 
 def cell_of(run: RunResult, method: str, metric: Metric) -> Cell:

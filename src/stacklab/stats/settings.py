@@ -39,7 +39,8 @@ class _Run:
 def distinguishing_settings(results: Sequence[RunResult]) -> list[FlatSettings]:
     """For each run, the settings that name its configuration, whichever dataset it is on."""
     runs = [_run(result) for result in results]
-    by_table = {run.table: _varying([other for other in runs if other.table == run.table]) for run in runs}
+    tables = {run.table for run in runs}
+    by_table = {table: _varying([run for run in runs if run.table == table]) for table in tables}
     within_a_table = {key for keys in by_table.values() for key in keys if not _is_under(key, ["data"])}
     # Tasks have different defaults and definitions, so only runs of one task show what the user varied.
     within_a_task = {

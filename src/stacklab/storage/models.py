@@ -27,7 +27,7 @@ MODEL_FORMAT_VERSION = 3
 
 _OF_STACKS = {
     "stack": Part(FittedStack, "layers combiner passthrough task every_layer"),
-    "layer": Part(FittedLayer, "fits member_output"),
+    "layer": Part(FittedLayer, "fits member_output idle"),
     "model": Part(Model, "encoder target estimator calibration takes_raw settled predict_options"),
     "calibration": Part(Calibration, "from_scores slope shift"),
     "combiner": Part(Combiner, "blend members encoder"),

@@ -1,13 +1,16 @@
 """The SQLite file of a local store: creating it safely, and mending its paths after a move."""
 
 import glob
+import os
 import shutil
 import sqlite3
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock
+from sqlalchemy import Connection, Engine, event
 
 from stacklab.tracking.location import database_exists, sqlite_uri
 
@@ -42,7 +45,8 @@ def create(database: Path, artifact_root: str) -> None:
             shutil.rmtree(cut_off, ignore_errors=True)
         with tempfile.TemporaryDirectory(prefix=prefix, dir=database.parent) as scratch:
             draft = Path(scratch) / database.name
-            SqlAlchemyStore(sqlite_uri(draft), artifact_root).engine.dispose()
+            with _flushed_once(draft):
+                SqlAlchemyStore(sqlite_uri(draft), artifact_root).engine.dispose()
             draft.replace(database)
 
 
@@ -67,6 +71,23 @@ def remembered_root(database: Path) -> str | None:
     """The folder of artifacts that the database's paths lead to."""
     with closing(_connect(database)) as connection:
         return _remembered_root(connection)
+
+
+@contextmanager
+def _flushed_once(draft: Path) -> Iterator[None]:
+    """MLflow builds its tables in hundreds of transactions. Waiting for the disk after each can take five seconds."""
+
+    def skip_flushes(connection: Connection) -> None:
+        if connection.engine.url.database == str(draft):
+            connection.connection.cursor().executescript("PRAGMA synchronous=OFF; PRAGMA journal_mode=MEMORY")
+
+    event.listen(Engine, "engine_connect", skip_flushes)
+    try:
+        yield
+    finally:
+        event.remove(Engine, "engine_connect", skip_flushes)
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def _connect(database: Path) -> sqlite3.Connection:

@@ -3,10 +3,11 @@
 import json
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache, partial
 from pathlib import Path
 
 from mlflow.entities import Experiment, Run
@@ -59,13 +60,13 @@ def describe_run(store: Store, run_id: str) -> RunInfo:
 
 def find_run(store: Store, reference: str) -> str:
     """The id of the run meant by an id, `latest`, a name or a unique start of an id, tried in that order."""
-    if _RUN_ID.fullmatch(reference) and (run_id := _newest(store, f"attributes.run_id = '{reference}'")):
-        return run_id
-    if reference != LATEST:
-        return _by_name_or_prefix(store, reference)
-    if run_id := _newest(store, f"attributes.status = '{FINISHED}'"):
-        return run_id
-    raise StacklabError(f"The store at {store.location.display} has no finished run. Start one with `stacklab run`.")
+    return find_runs(store, [reference])[0]
+
+
+def find_runs(store: Store, references: Iterable[str]) -> list[str]:
+    """The same for several. The store is listed once at most."""
+    every_run = cache(partial(list_runs, store))
+    return [_by_id(store, each) or _by_name_or_prefix(store, every_run(), each) for each in references]
 
 
 def load_result(store: Store, run_id: str, with_predictions: bool = True) -> RunResult:
@@ -134,12 +135,20 @@ def _started(run: Run) -> datetime:
 
 def _newest(store: Store, condition: str) -> str | None:
     with explained(store.location):
-        return next((run.info.run_id for run in store.search_runs(store.experiments(), condition)), None)
+        newest = store.search_runs(store.experiments(), condition, runs_per_page=1)
+        return next((run.info.run_id for run in newest), None)
 
 
-def _by_name_or_prefix(store: Store, reference: str) -> str:
+def _by_id(store: Store, reference: str) -> str | None:
+    if reference != LATEST:
+        return _newest(store, f"attributes.run_id = '{reference}'") if _RUN_ID.fullmatch(reference) else None
+    if run_id := _newest(store, f"attributes.status = '{FINISHED}'"):
+        return run_id
+    raise StacklabError(f"The store at {store.location.display} has no finished run. Start one with `stacklab run`.")
+
+
+def _by_name_or_prefix(store: Store, runs: list[RunInfo], reference: str) -> str:
     # Matched here and not by MLflow, whose filter language cannot hold every name.
-    runs = list_runs(store)
     if named := [run for run in runs if run.name == shortened(reference, LONGEST_NAME)]:
         finished = [run for run in named if run.status == FINISHED]
         return (finished or named)[-1].run_id

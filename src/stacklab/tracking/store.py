@@ -29,7 +29,6 @@ RUN_TAG = "stacklab.format_version"
 """Tells our runs from others in a shared store."""
 
 _SECONDS_TO_WAIT_FOR_A_SERVER = 5
-_RUNS_PER_PAGE = 100
 _RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
 
 Item = TypeVar("Item")
@@ -43,11 +42,13 @@ class Store:
     def experiments(self) -> list[Experiment]:
         return list(_every_page(self.client.search_experiments))
 
-    def search_runs(self, experiments: list[Experiment], condition: str = "") -> Iterator[Run]:
+    def search_runs(
+        self, experiments: list[Experiment], condition: str = "", runs_per_page: int = 100
+    ) -> Iterator[Run]:
         """Our runs, newest first, fetched as they are needed. Users' text never belongs in `condition`."""
         query = " AND ".join(filter(None, [f"tags.`{RUN_TAG}` != ''", condition]))
         ids = [experiment.experiment_id for experiment in experiments]
-        return _every_page(partial(self.client.search_runs, ids, query, max_results=_RUNS_PER_PAGE))
+        return _every_page(partial(self.client.search_runs, ids, query, max_results=runs_per_page))
 
     def files(self, artifact_uri: str) -> ArtifactRepository:
         # The client's own artifact calls remember a run's folder by its id, which a copy shares with its original.

@@ -16,6 +16,8 @@ from stacklab.tuning.grids import GRID, is_grid
 
 _TRIALS_TO_REHEARSE = 12
 """Enough to get past any sampler's random trials."""
+_SURVIVING_PERCENT = 20.0
+"""All trials meet the same folds, so one that is not near the best on the first seldom wins."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,9 @@ def _seeded(call: Call, seed: int) -> Call:
 def _pruner(tuning: Tuning) -> BasePruner:
     if tuning.keep == "all":
         return optuna.pruners.NopPruner()
-    return optuna.pruners.MedianPruner(n_startup_trials=2) if tuning.pruner is None else tuning.pruner.build({})
+    if tuning.pruner is None:
+        return optuna.pruners.PercentilePruner(_SURVIVING_PERCENT, n_startup_trials=1)
+    return tuning.pruner.build({})
 
 
 @contextmanager

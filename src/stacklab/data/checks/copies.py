@@ -19,9 +19,9 @@ _NEARLY_ALL = 0.999
 def find_copies(features: pd.DataFrame, y: np.ndarray) -> np.ndarray | None:
     """For each row, a whole number that only its copies share. None if no row is a copy."""
     record = record_numbers(y, (cells.array for _, cells in features.items()))
-    _, first_rows, repeats = np.unique(record, return_index=True, return_counts=True)
-    if len(repeats) == len(record):
+    if record[-1] + 1 == len(record):
         return None
+    _, first_rows, repeats = np.unique(record, return_index=True, return_counts=True)
     distinct = features.take(first_rows)
     columns = [pd.factorize(cells, use_na_sentinel=False)[0] for _, cells in distinct.items()]
     chance = _chance_of_a_twin(columns, pd.factorize(y[first_rows])[0], repeats)
@@ -32,7 +32,9 @@ def find_copies(features: pd.DataFrame, y: np.ndarray) -> np.ndarray | None:
 
 
 def record_numbers(y: np.ndarray, columns: Iterable[ExtensionArray | np.ndarray]) -> np.ndarray:
-    """For each row, a whole number that equal rows share."""
+    """For each row, a whole number that equal rows share. They count up in the order of first appearance."""
+    if np.diff(np.sort(y)).all():
+        return np.arange(len(y))
     record = np.zeros(len(y), dtype=np.int64)
     undecided = np.arange(len(record))  # The rows that still have a twin. After a few columns they are few.
     for values in chain([y], columns):

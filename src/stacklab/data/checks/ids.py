@@ -20,15 +20,16 @@ _FEWEST_OWNERS = 10
 _FIRST_LOOK = 200
 
 
-def is_row_id(name: str, cells: pd.Series, y: np.ndarray) -> bool:
+def is_row_id(name: str, column: ExtensionArray | np.ndarray, y: np.ndarray) -> bool:
     """Whether the column only numbers or names the rows. Pass only one of any rows that are equal in every column."""
-    if cells.dtype != "str" and not _are_whole(cells.to_numpy()[:_FIRST_LOOK]):
+    if isinstance(column, np.ndarray):
+        if not _are_whole(column[:_FIRST_LOOK]):
+            return False
+        if name.startswith(UNNAMED) and (np.diff(column) == 1).mean() > 0.5:
+            return True  # The index of tables that were joined starts again with each.
+    if not _name_one_row_each(column):
         return False
-    if name.startswith(UNNAMED) and cells.dtype != "str" and (np.diff(cells) == 1).mean() > 0.5:
-        return True  # The index of tables that were joined starts again with each.
-    if not _name_one_row_each(cells):
-        return False
-    words = _words(name)
+    words, cells = _words(name), pd.Series(column, copy=False)
     if name.startswith(UNNAMED) or _ID.search(words) or _INDEX.fullmatch(words):
         return True
     if len(cells) < _FEWEST_ROWS or _TIME.search(words):
@@ -42,11 +43,9 @@ def is_row_id(name: str, cells: pd.Series, y: np.ndarray) -> bool:
     return counts_rows(values) and bool(is_named_so or _ranks(values, y[cells.notna().to_numpy()]))
 
 
-def may_name_rows(cells: pd.Series) -> bool:
+def may_name_rows(values: np.ndarray) -> bool:
     """Whether the column has a whole number of its own in every row."""
-    if cells.dtype == "str" or not _are_whole(cells.to_numpy()[:_FIRST_LOOK]):
-        return False
-    return _name_one_row_each(cells) and cells.is_unique
+    return _are_whole(values[:_FIRST_LOOK]) and _name_one_row_each(values) and len(pd.unique(values)) == len(values)
 
 
 def counts_rows(values: np.ndarray) -> bool:
@@ -77,11 +76,15 @@ def _are_whole(values: np.ndarray) -> bool:
     return not (values > np.floor(values)).any()
 
 
-def _name_one_row_each(cells: pd.Series) -> bool:
-    first = cells.iloc[:_FIRST_LOOK]  # Most columns are ruled out by their first cells.
-    if 2 * first.nunique() < len(first):
+def _name_one_row_each(column: ExtensionArray | np.ndarray) -> bool:
+    first = column[:_FIRST_LOOK]  # Most columns are ruled out by their first cells.
+    if 2 * _count_distinct(first) < len(first) or _count_distinct(column) <= _NEARLY_ALL * len(column):
         return False
-    return cells.nunique() > _NEARLY_ALL * len(cells) and (cells.dtype == "str" or _are_whole(cells.to_numpy()))
+    return not isinstance(column, np.ndarray) or _are_whole(column)
+
+
+def _count_distinct(column: ExtensionArray | np.ndarray) -> int:
+    return int(np.count_nonzero(pd.notna(pd.unique(column))))
 
 
 def _ranks(counter: np.ndarray, y: np.ndarray) -> bool:

@@ -1,4 +1,7 @@
-"""Finds the features that give the target away: its copies, and those that nearly determine it."""
+"""Finds the features that give the target away: its copies, and those that nearly determine it.
+
+A column is an array of floats or of strings, with NaN for a gap. On a wide table, pandas would be far too slow.
+"""
 
 from collections.abc import Callable
 
@@ -18,27 +21,32 @@ _SPREAD_OF_ROUNDING = (0.22, 0.36)
 """In steps of the last digit. Rounding errors are uniform, so their standard deviation is near 0.29."""
 
 
-def copies_target(cells: pd.Series, y: np.ndarray, has_classes: bool) -> bool:
+def copies_target(values: np.ndarray, y: np.ndarray, has_classes: bool) -> bool:
     """Whether the column is the target under other labels, in another unit or on another scale."""
-    present = cells.notna().to_numpy()
-    values, y = cells.to_numpy()[present], y[present]
+    values, y = _present(values, y)
+    by_labels = has_classes or values.dtype == object
+    # Where a record has several rows, any two of its measurements go together. So order has to be kept as well.
+    if len(y) < _ROWS_TO_JUDGE_BY or not (by_labels or _keeps_order(values, y) or _keeps_order(-values, y)):
+        return False
     (codes, distinct), (targets, distinct_targets) = pd.factorize(values), pd.factorize(y)
-    if len(distinct) < 2 or len(distinct_targets) < 2 or len(y) < _ROWS_TO_JUDGE_BY:
+    if len(distinct) < 2 or len(distinct_targets) < 2:
         return False
     # Both are numbered in the order of first appearance.
     is_relabelled = np.array_equal(codes, targets) and 2 * len(distinct) <= len(y)
-    if has_classes or values.dtype == object:
-        return is_relabelled
-    # Where a record has several rows, any two of its measurements go together. So order has to be kept as well.
-    if not _keeps_order(values, y) and not _keeps_order(-values, y):
-        return False
-    if is_relabelled or min(len(distinct), len(distinct_targets)) < _FEWEST_STEPS_OF_A_CURVE:
+    if by_labels or is_relabelled or min(len(distinct), len(distinct_targets)) < _FEWEST_STEPS_OF_A_CURVE:
         return is_relabelled
     # Two running totals keep each other's order too, so the one also has to be a formula of the other.
     return _is_smooth(values, y) or _is_rounded_curve(values, y) or _is_rounded_curve(y, values)
 
 
+def _present(values: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    present = values == values
+    return values[present], y[present]
+
+
 def _keeps_order(values: np.ndarray, y: np.ndarray) -> bool:
+    if values[y == y.max()].max() < values.max():  # This rules out most columns without any sorting.
+        return False
     return bool((np.diff(values[np.lexsort((values, y))]) >= 0).all())
 
 
@@ -76,9 +84,9 @@ def _last_digit(values: np.ndarray) -> float:
     return next((step for step in steps if np.allclose(np.round(values / step) * step, values, 1e-14, 0)), steps[-1])
 
 
-def gaps_nearly_determine(cells: pd.Series, y: np.ndarray) -> bool:
+def gaps_nearly_determine(values: np.ndarray, y: np.ndarray) -> bool:
     """Whether the gaps, or the filled cells, mark the rows with one value of the target."""
-    gaps = cells.isna().to_numpy()
+    gaps = values != values
     if len(y) < _ROWS_TO_JUDGE_BY or (rarer := min(gaps.sum(), (~gaps).sum())) < 5:
         return False
     marked = (y == pd.Series(y[side]).mode()[0] for side in (gaps, ~gaps))
@@ -86,17 +94,16 @@ def gaps_nearly_determine(cells: pd.Series, y: np.ndarray) -> bool:
     return bool(wrong < _UNEXPLAINED_OF_CLASSES * rarer)
 
 
-def values_nearly_determine(cells: pd.Series, y: np.ndarray, has_classes: bool) -> bool:
+def values_nearly_determine(values: np.ndarray, y: np.ndarray, has_classes: bool) -> bool:
     """Whether rows that are neighbours by this column have nearly the same target. That needs no model."""
-    present = cells.notna().to_numpy()
-    values, y = cells.to_numpy()[present], y[present]
-    if len(y) < _ROWS_TO_JUDGE_A_FIT_BY or present.mean() <= 0.5:
+    rows, (values, y) = len(y), _present(values, y)
+    if len(y) < _ROWS_TO_JUDGE_A_FIT_BY or 2 * len(y) <= rows:
         return False
     is_text = values.dtype == object
     keys = pd.factorize(values)[0] if is_text else values
     order = np.argsort(keys, kind="stable")
     pairs = np.diff(keys[order]) == 0 if is_text else np.ones(len(y) - 1, dtype=bool)
-    if pairs.mean() < 0.75:  # Or rows that are mere duplicates would make up the pairs.
+    if np.count_nonzero(pairs) < 0.75 * len(pairs):  # Or rows that are mere duplicates would make up the pairs.
         return False
     if has_classes:
         shares = np.bincount(y) / len(y)
@@ -105,15 +112,17 @@ def values_nearly_determine(cells: pd.Series, y: np.ndarray, has_classes: bool) 
         is_varied = len(y) * (1 - shares.max()) >= 10
         return bool(is_varied and changes < _UNEXPLAINED_OF_CLASSES * (1 - shares @ shares) * pairs.sum())
     y = _tamed(y)
-    allowed = _UNEXPLAINED_OF_NUMBERS * y.var()
-    if np.mean(np.diff(y[order])[pairs] ** 2) / 2 < allowed:
+    steps = np.diff(y[order])[pairs]
+    if steps @ steps / len(steps) / 2 < _UNEXPLAINED_OF_NUMBERS * (y @ y) / len(y):
         return True
     # With few rows, neighbours lie too far apart to show even a straight line.
-    line = np.zeros(1) if is_text else _tamed(values)
-    return bool(allowed > 0 and line.any() and 1 - np.corrcoef(line, y)[0, 1] ** 2 < _UNEXPLAINED_OF_NUMBERS)
+    line = np.zeros(len(y)) if is_text else _tamed(values)
+    return bool((line @ y) ** 2 > (1 - _UNEXPLAINED_OF_NUMBERS) * (line @ line) * (y @ y))
 
 
 def _tamed(values: np.ndarray) -> np.ndarray:
-    """The values scaled from 0 to 1, without the outliers that would carry all the variance."""
-    low, high = np.quantile(values, [0.02, 0.98], method="nearest")
-    return (np.clip(values, low, high) - low) / ((high - low) or 1)
+    """The values with a range of 1 and a mean of 0, without the outliers that would carry all the variance."""
+    ordered = np.sort(values)
+    low, high = (ordered[round(share * (len(values) - 1))] for share in (0.02, 0.98))
+    scaled = (np.minimum(np.maximum(values, low), high) - low) / ((high - low) or 1)
+    return scaled - scaled.sum() / len(scaled)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Mapping
 
 import numpy as np
-import pandas as pd
 
 from stacklab.core.errors import warn
 from stacklab.data.checks.copies import record_numbers
@@ -29,47 +28,47 @@ def screen_features(features: Mapping[str, Reading], target: TargetColumn, exemp
     once_each = _one_of_each_record(features, y)
     # Shuffled, so that the file's order breaks no tie.
     sample = np.random.default_rng(0).choice(len(y), min(len(y), _ROWS_SAMPLED), replace=False)
-    left_out = {}
+    left_out, y_once_each, some_y = {}, y[once_each], y[sample]
     for name, reading in features.items():
         if name in exempt or reading.kind == "date":
             continue
-        cells = pd.Series(reading.values, copy=False)
-        some = cells.take(sample)
-        if is_row_id(name, cells.iloc[once_each], y[once_each]):
+        cells = reading.values
+        some = np.asarray(cells[sample])
+        if is_row_id(name, cells[once_each], y_once_each):
             left_out[name] = ROW_ID
-        elif copies_target(some, y[sample], has_classes) and _is_copy_throughout(name, cells, y, has_classes):
+        elif copies_target(some, some_y, has_classes) and _is_copy_throughout(name, np.asarray(cells), y, has_classes):
             left_out[name] = TARGET_COPY
-        elif _counts_and_follows(name, cells, y):
+        elif reading.kind == "number" and _counts_and_follows(name, cells, y):
             warn(
                 f"Column '{name}' counts the rows, and the target follows it. "
                 f"If it only tells the order of the file, add {list_override('drop', name)}. "
                 f"If it is a real feature, {list_override('keep', name)} confirms that."
             )
         else:
-            _warn_if_suspect(name, some, y[sample], has_classes)
+            _warn_if_suspect(name, some, some_y, has_classes)
     return left_out
 
 
 def _one_of_each_record(features: Mapping[str, Reading], y: np.ndarray) -> np.ndarray | slice:
     """A row that was pasted twice has its id twice. A saved index may have been added since, so it is passed over."""
     named = [reading.values for name, reading in features.items() if not name.startswith(UNNAMED)]
-    first_rows = np.unique(record_numbers(y, named), return_index=True)[1]
-    return slice(None) if len(first_rows) == len(y) else first_rows
+    record = record_numbers(y, named)
+    return slice(None) if record[-1] + 1 == len(y) else np.unique(record, return_index=True)[1]
 
 
-def _is_copy_throughout(name: str, cells: pd.Series, y: np.ndarray, has_classes: bool) -> bool:
+def _is_copy_throughout(name: str, cells: np.ndarray, y: np.ndarray, has_classes: bool) -> bool:
     """A target that grows steadily with the days or years is no reason to leave those out."""
-    counts_time = cells.dtype != "str" and is_named_as_time(name) and counts_rows(cells.dropna().to_numpy())
+    counts_time = cells.dtype != object and is_named_as_time(name) and counts_rows(cells[~np.isnan(cells)])
     return not counts_time and copies_target(cells, y, has_classes)
 
 
-def _counts_and_follows(name: str, cells: pd.Series, y: np.ndarray) -> bool:
-    if cells.dtype == "str" or cells.iloc[0] not in (0, 1) or (np.diff(cells) != 1).any() or is_named_as_time(name):
+def _counts_and_follows(name: str, cells: np.ndarray, y: np.ndarray) -> bool:
+    if cells[0] not in (0, 1) or (np.diff(cells) != 1).any() or is_named_as_time(name):
         return False
     return bool(abs(np.corrcoef(cells, y)[0, 1]) > _STANDARD_ERRORS / np.sqrt(len(y)))
 
 
-def _warn_if_suspect(name: str, cells: pd.Series, y: np.ndarray, has_classes: bool) -> None:
+def _warn_if_suspect(name: str, cells: np.ndarray, y: np.ndarray, has_classes: bool) -> None:
     if gaps_nearly_determine(cells, y):
         finding = f"Whether column '{name}' has a gap nearly determines the target."
     elif values_nearly_determine(cells, y, has_classes):
@@ -84,11 +83,10 @@ def _warn_if_suspect(name: str, cells: pd.Series, y: np.ndarray, has_classes: bo
     )
 
 
-def _are_serial_dates(name: str, cells: pd.Series) -> bool:
-    if cells.dtype == "str":
+def _are_serial_dates(name: str, cells: np.ndarray) -> bool:
+    if cells.dtype == object:
         return False
-    values = cells.to_numpy()
-    values, is_named_so = values[~np.isnan(values)], _DATE_NAME.search(name)
+    values, is_named_so = cells[~np.isnan(cells)], _DATE_NAME.search(name)
     earliest = _SERIAL_1950 if is_named_so else _SERIAL_2000
     if len(values) < _FEWEST_DATES or values.min() <= earliest or values.max() >= _SERIAL_2035:
         return False

@@ -10,6 +10,8 @@ import pyarrow as pa
 from stacklab.data.columns.dates import days_since_1970
 
 ColumnKind = Literal["number", "text", "date"]
+TEXT = pd.api.types.pandas_dtype("str")
+"""Looking the type up by its name for each of 20,000 columns would take seconds."""
 SECONDS = "s"
 """The unit of durations and times of day."""
 

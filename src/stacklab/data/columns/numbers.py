@@ -41,9 +41,9 @@ _INFINITY = re.compile(r"[-+]?(inf|infinity)", re.I)
 
 def plain_numbers(cells: pd.Series, decimal: str, gap_marks: frozenset[str]) -> np.ndarray | None:
     """The quick way, for texts that are all bare numbers or gaps. Arrow rounds exactly as Python's float does."""
-    if len(cells) > _FIRST_LOOK and plain_numbers(cells.iloc[:_FIRST_LOOK], decimal, gap_marks) is None:
+    if len(cells) > _CELLS_SEARCHED and plain_numbers(cells.iloc[:_FIRST_LOOK], decimal, gap_marks) is None:
         return None
-    texts = pa.array(cells)
+    texts = pa.array(cells.array)
     if gap_marks:
         texts = pc.utf8_trim_whitespace(texts)
         texts = pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(["", *gap_marks], texts.type)), None, texts)
@@ -118,10 +118,20 @@ def _parse(cell: str, decimal: str) -> tuple[float, str] | None:
 
 def shown_decimal(cells: pd.Series) -> str | None:
     """The decimal mark, if some cells can be read in only one way."""
+    if _shows_only_points(cells):
+        return "."
     votes: Counter[str] = Counter()
     for _, marks, count in islice((cell for cell in _marked(cells) if len(cell[1]) == 1), _VOTES):
         votes[marks] += count
     return max(votes, key=votes.__getitem__, default=None)
+
+
+def _shows_only_points(cells: pd.Series) -> bool:
+    """The usual case. Only a comma, or a number such as 1.234.567, could speak for a decimal comma."""
+    if holds(cells, ","):
+        return False
+    first = [cell for cell in pa.array(cells.array)[:_VOTES].to_pylist() if cell and "." in cell]
+    return all(cell.count(".") == 1 for cell in first) and any(_readable_with(cell) == "." for cell in first)
 
 
 def first_ambiguous(cells: pd.Series) -> str | None:
@@ -139,17 +149,24 @@ def is_written_with(cells: pd.Series, marks: str) -> bool:
 
 def holds(cells: pd.Series, character: str) -> bool:
     """Whether any text has this character. Searching the raw bytes first rules out most columns very quickly."""
-    buffers = (chunk.buffers()[2] for chunk in pa.chunked_array(pa.array(cells)).chunks)
+    texts = pa.array(cells.array)
+    buffers = (chunk.buffers()[2] for chunk in getattr(texts, "chunks", [texts]))
     in_bytes = any(character.encode() in bytes(buffer or b"") for buffer in buffers)
-    return in_bytes and bool(cells.str.contains(character, regex=False).any())
+    return in_bytes and bool(pc.any(pc.match_substring(texts, character)).as_py())
 
 
 def _marked(cells: pd.Series) -> Iterator[tuple[str, str, int]]:
     """The cells with a point or a comma, the decimal marks under which each is a number, and how often it comes."""
-    for part in (cells.iloc[:_FIRST_LOOK], cells.iloc[_FIRST_LOOK:]):  # Most often, the first is enough.
-        if not holds(part, ".") and not holds(part, ","):
-            continue
-        texts = pa.array(part)
+    if not holds(cells, ".") and not holds(cells, ","):
+        return
+    for texts in (
+        pa.array(cells.array)[:_FIRST_LOOK],
+        pa.array(cells.array)[_FIRST_LOOK:],
+    ):  # Most often, the first is enough.
         found = texts.filter(pc.match_substring_regex(texts, "[.,]")).value_counts()
         for cell, count in zip(found.field(0).to_pylist(), found.field(1).to_pylist(), strict=True):
-            yield cell, "".join(mark for mark in ".," if _parse(cell.strip(), mark)), count
+            yield cell, _readable_with(cell), count
+
+
+def _readable_with(cell: str) -> str:
+    return "".join(mark for mark in ".," if _parse(cell.strip(), mark))

@@ -65,7 +65,9 @@ class ColumnReader:
             return Reading(column, "number", values, column.typed.unit)
         decimal = self.decimal(column, trained_decimal)
         reading = self._parsed_numbers(column, decimal or ".", trained_unit)
-        if decimal or (cell := first_ambiguous(column.written[~reading.gaps])) is None:
+        if decimal:
+            return reading
+        if (cell := first_ambiguous(column.written[~reading.gaps] if reading.gaps.any() else column.written)) is None:
             return reading
         if self.has_usual_separator:
             return replace(reading, has_thousands_commas="," in cell)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from stacklab.core.errors import StacklabError, suggestion
-from stacklab.data.columns.cells import Texts, Typed, first_nested, typed
+from stacklab.data.columns.cells import TEXT, Texts, Typed, first_nested, typed
 from stacklab.data.columns.numbers import shown_decimal
 from stacklab.data.settings import DataSettings
 
@@ -36,7 +36,7 @@ class Column:
 
     @cached_property
     def typed(self) -> Typed | None:
-        return typed(self.cells)
+        return None if self._is_text else typed(self.cells)
 
     @cached_property
     def texts(self) -> Texts:
@@ -45,7 +45,11 @@ class Column:
     @cached_property
     def written(self) -> pd.Series:
         """The text of each cell, perhaps with spaces around it."""
-        return self.cells if self.cells.dtype == "str" else pd.Series(self.texts.array())
+        return self.cells if self._is_text else pd.Series(self.texts.array())
+
+    @cached_property
+    def _is_text(self) -> bool:
+        return self.cells.dtype == TEXT
 
     @cached_property
     def shown_decimal(self) -> str | None:

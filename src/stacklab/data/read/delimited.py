@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from stacklab.core.errors import StacklabError
-from stacklab.data.columns.cells import cell_text
+from stacklab.data.columns.cells import TEXT, cell_text
 from stacklab.data.columns.table import Column, Table, check_width
 from stacklab.data.read.grid import (
     SEARCHED_ROWS,
@@ -37,8 +37,9 @@ _ENCODINGS = [
     *("cp1252", "cp1251", "cp1250", "cp932", "cp949", "gb18030"),
 ]
 """The encodings in which spreadsheets save. A table has few words, so allowing rare ones leads to wrong guesses."""
-_HEAD_LINES = 1000
-_BLOCK_BYTES = 2**23
+_HEAD_LINES, _HEAD_BYTES = 1000, 2**21
+_BLOCK_BYTES, _BYTES_A_COLUMN = 2**23, 2**13
+"""Arrow makes an array for each column of each block, so a wide table needs large blocks."""
 
 
 @contextmanager
@@ -55,7 +56,7 @@ def _cells_of_any_length() -> Iterator[None]:
 def read_delimited(content: bytes, origin: str, landmarks: Landmarks, settings: DataSettings) -> Table:
     """Arrow splits a clean UTF-8 file. Any other is split line by line, which is slower and can say what is wrong."""
     with suppress(UnicodeDecodeError, pa.ArrowInvalid, StacklabError):
-        head = b"".join(islice(io.BytesIO(content), _HEAD_LINES))
+        head = b"".join(io.BytesIO(content).readlines(_HEAD_BYTES)[:_HEAD_LINES])
         if settings.encoding in (None, "utf-8") and b"\0" not in head:
             lines = io.StringIO(head.decode("utf-8-sig"), newline="").readlines()
             separator, position = _layout(lines, origin, landmarks, settings)
@@ -92,9 +93,10 @@ def _clean_columns(content: bytes, start: int, header: Row, separator: str) -> l
     if separator == " " or not separator.isascii() or (quoted and _has_space_before_quote(content, separator)):
         return None
     keys = [str(position) for position in range(len(header.cells))]
+    block_bytes = min(max(_BLOCK_BYTES, _BYTES_A_COLUMN * len(keys)), 2**30)
     table = pyarrow.csv.read_csv(
         pa.py_buffer(content)[start:],
-        pyarrow.csv.ReadOptions(column_names=keys, block_size=_BLOCK_BYTES),
+        pyarrow.csv.ReadOptions(column_names=keys, block_size=block_bytes),
         pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=quoted),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(keys, pa.large_string()), null_values=[""], strings_can_be_null=True
@@ -102,12 +104,14 @@ def _clean_columns(content: bytes, start: int, header: Row, separator: str) -> l
     )
     if quoted and len(table) != content.count(b"\n", start, -1) + 1:
         return None
-    is_data = ~_rows_equal_to(table, [""] * len(keys)) & ~(_rows_equal_to(table, header.cells) & (len(keys) > 1))
-    kept = np.flatnonzero(is_data[1:]) + 1
+    table = table.slice(1)
+    is_header = _rows_equal_to(table, header.cells) & (len(keys) > 1)
+    kept = np.flatnonzero(~_rows_equal_to(table, [""] * len(keys)) & ~is_header)
     if not len(kept) or is_footer(Row(0, [cell_text(cells[kept[-1]].as_py()) for cells in table]), [], header.filled):
         return None
-    body = table.slice(1, len(kept)) if kept[-1] == len(kept) else table.take(kept)
-    return named_columns(header.cells, [pd.Series(cells, dtype="str") for cells in body], header.line + kept, "line")
+    body = table.slice(0, len(kept)) if kept[-1] + 1 == len(kept) else table.take(kept)
+    by_column = [pd.Series(pd.arrays.ArrowStringArray(cells, dtype=TEXT), copy=False) for cells in body]
+    return named_columns(header.cells, by_column, header.line + 1 + kept, "line")
 
 
 def _has_space_before_quote(content: bytes, separator: str) -> bool:
@@ -118,8 +122,9 @@ def _has_space_before_quote(content: bytes, separator: str) -> bool:
 def _rows_equal_to(table: pa.Table, cells: list[str]) -> np.ndarray:
     equal = np.ones(len(table), dtype=bool)
     for column, cell in zip(table, cells, strict=True):
-        if equal.any():
-            equal[equal] = pc.equal(pc.utf8_trim_whitespace(column.filter(equal)).fill_null(""), cell).to_numpy()
+        if not equal.any():
+            break
+        equal[equal] = pc.equal(pc.utf8_trim_whitespace(column.filter(equal)).fill_null(""), cell).to_numpy()
     return equal
 
 

@@ -1,5 +1,6 @@
 """XGBoost: one matrix per fold serves all trials, and the rounds come from early stopping on the study's folds."""
 
+import math
 from collections.abc import Iterator
 from functools import cache
 
@@ -26,6 +27,8 @@ _LEAST_GAIN_IN_TRIALS = 0.02
 _TRIAL_RATE = 0.25
 _EXTRA_PROGRESS = 2.0
 """The final fit has a lower rate and more rows, so it keeps improving for longer than a trial did."""
+_COARSE_RATE = 0.1
+"""From this rate on, the noise of still longer steps costs more than extra progress gains."""
 
 
 def evaluator(problem: TuningProblem) -> Evaluator | None:
@@ -69,7 +72,7 @@ class BoostingEvaluator(Evaluator):
         fewest, most = self._fewest, self._most
         if self._rates is not None:
             native[RATE] = min(max(_TRIAL_RATE, self._rates[0]), self._rates[1])
-            fewest, most = 1, max(1, int(most * self._rates[1] / native[RATE] / _EXTRA_PROGRESS))
+            fewest, most = 1, max(1, int(most * self._rates[1] / native[RATE]))
         checks = _checkpoints(fewest, most, native[RATE])
         boosters = []
         for fold in self.folds:
@@ -95,7 +98,8 @@ class BoostingEvaluator(Evaluator):
     def to_fit(self, scored: Params) -> Params:
         if self._rates is None:
             return scored
-        progress = scored[ROUNDS] * scored[RATE] * _EXTRA_PROGRESS
+        needed = scored[ROUNDS] * scored[RATE]
+        progress = needed * min(max(math.sqrt(_COARSE_RATE * self._most / needed), 1.0), _EXTRA_PROGRESS)
         rate = min(max(progress / self._most, self._rates[0]), self._rates[1])
         return scored | {RATE: rate, ROUNDS: min(max(round(progress / rate), self._fewest), self._most)}
 

@@ -3,7 +3,9 @@
 from functools import cache
 
 import numpy as np
+from sklearn import config_context
 from sklearn.svm import SVC, SVR
+from sklearn.utils import assert_all_finite
 
 from stacklab.learners.estimators.kernels import squared_distances
 from stacklab.learners.evaluation import Evaluator, PreparedFold, TuningProblem
@@ -36,9 +38,12 @@ class SvmEvaluator(Evaluator):
         machine = self.learner.estimator.build(params | rough | {"kernel": "precomputed"})
         among_fit, from_query = (np.exp(-machine.gamma * distances) for distances in self._distances(fold))
         rows, target = fold.fit.rows, fold.fit.target
-        return target.output(machine.fit(among_fit, target.encode(rows.y), rows.weight), from_query)
+        with config_context(assume_finite=True):  # The distances were checked.
+            return target.output(machine.fit(among_fit, target.encode(rows.y), rows.weight), from_query)
 
 
 def _distances(fold: PreparedFold) -> tuple[np.ndarray, np.ndarray]:
     X = fold.fit.rows.X
+    assert_all_finite(X)
+    assert_all_finite(fold.query)
     return squared_distances(X, X), squared_distances(fold.query, X)
