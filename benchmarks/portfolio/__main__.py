@@ -1,7 +1,7 @@
 """Learn the order of the members of `experiment=best`, and write it into conf/experiment/best.yaml.
 
 The candidates are the learners that the file defines. They are fitted on R's datasets, of which no benchmark uses any.
-That takes about an hour on two cores, and the predictions are kept in FOLDER for the next time.
+That takes about half an hour on two cores, and the predictions are kept in FOLDER for the next time.
 """
 
 import argparse

@@ -14,6 +14,7 @@ from stacklab.core.paths import CONF
 from stacklab.execution.worker import work
 from stacklab.experiment.experiment import Experiment
 from stacklab.learners.catalog import read_yaml
+from stacklab.scheduling.machine import slowness
 from stacklab.stacking.members import assemble, plan_units
 from stacklab.stacking.split_data import SplitData
 
@@ -73,7 +74,7 @@ def _fit_candidates(folder: Path, table: str) -> None:
             continue
         started = time.process_time()
         done = [(unit, work(0, unit)[1]) for unit in plan_units([learner], split, experiment.spec)]
-        seconds = (time.process_time() - started) / len(split.folds)
+        seconds = (time.process_time() - started) / len(split.folds) / slowness()
         layer = assemble(done, experiment.spec)
         np.savez(file, predicted=layer.predicted, oof=layer.oof[:, 0], test=layer.test[:, 0], seconds=seconds)
         print(f"{table}, {learner.name}: {seconds:.1f} s a fold", flush=True)

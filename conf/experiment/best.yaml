@@ -197,5 +197,35 @@ by_shape:
 
 # For tables of these sizes, the most useful members for their cost come first. `python -m benchmarks.portfolio` writes this.
 portfolio:
-  - rows: 1000
-    order: [engineered_lightgbm, periodic_mlp, laplacian_process, catboost, ridge, ordinal_lightgbm, extra_trees, fine_periodic_mlp]
+  - rows: 200
+    order:
+      [gaussian_process, boosting, engineered_ridge, engineered_trees, random_lightgbm, neighbours, shallow_lightgbm,
+       scaled_mlp, engineered_lightgbm, sparse_linear, spline, laplacian_process, long_periodic_mlp, small_periodic_mlp,
+       svm, crossed_lightgbm, fine_periodic_mlp, paired_catboost, deep_engineered_lightgbm, deep_boosting,
+       shallow_catboost, forest, mlp, ordinal_catboost, ordinal_lightgbm, catboost, deep_lightgbm, lightgbm,
+       whitened_mlp, linear_lightgbm, subset_lightgbm, engineered_catboost, extra_trees, arithmetic_lightgbm, ridge,
+       engineered_mlp, whitened_process, periodic_mlp]
+  - rows: 1500
+    order:
+      [engineered_lightgbm, spline, gaussian_process, deep_boosting, laplacian_process, scaled_mlp, sparse_linear,
+       engineered_trees, fine_periodic_mlp, extra_trees, boosting, engineered_ridge, crossed_lightgbm,
+       long_periodic_mlp, ordinal_catboost, engineered_mlp, shallow_lightgbm, forest, engineered_catboost,
+       random_lightgbm, deep_lightgbm, svm, ordinal_lightgbm, shallow_catboost, lightgbm, small_periodic_mlp, mlp,
+       neighbours, catboost, subset_lightgbm, deep_engineered_lightgbm, whitened_mlp, paired_catboost, ridge,
+       arithmetic_lightgbm, linear_lightgbm, periodic_mlp, whitened_process]
+  - rows: 8000
+    order:
+      [engineered_lightgbm, ridge, lightgbm, small_periodic_mlp, extra_trees, laplacian_process, subset_lightgbm,
+       fine_periodic_mlp, sparse_linear, long_periodic_mlp, crossed_lightgbm, spline, scaled_mlp, deep_boosting,
+       engineered_trees, ordinal_catboost, shallow_catboost, whitened_mlp, gaussian_process, engineered_mlp,
+       deep_engineered_lightgbm, ordinal_lightgbm, random_lightgbm, mlp, catboost, engineered_catboost, forest,
+       neighbours, whitened_process, periodic_mlp, deep_lightgbm, boosting, arithmetic_lightgbm, engineered_ridge, svm,
+       linear_lightgbm, paired_catboost, shallow_lightgbm]
+  - rows: 40000
+    order:
+      [lightgbm, ridge, subset_lightgbm, small_periodic_mlp, fine_periodic_mlp, crossed_lightgbm, long_periodic_mlp,
+       ordinal_lightgbm, svm, deep_engineered_lightgbm, spline, engineered_trees, scaled_mlp, periodic_mlp,
+       deep_lightgbm, shallow_catboost, engineered_mlp, sparse_linear, laplacian_process, neighbours,
+       engineered_lightgbm, boosting, linear_lightgbm, whitened_process, gaussian_process, random_lightgbm, mlp,
+       whitened_mlp, forest, extra_trees, shallow_lightgbm, engineered_ridge, paired_catboost, engineered_catboost,
+       ordinal_catboost, deep_boosting, catboost, arithmetic_lightgbm]
