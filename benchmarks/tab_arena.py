@@ -30,11 +30,11 @@ def arena_budget(folder: Path) -> Iterator[bool]:
 
 
 def on_its_split(name: str, split: int, folder: Path) -> list[str]:
-    """It writes the file of that one split into the folder."""
+    """It writes the file of that one split into the folder. TabArena takes equal rows for independent cases."""
     folder.mkdir(parents=True, exist_ok=True)
     pd.read_csv(ARENA / f"{name}.splits.csv")[[str(split)]].to_csv(folder / "split.csv", index=False)
     data = [f"data.path={ARENA / name}.parquet", f"data.target={TABLES.target[name]}", f"data.task={TABLES.task[name]}"]
-    return [STACKLAB, *data, "splits.path=split.csv", "cache=false", "output=results"]
+    return [STACKLAB, *data, "data.copies=apart", "splits.path=split.csv", "cache=false", "output=results"]
 
 
 def _errors(folder: Path, split: int, *overrides: str) -> tuple[pd.Series, list[Cost]]:

@@ -11,7 +11,8 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.portfolio.collecting import RECIPE, TABLES, collect
-from benchmarks.portfolio.ordering import Table, held_out_excess, learn_orders
+from benchmarks.portfolio.ordering import held_out_excess, learn_orders
+from benchmarks.portfolio.tables import Table
 from stacklab.scheduling.portfolio import Order
 
 _BLOCK = "\nportfolio:\n"

@@ -1,78 +1,59 @@
-"""Orders the candidates greedily, by how much each lowers the stack's test loss for its time."""
-
-from dataclasses import dataclass, field
-from pathlib import Path
+"""Orders the candidates greedily, by how much each lowers the loss of a blend for its time."""
 
 import numpy as np
+from scipy.special import softmax
 
-from benchmarks.portfolio.collecting import CANDIDATES, FOLDS, experiment_on, file_of
-from stacklab.core.metrics import Metric
-from stacklab.core.rows import Rows
-from stacklab.scheduling.portfolio import Order, allowance, order_for
-from stacklab.stacking.meta_learners.base import Matrix, MetaLearner
+from benchmarks.portfolio.collecting import CANDIDATES
+from benchmarks.portfolio.tables import Table
+from stacklab.scheduling.portfolio import Order, order_for
 
 SIZES = (200, 1500, 8000, 40_000)
 """The training rows for which an order is learned."""
-_NEAR = 1.2
+_NEAR = 2.5
 """A table counts for a size by a bell curve of this width, over the logarithm of its rows."""
-_LEAST_WEIGHT = 0.15
-_LARGE_EXCESS = 0.05
-"""Beyond this, a table's excess loss counts ever less, so that no single table decides the order."""
+_LARGE_GAIN = 0.05
+"""Beyond this, a table's gain counts ever less, so that no single table decides the order."""
 _OVERHEAD = 0.15
 """The share of the allowance that a run takes before any fit. With it, the cheapest members are not free."""
-_SEARCHED = 22
-"""After so many places the gains are noise, and the rest keep the order of their last gains."""
-_MOST_ROWS = 6000
+_MOST_HELD_ROWS, _MOST_TEST_ROWS = 3000, 6000
+_PARTS = 4
 
 
-@dataclass(eq=False)
-class Table:
-    """All the candidates' predictions on one table. They have the shape (rows, candidates, width)."""
+class _Blend:
+    """A blend that grows by one member at a time. For classes it mixes the logarithms of the probabilities."""
 
-    name: str
-    size: int
-    held: Rows
-    oof: np.ndarray
-    test_rows: Rows
-    test: np.ndarray
-    costs: dict[str, float]
-    """Each candidate's seconds on all folds, as a share of the allowance for this table."""
-    metric: Metric
-    meta: MetaLearner
-    _losses: dict[frozenset[str], float] = field(default_factory=dict)
+    def __init__(self, table: Table) -> None:
+        held = np.random.default_rng(0).permutation(len(table.held))[:_MOST_HELD_ROWS]
+        predictions = np.concatenate([table.oof[held], table.test[:_MOST_TEST_ROWS]])
+        self.targets = np.concatenate([table.held.targets[held], table.test_rows.targets[:_MOST_TEST_ROWS]])
+        self.has_classes = predictions.shape[2] > 1
+        self.candidates = np.log(predictions.clip(1e-6)) if self.has_classes else predictions
+        self.mixed = self.candidates[:, 0]
 
-    @classmethod
-    def read(cls, folder: Path, name: str) -> "Table":
-        experiment, split = experiment_on(folder, name)
-        saved = [dict(np.load(file_of(folder, name, candidate))) for candidate in CANDIDATES]
-        oof, test = (np.stack([each[side] for each in saved], axis=1) for side in ("oof", "test"))
-        test_rows = experiment.splits[0].test_rows.with_features(None)
-        some = np.random.default_rng(0).permutation(len(test_rows))[: 2 * _MOST_ROWS]
-        share = FOLDS / allowance(len(split.rows))
-        costs = {candidate: share * float(each["seconds"]) for candidate, each in zip(CANDIDATES, saved, strict=True)}
-        held, meta = split.rows.take(saved[0]["predicted"]), next(iter(experiment.metas.values()))
-        return cls(name, len(split.rows), held, oof, test_rows.take(some), test[some], costs, experiment.metric, meta)
+    def losses_alone(self) -> np.ndarray:
+        """The logarithm of each candidate's loss over the lowest."""
+        if self.has_classes:
+            losses = -np.einsum("nmw,nw->m", self.candidates, self.targets)
+        else:
+            losses = np.linalg.norm(self.candidates[:, :, 0] - self.targets, axis=0)
+        return np.log(losses / losses.min())
 
-    def loss(self, members: list[str]) -> float:
-        """The test loss of the stack of these members."""
-        if (key := frozenset(members)) not in self._losses:
-            at = [CANDIDATES.index(name) for name in members]
-            blend = self.meta.fit(Matrix(self.oof[:, at], self.held, members, members, [], self.metric, 0))
-            self._losses[key] = float(self.metric.loss(self.test_rows, blend.predict(self.test[:, at], np.empty(0))))
-        return self._losses[key]
+    def steps(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each candidate, its best share by one step of Newton's, and the part of the loss that it removes."""
+        changes = self.candidates - self.mixed[:, None]
+        if self.has_classes:
+            predicted = softmax(self.mixed, axis=1)
+            mean, square = (np.einsum("nmw,nw->nm", each, predicted) for each in (changes, changes**2))
+            curvature, loss = (square - mean**2).sum(axis=0), -np.vdot(self.targets, np.log(predicted))
+        else:
+            predicted = self.mixed
+            curvature, loss = (changes**2).sum(axis=(0, 2)), ((self.targets - predicted) ** 2).sum()
+        slope = np.einsum("nmw,nw->m", changes, self.targets - predicted)
+        shares = np.clip(slope / (curvature + 1e-12), 0, 1)
+        return shares, (shares * slope - shares**2 * curvature / 2) / loss
 
-    def excess(self, members: list[str]) -> float:
-        """The logarithm of their loss over that of all the candidates."""
-        return float(np.log(self.loss(members) / self.loss(CANDIDATES)))
-
-    def bought(self, order: list[str], allowances: float) -> list[str]:
-        """As a run takes them, but by their measured times."""
-        members: list[str] = []
-        for name in order:
-            if not members or self.costs[name] <= allowances:
-                members.append(name)
-                allowances -= self.costs[name]
-        return members
+    def add(self, candidate: int, share: float) -> None:
+        self.mixed = self.mixed + share * (self.candidates[:, candidate] - self.mixed)
 
 
 def learn_orders(tables: list[Table]) -> list[Order]:
@@ -83,34 +64,34 @@ def held_out_excess(tables: list[Table], allowances: list[float]) -> tuple[np.nd
     """For each multiple of the allowance, the mean excess on tables that did not choose the order, and by chance."""
     by_size, rng = sorted(tables, key=lambda table: table.size), np.random.default_rng(0)
     learned, shuffled = [], []
-    for choosing, judging in ((by_size[::2], by_size[1::2]), (by_size[1::2], by_size[::2])):
-        orders = learn_orders(choosing)
+    for judging in (by_size[part::_PARTS] for part in range(_PARTS)):
+        orders = learn_orders([table for table in by_size if table not in judging])
         for table in judging:
-            learned.append([table.excess(table.bought(order_for(orders, table.size), each)) for each in allowances])
-            at_random = [rng.permutation(CANDIDATES).tolist() for _ in range(5)]
-            shuffled += [[table.excess(table.bought(order, each)) for each in allowances] for order in at_random]
+            learned.append([table.excess(order_for(orders, table.size), each) for each in allowances])
+            at_random = [rng.permutation(CANDIDATES).tolist() for _ in range(10)]
+            shuffled += [[table.excess(order, each) for each in allowances] for order in at_random]
     return np.mean(learned, axis=0), np.mean(shuffled, axis=0)
 
 
 def _greedy_order(tables: list[Table], size: int) -> list[str]:
-    """Time counts on a logarithmic scale, so that the order is good under every budget."""
-    nearness = {table: np.exp(-0.5 * (np.log(table.size / size) / _NEAR) ** 2) for table in tables}
-    near = [table for table in tables if nearness[table] >= _LEAST_WEIGHT]
-    weights = [nearness[table] for table in near]
-    costs = {
-        name: np.exp(np.average(np.log([each.costs[name] for each in near]), weights=weights)) for name in CANDIDATES
-    }
+    weights = [np.exp(-0.5 * (np.log(table.size / size) / _NEAR) ** 2) for table in tables]
+    costs = np.exp(np.average(np.log([table.costs for table in tables]), axis=0, weights=weights))
+    blends = [_Blend(table) for table in tables]
 
-    def badness(members: list[str]) -> float:
-        return np.average([np.arcsinh(table.excess(members) / _LARGE_EXCESS) for table in near], weights=weights)
-
-    def merit(name: str) -> float:
-        gain, spent = badness(order) - badness([*order, name]), _OVERHEAD + sum(map(costs.get, order))
-        return gain / np.log1p(costs[name] / spent) if gain > 0 else gain
+    def typical(by_table: list[np.ndarray]) -> np.ndarray:
+        return np.average(np.arcsinh(np.array(by_table) / _LARGE_GAIN), axis=0, weights=weights)
 
     # The first member may be the only one, so it is the best by itself of those that a third of the allowance buys.
-    order = [min((name for name in CANDIDATES if costs[name] <= 1 / 3), key=lambda name: badness([name]))]
+    order = [int(np.where(costs <= 1 / 3, typical([blend.losses_alone() for blend in blends]), np.inf).argmin())]
+    for blend in blends:
+        blend.add(order[0], 1.0)
     while len(order) < len(CANDIDATES):
-        rest = sorted((name for name in CANDIDATES if name not in order), key=merit, reverse=True)
-        order += rest[:1] if len(order) < _SEARCHED else rest
-    return order
+        shares, gains = zip(*(blend.steps() for blend in blends), strict=True)
+        # Time counts on a logarithmic scale, so that the order is good under every budget. Without the root, cheap
+        # members would come first for gains that are mostly chance.
+        merit = typical(list(gains)) / np.sqrt(np.log1p(costs / (_OVERHEAD + costs[order].sum())))
+        merit[order] = -np.inf
+        order.append(int(merit.argmax()))
+        for blend, own in zip(blends, shares, strict=True):
+            blend.add(order[-1], own[order[-1]])
+    return [CANDIDATES[number] for number in order]

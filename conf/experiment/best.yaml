@@ -199,33 +199,33 @@ by_shape:
 portfolio:
   - rows: 200
     order:
-      [gaussian_process, boosting, engineered_ridge, engineered_trees, random_lightgbm, neighbours, shallow_lightgbm,
-       scaled_mlp, engineered_lightgbm, sparse_linear, spline, laplacian_process, long_periodic_mlp, small_periodic_mlp,
-       svm, crossed_lightgbm, fine_periodic_mlp, paired_catboost, deep_engineered_lightgbm, deep_boosting,
-       shallow_catboost, forest, mlp, ordinal_catboost, ordinal_lightgbm, catboost, deep_lightgbm, lightgbm,
-       whitened_mlp, linear_lightgbm, subset_lightgbm, engineered_catboost, extra_trees, arithmetic_lightgbm, ridge,
-       engineered_mlp, whitened_process, periodic_mlp]
+      [engineered_lightgbm, gaussian_process, ridge, periodic_mlp, fine_periodic_mlp, engineered_ridge,
+       laplacian_process, long_periodic_mlp, boosting, engineered_trees, shallow_lightgbm, engineered_mlp,
+       small_periodic_mlp, whitened_mlp, crossed_lightgbm, sparse_linear, subset_lightgbm, whitened_process, catboost,
+       shallow_catboost, random_lightgbm, scaled_mlp, arithmetic_lightgbm, extra_trees, deep_engineered_lightgbm,
+       lightgbm, spline, paired_catboost, engineered_catboost, mlp, svm, linear_lightgbm, forest, deep_lightgbm,
+       ordinal_lightgbm, neighbours, deep_boosting, ordinal_catboost]
   - rows: 1500
     order:
-      [engineered_lightgbm, spline, gaussian_process, deep_boosting, laplacian_process, scaled_mlp, sparse_linear,
-       engineered_trees, fine_periodic_mlp, extra_trees, boosting, engineered_ridge, crossed_lightgbm,
-       long_periodic_mlp, ordinal_catboost, engineered_mlp, shallow_lightgbm, forest, engineered_catboost,
-       random_lightgbm, deep_lightgbm, svm, ordinal_lightgbm, shallow_catboost, lightgbm, small_periodic_mlp, mlp,
-       neighbours, catboost, subset_lightgbm, deep_engineered_lightgbm, whitened_mlp, paired_catboost, ridge,
-       arithmetic_lightgbm, linear_lightgbm, periodic_mlp, whitened_process]
+      [engineered_lightgbm, gaussian_process, periodic_mlp, fine_periodic_mlp, ridge, laplacian_process,
+       long_periodic_mlp, subset_lightgbm, engineered_trees, sparse_linear, engineered_mlp, crossed_lightgbm,
+       small_periodic_mlp, whitened_mlp, engineered_ridge, catboost, shallow_catboost, shallow_lightgbm, scaled_mlp,
+       whitened_process, deep_engineered_lightgbm, lightgbm, arithmetic_lightgbm, random_lightgbm, boosting,
+       extra_trees, engineered_catboost, spline, svm, paired_catboost, forest, mlp, deep_lightgbm, linear_lightgbm,
+       ordinal_lightgbm, neighbours, deep_boosting, ordinal_catboost]
   - rows: 8000
     order:
-      [engineered_lightgbm, ridge, lightgbm, small_periodic_mlp, extra_trees, laplacian_process, subset_lightgbm,
-       fine_periodic_mlp, sparse_linear, long_periodic_mlp, crossed_lightgbm, spline, scaled_mlp, deep_boosting,
-       engineered_trees, ordinal_catboost, shallow_catboost, whitened_mlp, gaussian_process, engineered_mlp,
-       deep_engineered_lightgbm, ordinal_lightgbm, random_lightgbm, mlp, catboost, engineered_catboost, forest,
-       neighbours, whitened_process, periodic_mlp, deep_lightgbm, boosting, arithmetic_lightgbm, engineered_ridge, svm,
-       linear_lightgbm, paired_catboost, shallow_lightgbm]
+      [engineered_lightgbm, periodic_mlp, gaussian_process, fine_periodic_mlp, subset_lightgbm, ridge,
+       long_periodic_mlp, laplacian_process, engineered_trees, crossed_lightgbm, sparse_linear, engineered_mlp,
+       catboost, whitened_mlp, boosting, engineered_ridge, small_periodic_mlp, deep_engineered_lightgbm,
+       shallow_catboost, lightgbm, scaled_mlp, shallow_lightgbm, arithmetic_lightgbm, whitened_process, extra_trees,
+       engineered_catboost, random_lightgbm, svm, spline, forest, deep_lightgbm, neighbours, mlp, paired_catboost,
+       linear_lightgbm, ordinal_lightgbm, deep_boosting, ordinal_catboost]
   - rows: 40000
     order:
-      [lightgbm, ridge, subset_lightgbm, small_periodic_mlp, fine_periodic_mlp, crossed_lightgbm, long_periodic_mlp,
-       ordinal_lightgbm, svm, deep_engineered_lightgbm, spline, engineered_trees, scaled_mlp, periodic_mlp,
-       deep_lightgbm, shallow_catboost, engineered_mlp, sparse_linear, laplacian_process, neighbours,
-       engineered_lightgbm, boosting, linear_lightgbm, whitened_process, gaussian_process, random_lightgbm, mlp,
-       whitened_mlp, forest, extra_trees, shallow_lightgbm, engineered_ridge, paired_catboost, engineered_catboost,
-       ordinal_catboost, deep_boosting, catboost, arithmetic_lightgbm]
+      [engineered_lightgbm, lightgbm, periodic_mlp, fine_periodic_mlp, gaussian_process, subset_lightgbm,
+       long_periodic_mlp, ridge, laplacian_process, engineered_trees, crossed_lightgbm, engineered_mlp, sparse_linear,
+       scaled_mlp, deep_engineered_lightgbm, catboost, whitened_mlp, shallow_catboost, engineered_ridge,
+       small_periodic_mlp, boosting, arithmetic_lightgbm, engineered_catboost, svm, extra_trees, shallow_lightgbm,
+       whitened_process, spline, random_lightgbm, forest, deep_lightgbm, neighbours, paired_catboost, mlp,
+       ordinal_lightgbm, linear_lightgbm, deep_boosting, ordinal_catboost]

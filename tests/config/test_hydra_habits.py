@@ -74,7 +74,7 @@ def test_a_primary_config_lies_over_the_defaults_and_under_an_experiment():
 def test_a_primary_configs_keys_win_over_the_experiment_that_it_lists():
     write("conf/mine.yaml", "defaults: [{experiment: best}, _self_]\nlearners: [ridge]")
     [own] = settings("data=pension", "splits.n=1", config_dir="conf", config_name="mine")
-    assert (own.experiment, own.learners, own.meta, own.folds.k) == ("best", ["ridge"], ["pool"], 5)
+    assert (own.experiment, own.learners, own.meta, own.folds.k) == ("best", ["ridge"], ["pool"], 6)
     assert settings("experiment=null", config_dir="conf", config_name="mine")[0].meta is None
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier, LGBMRegressor
 from numpy.testing import assert_allclose, assert_array_equal
+from optuna.pruners import NopPruner
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from xgboost import XGBRegressor
@@ -15,7 +16,7 @@ from stacklab import Adapter, StacklabError, StackRegressor
 from stacklab.core.folds import kfold
 from stacklab.core.rows import Rows
 from stacklab.learners.estimator import Estimator
-from stacklab.learners.factory import Copy
+from stacklab.learners.factory import Call, Copy
 from stacklab.learners.learner import Configuration, Learner
 from stacklab.stacking.members import plan_units
 from stacklab.stacking.spec import StackSpec
@@ -125,7 +126,10 @@ def stops(kind, **roles):
     Spy.seen = ()
     rows = Rows(pd.DataFrame({"row": np.arange(120.0)}), np.arange(120.0), Regression(), **roles)
     learner = shipped("ridge", preprocess="none", adapter=f"{__name__}.Spy", early_stopping=5)
-    spec, folds = StackSpec([[learner]], Tuning(kind, trials=2), rows.task.metrics[0]), kfold(rows, 3, 0)
+    spec, folds = (
+        StackSpec([[learner]], Tuning(kind, trials=2, pruner=Call(NopPruner, {})), rows.task.metrics[0]),
+        kfold(rows, 3, 0),
+    )
     assert compute(plan_units([learner], SplitData.of_all(rows, folds, 0), spec)[0]).failure is None
     return [tuple(side.X["row"].to_numpy(int) for side in pair) for pair in Spy.seen], folds[0]
 

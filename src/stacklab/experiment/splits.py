@@ -102,7 +102,9 @@ def _given_splits(dataset: Dataset, settings: SplitSettings) -> list[Split]:
     if (share := np.mean([_share_on_both_sides(dataset.copies, split) for split in splits])) >= _NOTABLE_SHARE:
         warn(
             f"In the given splits, {share:.1%} of the test rows are copies of training rows. The splits are used as "
-            "given, so the scores are better than new records would get. splits=random keeps copies together."
+            "given, so the scores are better than new records would get. splits=random keeps copies together. "
+            "If equal rows are different cases, or to compare with a published score, add data.copies=apart. Without "
+            "it the folds keep copies together, and the stack is weighted for new records and not for these splits."
         )
     return splits
 
