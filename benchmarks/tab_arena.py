@@ -18,14 +18,15 @@ def arena(folder: Path) -> Iterator[bool]:
     """Without a budget, on all three splits."""
     for split in (0, 1, 2):
         errors, costs = _errors(folder, split)
-        ratio, seconds = _compare(errors, split), mean(cost.cpu_seconds for cost in costs)
+        ratios, seconds = _compare(errors, split), mean(cost.cpu_seconds for cost in costs)
         if split == 0:
+            ratio = ratios[_RIVAL]
             yield report(f"error over that of {_RIVAL}", f"{ratio:.3f}", "1.005 or less", ratio <= 1.005)
             yield report("CPU seconds a table", f"{seconds:.0f}", "60 or less", seconds <= 60)
 
 
 def arena_budget(folder: Path) -> Iterator[bool]:
-    ratio = _compare(_errors(folder, 0, "budget=300")[0], 0)
+    ratio = _compare(_errors(folder, 0, "budget=300")[0], 0)[_RIVAL]
     yield report(f"error over that of {_RIVAL}, at 300 s", f"{ratio:.3f}", "0.985 or less", ratio <= 0.985)
 
 
@@ -51,12 +52,12 @@ def _errors(folder: Path, split: int, *overrides: str) -> tuple[pd.Series, list[
     return pd.Series({name: error for name, (error, _) in results.items()}), [cost for _, cost in results.values()]
 
 
-def _compare(errors: pd.Series, split: int) -> float:
-    """Prints our errors over the published ones, and returns their geometric mean for the rival."""
+def _compare(errors: pd.Series, split: int) -> pd.Series:
+    """Prints our errors over the published ones, and returns their geometric mean for each method."""
     published = _PUBLISHED[split].unstack().loc[TABLES.index]
     ratios = published.rdiv(errors, axis=0).loc[TABLES.index]
     shown = ratios[[_RIVAL, _GOAL]] if split == 0 else ratios
     print(pd.concat([shown, shown.apply(geometric_mean).to_frame("geometric mean").T]).round(3).to_string())
     places = (ratios > 1).sum(axis=1) + 1
     print(f"Mean place: {places.mean():.1f} of {published.shape[1] + 1}", flush=True)
-    return geometric_mean(ratios[_RIVAL])
+    return ratios.apply(geometric_mean)

@@ -1,11 +1,13 @@
 """What a run's tables and output say of its tuning, and faults of members that only a run shows."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import cpu_count
 from sklearn.linear_model import LinearRegression
 from sklearn.svm import SVR
 
@@ -172,3 +174,13 @@ def test_a_model_keeps_only_the_members_that_have_weight():
     assert model.predict(frame)["prediction"].to_numpy() == pytest.approx(
         LinearRegression().fit(X, frame["y"]).predict(X)
     )
+
+
+def test_threads_change_no_prediction():
+    save()
+    call(*QUICK, "learners=[linear,xgboost,gaussian_process]", "meta=ols")
+    call("fit", "latest")
+    store = open_store(locate(None))
+    model, rows = load_model(store, find_run(store, "latest")), table(3001, seed=1)
+    assert model.threads == cpu_count()
+    pd.testing.assert_frame_equal(*(replace(model, threads=count).predict(rows) for count in (1, 3)), rtol=1e-10)

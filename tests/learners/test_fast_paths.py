@@ -149,3 +149,15 @@ def test_a_forest_is_the_one_that_scikit_learn_grows(name, width, params):
     assert len(ours.estimators_) == ours.n_estimators == 7
     assert_array_equal(ours.estimators_samples_, theirs.estimators_samples_)
     assert_array_equal(*(getattr(forest, "predict_proba", forest.predict)(new) for forest in (ours, theirs)))
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.parametrize("changes", [{}, {"early_stopping": None}, {"params": {"linear_tree": True}}])
+def test_lightgbm_predicts_the_same_a_few_trees_at_a_time(width, changes):
+    rows = made_up(width, n=600, messy=True)
+    params = {"num_leaves": 900, "n_estimators": 40, "learning_rate": 0.3} | changes.get("params", {})
+    learner = shipped("lightgbm", rows.task, **{"preprocess": "ordinal", **changes, "params": params})
+    model = learner.fit(prepared := learner.prepare(rows), Configuration(), seed=3)
+    X = prepared.rows.X
+    assert learner.adapter.predictor(model.estimator, X) is not model.estimator
+    assert_allclose(model.output(X), model.target.output(model.estimator, X), atol=1e-12)

@@ -1,5 +1,7 @@
 """What the terminal shows at the end of a run."""
 
+from itertools import compress
+
 from rich.console import Console
 
 from stacklab.report.console import print_line, print_table
@@ -11,6 +13,7 @@ from stacklab.stats.diagnostics import importance
 from stacklab.stats.weights import mean_learner_weights
 from stacklab.storage.tables import RunResult
 
+_MOST_IDLE_LISTED = 4
 _MOST_COLUMNS = 5
 _VERDICT_STYLES = {"better": "bold green", "worse": "bold red", "not shown": "bold"}
 
@@ -35,8 +38,10 @@ def print_result(result: RunResult, console: Console) -> None:
 def _print_weights(result: RunResult, console: Console) -> None:
     weights = mean_learner_weights(result)
     if not weights.empty:
-        listed = ", ".join(f"{learner} {weight:z.3f}" for learner, weight in weights.items())
-        print_line(console, f"Mean weights in {result.manifest.headline}: {listed}")
+        listed = [f"{learner} {weight:z.3f}" for learner, weight in weights.items()]
+        if (idle := int((weights == 0).sum())) > _MOST_IDLE_LISTED:
+            listed = [*compress(listed, weights != 0), f"and 0 for the other {idle}"]
+        print_line(console, f"Mean weights in {result.manifest.headline}: {', '.join(listed)}")
 
 
 def _relied_on(result: RunResult) -> str:

@@ -17,6 +17,7 @@ import mlflow.pyfunc
 import numpy as np
 import pandas as pd
 import skops.io
+from joblib import cpu_count
 from mlflow.models import Model
 
 from stacklab.core.errors import StacklabError, describe, warn
@@ -34,6 +35,8 @@ _STACK = "stack.skops"
 _INTERVALS = "intervals.skops"
 _ROWS_TO_TRY = 200
 _ALWAYS_NEEDED = {"stacklab", "mlflow", "numpy", "pandas", "scipy", "sklearn", "skops"}
+_SAFE_IN_THREADS = {*_ALWAYS_NEEDED, "builtins", "collections", "xgboost", "lightgbm", "catboost"}
+"""Any other code might keep a state while it predicts."""
 
 
 def save_model(model: StackModel, features: pd.DataFrame, folder: Path, code_files: list[Path], run_id: str) -> None:
@@ -101,7 +104,8 @@ def _load_pyfunc(data_path: str) -> StackModel:
     serve_csv_as_text(schema)
     stack = from_written(stack, description["format_version"])
     _warn_of_other_versions(description["versions"])
-    return StackModel(stack, schema, residuals, conformal)
+    is_safe = {name.partition(".")[0] for name in description["trusted_types"]} <= _SAFE_IN_THREADS
+    return StackModel(stack, schema, residuals, conformal, threads=cpu_count() if is_safe else 1)
 
 
 def _warn_of_other_versions(saved: dict[str, str]) -> None:

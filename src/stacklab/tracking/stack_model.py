@@ -1,10 +1,13 @@
 """A fitted stack with all that it needs to answer for new rows."""
 
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from stacklab.core.errors import StacklabError
 from stacklab.core.task import Task
@@ -13,6 +16,7 @@ from stacklab.stacking.intervals import Conformal
 from stacklab.tracking.intervals import half_width
 
 INTERVAL_COLUMNS = ["lower", "upper"]
+_FEWEST_ROWS_A_THREAD = 1000
 
 
 class Stack(Protocol):
@@ -35,6 +39,7 @@ class StackModel:
     """The cross-validated target minus prediction, on the scale that was fitted."""
     conformal: Conformal | None = None
     """Without it, every row's interval comes from the plain residuals."""
+    threads: int = 1
 
     @property
     def probability_columns(self) -> list[str]:
@@ -49,12 +54,21 @@ class StackModel:
         """`prediction`, then `proba:<class>` or, if `interval` gives a level, `lower` and `upper`."""
         margin = None if interval is None else self._half_width(interval)
         # scikit-learn refuses a table with no rows.
-        values = self.stack.predict(features) if len(features) else np.empty((0, self.stack.task.width))
+        values = self._values(features) if len(features) else np.empty((0, self.stack.task.width))
         table = self.stack.task.answers(values)
         if margin is not None:
             spreads = self.conformal.spreads(features, values[:, 0])[:, None] if self.conformal else 1
             table[INTERVAL_COLUMNS] = values + spreads * np.array([-margin, margin])
         return np.expm1(table) if self.schema.target_transform == "log1p" else table
+
+    def _values(self, features: pd.DataFrame) -> np.ndarray:
+        threads = min(self.threads, len(features) // _FEWEST_ROWS_A_THREAD)
+        if threads < 2:
+            return self.stack.predict(features)
+        blocks = [features.take(block) for block in np.array_split(np.arange(len(features)), threads)]
+        # The libraries change the filters of warnings for a moment, and threads could leave them changed.
+        with threadpool_limits(1, "blas"), warnings.catch_warnings(), ThreadPoolExecutor(threads) as pool:
+            return np.concatenate(list(pool.map(self.stack.predict, blocks)))
 
     def _half_width(self, level: float) -> float:
         if not self.stack.task.usage.has_residuals:

@@ -9,9 +9,10 @@ import pandas as pd
 from sklearn.utils.class_weight import compute_class_weight
 
 from stacklab.core.errors import StacklabError
-from stacklab.core.rows import Rows
+from stacklab.core.rows import Features, Rows
 from stacklab.learners.adapters.base import Adapter, FitContext, positions_of
 from stacklab.learners.adapters.boosting import interactions_by_position, weighed_by_class
+from stacklab.learners.adapters.lightgbm_parts import in_parts
 from stacklab.learners.conventions import set_where_unset
 from stacklab.learners.cost import Cost
 from stacklab.learners.space import Params
@@ -68,6 +69,8 @@ class LightGBMAdapter(Adapter):
             y = np.searchsorted(classes, stop.y)  # It codes the labels that it is fitted on, but not those of `eval_y`.
         weights = None if stop.weight is None else [stop.weight]
         self.fit_with(estimator, context, eval_X=stop.X, eval_y=y, eval_sample_weight=weights)
+        if context.threads is not None:  # It is our own. A saved model would hold a file for each round's score.
+            estimator.evals_result_.clear()
         return {self.rounds: estimator.best_iteration_ or estimator.n_estimators_}
 
     def fit_with(self, estimator: Any, context: FitContext, **more: Any) -> None:
@@ -79,6 +82,9 @@ class LightGBMAdapter(Adapter):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", f"{_CATEGORIES} (keyword|in param dict)")
             super().fit_with(estimator, context, **more)
+
+    def predictor(self, estimator: Any, X: Features) -> Any:
+        return in_parts(estimator, X)
 
 
 def _for_few_rows(context: FitContext) -> Params:

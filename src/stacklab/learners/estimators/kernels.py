@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from stacklab.learners.cost import Cost
 from stacklab.learners.estimators import public
 
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS, _FEWEST_BLOCK_ROWS, _CELLS_IN_CACHE = 2048, 256, 2**17
 _ROWS_FOR_MEAN_DISTANCE = 200
 
 
@@ -72,7 +72,8 @@ class KernelModel(BaseEstimator):
         return vectors[:, kept] @ (vectors[:, kept].T @ moment / values[kept, None])
 
     def _output(self, X: np.ndarray) -> np.ndarray:
-        blocks = [self._kernel(X[block], self.rows_) @ self.dual_ for block in _blocks(len(X))]
+        size = max(_FEWEST_BLOCK_ROWS, _CELLS_IN_CACHE // len(self.rows_))
+        blocks = [self._kernel(X[block], self.rows_) @ self.dual_ for block in _blocks(len(X), size)]
         return np.vstack(blocks) + self.intercept_
 
 
@@ -177,5 +178,5 @@ class LeastSquaresSvmClassifier(_LeastSquaresSvm, ForClasses):
     pass
 
 
-def _blocks(rows: int) -> list[slice]:
-    return [slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS)]
+def _blocks(rows: int, size: int = _BLOCK_ROWS) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, rows, size)]
