@@ -5,7 +5,7 @@ defaults:
 
 learners: [portfolio]
 meta: pool
-meta_learner: {pool: {shares: merit, shrinkage: 16.0}}
+meta_learner: {pool: {shares: merit, shrinkage: 16.0, floors: true}}
 folds: {k: 8}
 test_predictions: fold_average
 
@@ -163,6 +163,8 @@ learner:
     target_scale: unskewed
     most_trials: 6
     most_rows: 200000
+    # With many indicators and a weak penalty, a logistic regression would take longer than any booster.
+    classification: {max_iter: 60, most_trials: 3, most_rows: 30000, start: [{C: 0.3}, {C: 0.03}, {C: 5.0}]}
   spline:
     preprocess: robust
     target_scale: unskewed
@@ -180,7 +182,7 @@ learner:
     most_trials: 2
     most_rows: 50000
     regression: {start: [{alpha: 30.0}, {alpha: 1.0}]}
-    classification: {start: [{C: 0.02}, {C: 0.3}]}
+    classification: {most_trials: 2, start: [{C: 0.02}, {C: 0.3}]}
 
 by_shape:
   - above_rows: 8000

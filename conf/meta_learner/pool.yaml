@@ -2,3 +2,4 @@
 method: pool
 shrinkage: 8.0
 shares: equal
+floors: false

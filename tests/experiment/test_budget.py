@@ -17,6 +17,7 @@ from stacklab.execution import ledger
 from stacklab.execution.signals import OutOfTime, time_limit
 from stacklab.report.run_notes import budget_note
 from stacklab.scheduling import costs, decisions
+from stacklab.scheduling.racing import Judge
 from stacklab.stacking import units
 from stacklab.tracking.location import locate
 from stacklab.tracking.runs import find_run
@@ -140,6 +141,17 @@ learner:
   dear: {base: linear, preprocess: none, regression: {_target_: mine.Dear}}
 portfolio: [{rows: 300, order: [linear, quick, mean, dear, tree, ridge, knn, lasso]}]
 """
+RACED = """
+learners: [portfolio]
+tuning: {kind: none}
+test_predictions: fold_average
+learner:
+  blind: {base: random_forest, columns: [tag], params: {n_estimators: 50, min_samples_leaf: 20}}
+  blind_too: {base: blind}
+  blind_again: {base: blind}
+  curved: {base: blind, columns: [b]}
+portfolio: [{rows: 300, order: [linear, blind, blind_too, blind_again, curved]}]
+"""
 DEAR = """
 from sklearn.linear_model import LinearRegression
 from stacklab import Cost
@@ -178,6 +190,24 @@ def test_a_larger_budget_buys_more_whole_members_and_then_repeats_them(clock):
     assert budget_note(every).endswith("More members would not help.")
     assert_same(every, from_portfolio("amounts={dear:{},quick:{repeats:4}}"))
     assert (score(every, "quick") != score(few, "quick")).all()
+
+
+def test_on_one_split_the_time_goes_to_a_member_that_helps_before_those_that_do_not(clock):
+    save(table(3000))
+    write("conf/experiment/raced.yaml", RACED)
+    options = [*FILE, "experiment=raced", "splits.n=1", "n_jobs=1", "cache=false"]
+    evaluate(*options, "learners=[linear,curved]", config_dir="conf")
+    budget, clock.now = 2.2 * clock.now + 1.3, 0.0
+    amounts = fitted(evaluate(*options, f"budget={budget}", config_dir="conf"))
+    assert amounts["curved"] == {}
+    assert sum(own == {} for own in amounts.values()) < 4
+
+
+def test_no_targets_choose_the_members_of_several_splits_since_each_tests_on_rows_of_the_others():
+    save(table(3000))
+    splits = list(job(*FILE, "splits.n=2").experiment.split_data())
+    assert Judge.of(splits) is None
+    assert np.array_equal(Judge.of(splits[:1]).rows.y, splits[0].rows.y[splits[0].folds[0][1]])
 
 
 @pytest.mark.parametrize(

@@ -314,6 +314,19 @@ def test_pool_minimises_its_penalised_likelihood(width):
     assert_allclose(weights("pool", matrix)[:4], best, atol=1e-3)
 
 
+@pytest.mark.parametrize("floors", [[0.0, 0.0], [0.0, 0.06], [0.04, 0.0, 0.08]])
+def test_a_pool_finds_the_share_of_random_labels_and_the_confidence_beneath(floors):
+    width, rng = len(floors), np.random.default_rng(0)
+    matrix, scores = made_up(width, n=20_000), rng.normal(size=(20_000, 1, width))
+    truth = (1 - sum(floors)) * softmax(4 * scores[:, 0], axis=1) + floors
+    y = (rng.random((20_000, 1)) > truth.cumsum(axis=1)).sum(axis=1)
+    timid = replace(matrix, Z=softmax(scores, axis=2), rows=replace(matrix.rows, y=y), members=["a"], learners=["a"])
+    found = build_meta("pool", {"method": "pool", "floors": True, "shrinkage": 0}, matrix.rows.task).fit(timid)
+    assert_allclose(found.floors, floors, atol=0.008)
+    assert_allclose(found.coefficients, 4, atol=0.25)
+    assert abs(found.predict(timid.Z, None) - truth).mean() < 0.005
+
+
 @pytest.mark.parametrize("width", [1, 2, 3])
 def test_by_merit_a_hundred_useless_members_hardly_change_a_pool(width):
     matrix, rng = made_up(width, n=300), np.random.default_rng(0)

@@ -1,5 +1,6 @@
 """Fitting a stack's members within a number of seconds. This runs the fits; `scheduling` decides."""
 
+import math
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 
@@ -7,7 +8,7 @@ from stacklab.execution.ledger import Ledger
 from stacklab.execution.timed_fits import Fits, Fitter
 from stacklab.execution.unit_runner import UnitRunner
 from stacklab.learners.amounts import Amounts
-from stacklab.scheduling import decisions, portfolio
+from stacklab.scheduling import decisions, portfolio, racing
 from stacklab.scheduling.decisions import Attempt, Outcome, Pace
 from stacklab.scheduling.workload import Workload, likely_pace
 from stacklab.stacking.layers import FirstStage, fit_members
@@ -17,6 +18,11 @@ from stacklab.stacking.split_data import SplitData
 
 AmountsByLearner = dict[str, Amounts | None]
 """None stands for a learner that is left out."""
+
+_UNITS_A_WORKER = 2
+"""A batch has about so many, so that few workers are idle at its end."""
+_WORTH_A_REPEAT = 0.08
+"""With this weight, fitting a member again gains more than finishing one that seemed not to help."""
 
 
 def fit_within(
@@ -74,13 +80,19 @@ class _LayerFitting:
         self._resume()
         listed = [Fits(work) for work in self.works if not work.is_in_portfolio]
         members = [Fits(work) for work in self.works if work.is_in_portfolio]
-        leading = [fits.work for fits in listed + portfolio.leaders(members, self.ledger.left)]
+        judge = racing.Judge.of(self.works[0].splits) if members else None
+        is_raced = judge and sum(fits.seconds for fits in [*listed, *members[:1]]) <= self.ledger.left
+        leaders = members[:1] if is_raced else portfolio.leaders(members, self.ledger.left)
+        leading = [fits.work for fits in listed + leaders]
         if portfolio.is_ample([Fits(work) for work in [*self._unfitted(leading), *self.above]], self.ledger.left):
             self._fit_whole([Fits(work) for work in self._unfitted(leading)])
         self._take_turns(self._unfitted(leading))
         self.ledger.set_aside = decisions.share_of(self.above, leading, self.ledger.left)
-        self._fit_whole([fits for fits in members if fits.work.name not in {*self.fitted, *self.tried}])
-        self._repeat()
+        if judge and self._sound:
+            self._race(self._untried(members), judge)
+        self._fit_whole(self._untried(members))
+        for repeats in range(1, portfolio.MOST_REPEATS):
+            self._repeat([fits for fits in self._sound if (fits.amounts.repeats or 1) == repeats])
         for work in self._unfitted(self.works):
             if decisions.deserves_another_turn(work, self._likely_pace(work), self.ledger.left, self.ledger.budget):
                 self._take_turn(work, later=[])
@@ -102,24 +114,45 @@ class _LayerFitting:
         """
         started: list[Fits] = []
         while True:
-            for fits in (each for each in waiting if not each.results):
-                fits.pace = self._likely_pace(fits.work, started)
+            self._guess_paces(waiting, started)
             finishing, starting = portfolio.next_batch(started, waiting, self.ledger.left)
-            if not (batch := finishing + starting):
+            if not finishing and not starting:
                 return
-            self._settle(finishing)
-            longest = max(each.work.longest_fit(each.amounts, each.pace) for each in batch)
-            wait = decisions.longest_wait(longest, self.ledger.left)
-            self.fitter.make(finishing, starting, gives_up_at=self.ledger.last_moment, longest_wait=wait)
-            self._keep_the_complete(batch)
+            self._make_batch(finishing, starting, self.fitter.run.workers)
             waiting = [fits for fits in waiting if fits not in starting]
             started = [fits for fits in starting if fits.results and fits.missing]
 
-    def _repeat(self) -> None:
-        """Fit the portfolio's members that draw at random again, with other seeds."""
-        for repeats in range(1, portfolio.MOST_REPEATS):
-            sound = [fits for fits in self._members if fits.work.is_repeated and not fits.has_failed]
-            self._fit_whole([fits.once_more() for fits in sound if (fits.amounts.repeats or 1) == repeats])
+    def _race(self, waiting: list[Fits], judge: racing.Judge) -> None:
+        """Try members on one fold, and finish those that help. Then repeat the members that have weight."""
+        started: list[Fits] = []
+        at_once = math.ceil(_UNITS_A_WORKER * self.fitter.run.workers / len(self.works[0].splits[0].folds))
+        while True:
+            self._guess_paces(waiting, started)
+            blend, weights = judge.blend([fits.first_held for fits in self._sound])
+            gains = {fits: judge.best_share(blend, fits.first_held)[1] for fits in started if not fits.has_failed}
+            finishing, trying = racing.next_batch(gains, waiting, self.ledger.left, at_once)
+            if not finishing and not trying:
+                break
+            self._make_batch(finishing, trying, 1)
+            waiting = [fits for fits in waiting if fits not in trying]
+            started = [fits for fits in started + trying if fits.results and fits.missing and fits not in finishing]
+        by_weight = sorted(zip(self._sound, weights, strict=True), key=lambda pair: -pair[1])
+        self._repeat([fits for fits, weight in by_weight if weight >= _WORTH_A_REPEAT and not fits.amounts.repeats])
+
+    def _repeat(self, members: list[Fits]) -> None:
+        """Fit those that draw at random once more, with other seeds."""
+        self._fit_whole([fits.once_more() for fits in members if fits.work.is_repeated])
+
+    def _guess_paces(self, waiting: list[Fits], started: list[Fits]) -> None:
+        for fits in (each for each in waiting if not each.results):
+            fits.pace = self._likely_pace(fits.work, started)
+
+    def _make_batch(self, finishing: list[Fits], starting: list[Fits], first_few: int) -> None:
+        self._settle(finishing)
+        longest = max(each.work.longest_fit(each.amounts, each.pace) for each in finishing + starting)
+        wait = decisions.longest_wait(longest, self.ledger.left)
+        self.fitter.make(finishing, starting, first_few, gives_up_at=self.ledger.last_moment, longest_wait=wait)
+        self._keep_the_complete(finishing + starting)
 
     def _take_turns(self, works: list[Workload]) -> None:
         """Share the time by worth, and cut each learner's work to its share."""
@@ -172,6 +205,13 @@ class _LayerFitting:
     @property
     def _members(self) -> list[Fits]:
         return [self.fitted[work.name] for work in self.works if work.name in self.fitted]
+
+    @property
+    def _sound(self) -> list[Fits]:
+        return [fits for fits in self._members if not fits.has_failed]
+
+    def _untried(self, members: list[Fits]) -> list[Fits]:
+        return [fits for fits in members if fits.work.name not in {*self.fitted, *self.tried}]
 
     def _unfitted(self, works: Sequence[Workload]) -> list[Workload]:
         return [work for work in works if work.name not in self.fitted]

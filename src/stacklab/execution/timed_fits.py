@@ -6,6 +6,8 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from stacklab.execution.ledger import Ledger
 from stacklab.execution.signals import OutOfTime
 from stacklab.execution.unit_runner import UnitRunner
@@ -54,6 +56,13 @@ class Fits:
     def has_failed(self) -> bool:
         return bool(failures(self.done()))
 
+    @property
+    def first_held(self) -> np.ndarray:
+        """Its predictions, beginning with those for the rows that the first fold of the first split holds out."""
+        held = self.results[0, 0].held
+        assert held is not None
+        return held
+
     def done(self, split: int | None = None) -> Done:
         """Of one split, or of all."""
         return [(self.units[place], self.results[place]) for place in sorted(self.results) if split in (None, place[0])]
@@ -73,16 +82,18 @@ class Fitter:
         self,
         finishing: Sequence[Fits] = (),
         starting: Sequence[Fits] = (),
+        first_few: int | None = None,
         *,
         gives_up_at: float,
         longest_wait: float = math.inf,
     ) -> None:
         """Make all the missing fits of some learners, and the first few of others, which show their pace.
 
-        It gives up when only `gives_up_at` seconds are left, or when no fit has ended for `longest_wait` seconds.
+        By default those are one for each worker. It gives up when only `gives_up_at` seconds are left, or when no
+        fit has ended for `longest_wait` seconds.
         """
         wanted = [(fits, place) for fits in finishing for place in fits.missing]
-        wanted += [(fits, place) for fits in starting for place in fits.missing[: self.run.workers]]
+        wanted += [(fits, place) for fits in starting for place in fits.missing[: first_few or self.run.workers]]
         units = [fits.units[place] for fits, place in wanted]
         finished = self.run(units, patience=lambda: min(longest_wait, self.ledger.left - gives_up_at))
         with suppress(OutOfTime), closing(finished):

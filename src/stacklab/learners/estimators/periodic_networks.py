@@ -21,7 +21,7 @@ Labelled = tuple[np.ndarray, np.ndarray, np.ndarray | None]
 _CYCLES = 4
 """The learning rate rises and falls so often. Each cycle is twice as long as the one before."""
 _CHECKS_A_CYCLE = 12
-_FEWEST_CYCLES = 3
+_FEWEST_CYCLES, _NEARLY_THE_END = 3, _CYCLES - 0.25
 _SMALLEST_BATCH, _LARGEST_BATCH, _BATCHES_AN_EPOCH = 64, 256, 8
 _ROWS_AT_ONCE = 1024
 _MOST_ROWS_TO_STOP_ON = 10_000
@@ -32,6 +32,9 @@ class _PeriodicNetwork(BaseEstimator):
     """`steps` is the length of a fit on 1,000 rows. It grows with the square root of the rows.
 
     `frequency` is the spread of the embedding's first frequencies. Higher ones suit a target with fine detail.
+
+    A fit that stops early keeps its best weights. One that runs to its end keeps its last weights too, and averages the
+    two predictions. Alone the last are worse, but they hold detail that the mean over several folds' fits can use.
     """
 
     def __init__(
@@ -75,18 +78,21 @@ class _PeriodicNetwork(BaseEstimator):
         optimiser = Adam(body.parameters)
         take_step = self._stepper(body, optimiser, fit, rng)
         shortest = self.steps * math.sqrt(len(X) / 1000) / (2**_CYCLES - 1)
-        best, last_gain = math.inf, 0
+        best, best_moment = math.inf, 0.0
         for cycle in range(_CYCLES):
             steps = max(_CHECKS_A_CYCLE, round(shortest * 2**cycle))
             for part in np.array_split(cycle + (np.arange(steps) + 0.5) / steps, _CHECKS_A_CYCLE):
                 for moment in part.tolist():
                     take_step(moment)
                 if stop_on is not None and (loss := self._loss(body, stop_on)) < best:
-                    best, last_gain, self.arrays_ = loss, cycle, body.arrays()
-            if best < math.inf and cycle + 1 >= _FEWEST_CYCLES and cycle - last_gain >= patience:
-                break
+                    best, best_moment, self.snapshots_ = loss, part[-1], [body.arrays()]
+            is_early = _FEWEST_CYCLES <= cycle + 1 < _CYCLES
+            if best < math.inf and is_early and cycle - math.floor(best_moment) >= patience:
+                return self
         if best == math.inf:
-            self.arrays_ = body.arrays()
+            self.snapshots_ = [body.arrays()]
+        elif best_moment < _NEARLY_THE_END:
+            self.snapshots_.append(body.arrays())
         return self
 
     def _learn_columns(self, X: np.ndarray, categorical: Sequence[int]) -> None:
@@ -139,9 +145,12 @@ class _PeriodicNetwork(BaseEstimator):
         losses = self._losses(self._output(X[::every], body), Y[::every].T)
         return float(np.average(losses, weights=None if weight is None else weight[::every]))
 
-    def _output(self, X: np.ndarray, body: Body | None = None) -> np.ndarray:
+    def _predictions(self, X: np.ndarray) -> np.ndarray:
+        """Of shape (rows, outputs)."""
+        return np.mean([self._link(self._output(X, Body.of(arrays))) for arrays in self.snapshots_], axis=0).T
+
+    def _output(self, X: np.ndarray, body: Body) -> np.ndarray:
         """Of shape (outputs, rows)."""
-        body = body or Body.of(self.arrays_)
         blocks = np.array_split(np.asarray(X), math.ceil(len(X) / _ROWS_AT_ONCE))
         inputs = ([np.ascontiguousarray(part.T) for part in self._inputs(block)] for block in blocks)
         return np.hstack([body.forward(*parts) for parts in inputs], dtype=float)
@@ -164,7 +173,7 @@ class PeriodicNetworkRegressor(RegressorMixin, _PeriodicNetwork):
         return self._train((X, y[:, None], sample_weight), categorical, stop_on, patience)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return np.clip(self._output(X)[0], *self.range_)
+        return np.clip(self._predictions(X)[:, 0], *self.range_)
 
 
 @public
@@ -184,10 +193,10 @@ class PeriodicNetworkClassifier(ClassifierMixin, _PeriodicNetwork):
         return self._train((X, y[:, None] == self.classes_, sample_weight), categorical, stop_on, patience)
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return self._link(self._output(X)).T
+        return self._predictions(X)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[self._output(X).argmax(axis=0)]
+        return self.classes_[self._predictions(X).argmax(axis=1)]
 
     def _link(self, output: np.ndarray) -> np.ndarray:
         return softmax(output, axis=0)

@@ -16,6 +16,8 @@ class Pool(MetaLearner):
 
     shrinkage: NonNegativeFloat = 8.0
     shares: Literal["equal", "merit"] = "equal"
+    floors: bool = False
+    """For classes: whether to fit a least probability for each."""
 
     def penalty(self, matrix: Matrix) -> float:
         """The shrinkage, for a likelihood that is a mean over the rows."""

@@ -10,7 +10,7 @@ from stacklab.tasks.classification.task import Classification
 PARTS = {
     "classification": Part(Classification, "labels positive cut on_a_tie"),
     "class_target": Part(ClassTarget, "classes present"),
-    "weighted_product": Part(WeightedProduct, "coefficients"),
+    "weighted_product": Part(WeightedProduct, "coefficients floors"),
     "logistic": Part(LogisticBlend, "target coefficients"),
     "per_class_sums": Part(PerClassSums, "labels coefficients"),
     "model_trees": Part(ModelTrees, "root trees corrections"),
