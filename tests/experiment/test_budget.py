@@ -205,7 +205,7 @@ def test_on_one_split_the_time_goes_to_a_member_that_helps_before_those_that_do_
 
 def test_no_targets_choose_the_members_of_several_splits_since_each_tests_on_rows_of_the_others():
     save(table(3000))
-    splits = list(job(*FILE, "splits.n=2").experiment.split_data())
+    splits = list(job(*FILE, "splits.n=2", "learners=[ridge]").experiment.split_data())
     assert Judge.of(splits) is None
     assert np.array_equal(Judge.of(splits[:1]).rows.y, splits[0].rows.y[splits[0].folds[0][1]])
 

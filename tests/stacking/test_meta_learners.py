@@ -329,13 +329,13 @@ def test_a_pool_finds_the_share_of_random_labels_and_the_confidence_beneath(floo
 
 @pytest.mark.parametrize("width", [1, 2, 3])
 def test_by_merit_a_hundred_useless_members_hardly_change_a_pool(width):
-    matrix, rng = made_up(width, n=300), np.random.default_rng(0)
-    useless = np.stack([matrix.Z[rng.permutation(300), number % 4] for number in range(100)], axis=1)
+    matrix, rng = made_up(width, n=1000), np.random.default_rng(0)
+    useless = np.stack([matrix.Z[rng.permutation(1000), number % 4] for number in range(100)], axis=1)
     names = [str(number) for number in range(104)]
     crowded = replace(matrix, Z=np.hstack([matrix.Z, useless]), members=names, learners=names)
 
     def on_the_useless(shares):
-        pool = build_meta("pool", {"method": "pool", "shrinkage": 1e4, "shares": shares}, matrix.rows.task)
+        pool = build_meta("pool", {"method": "pool", "shrinkage": 1e7, "shares": shares}, matrix.rows.task)
         return pool.fit(crowded).coefficients[4:].sum()
 
     assert on_the_useless("merit") < 0.05

@@ -81,12 +81,12 @@ class _LayerFitting:
         listed = [Fits(work) for work in self.works if not work.is_in_portfolio]
         members = [Fits(work) for work in self.works if work.is_in_portfolio]
         judge = racing.Judge.of(self.works[0].splits) if members else None
-        is_raced = judge and sum(fits.seconds for fits in [*listed, *members[:1]]) <= self.ledger.left
-        leaders = members[:1] if is_raced else portfolio.leaders(members, self.ledger.left)
+        leaders = members[:1] if judge else portfolio.leaders(members, self.ledger.left)
         leading = [fits.work for fits in listed + leaders]
         if portfolio.is_ample([Fits(work) for work in [*self._unfitted(leading), *self.above]], self.ledger.left):
             self._fit_whole([Fits(work) for work in self._unfitted(leading)])
-        self._take_turns(self._unfitted(leading))
+        # The race gets as much time as one more learner would.
+        self._take_turns(self._unfitted(leading), last=[fits.work for fits in members[1:2] if judge])
         self.ledger.set_aside = decisions.share_of(self.above, leading, self.ledger.left)
         if judge and self._sound:
             self._race(self._untried(members), judge)
@@ -154,15 +154,16 @@ class _LayerFitting:
         self.fitter.make(finishing, starting, first_few, gives_up_at=self.ledger.last_moment, longest_wait=wait)
         self._keep_the_complete(finishing + starting)
 
-    def _take_turns(self, works: list[Workload]) -> None:
-        """Share the time by worth, and cut each learner's work to its share."""
+    def _take_turns(self, works: list[Workload], last: list[Workload]) -> None:
+        """Share the time by worth, and cut each learner's work to its share. The share of `last` is left over."""
         if not works:
             return
         needed = [work.name for work in works] if self._has_no_member else []
         admitted = decisions.admitted([*works, *self.above], needed, self.ledger.left)
         turns = decisions.in_turn_order([work for work in admitted if work in works])
         for number, work in enumerate(turns):
-            self._take_turn(work, later=[*turns[number + 1 :], *(each for each in admitted if each in self.above)])
+            above = [each for each in admitted if each in self.above]
+            self._take_turn(work, later=[*turns[number + 1 :], *last, *above])
 
     def _stand_in(self) -> None:
         """While the layer has no member on some split, fit another learner, whatever the time."""

@@ -46,7 +46,11 @@ class Fits:
     @property
     def seconds(self) -> float:
         """The wall time that the missing fits add to a batch."""
-        return self.work.seconds_a_unit(self.amounts, self.pace) * (self.count - len(self.results)) / self.work.workers
+        return self.seconds_a_fit * (self.count - len(self.results)) / self.work.workers
+
+    @property
+    def seconds_a_fit(self) -> float:
+        return self.work.seconds_a_unit(self.amounts, self.pace)
 
     @property
     def seconds_alone(self) -> float:

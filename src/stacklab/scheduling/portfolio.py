@@ -44,6 +44,9 @@ class Timed(Protocol):
     def seconds_alone(self) -> float:
         """Its wall time by itself, which is longer if it cannot occupy every worker."""
 
+    @property
+    def seconds_a_fit(self) -> float: ...
+
 
 Item = TypeVar("Item", bound=Timed)
 

@@ -12,6 +12,12 @@ from stacklab.stacking.split_data import SplitData
 
 _FEWEST_ROWS, _MOST_ROWS = 300, 10_000
 """On fewer rows, a fold is a worse guide than the portfolio's own order."""
+_TRIED = 2.0
+"""The members that are being tried would take so many times the time that is left."""
+_DOUBT = 1.5
+"""A member may be quicker than its estimate by this factor, which only trying it shows."""
+_DEAREST_TRY = 0.16
+"""As a share of the time that is left. A member that is tuned or calibrated has all its folds in one fit."""
 _SHARES = np.array([0.03, 0.07, 0.15, 0.3, 0.5, 0.75, 1.0])
 
 
@@ -54,7 +60,7 @@ def next_batch(
 ) -> tuple[list[Item], list[Item]]:
     """Which of the members with these gains to finish, and which of the waiting ones to try on one fold.
 
-    As many are tried as the time could finish, and those that gain most for their time are finished first.
+    More are tried than the time could finish, and those that gain most for their time are finished first.
     """
     helpful = [item for item, gain in gains.items() if gain > 0 and item.seconds_alone <= left]
     finishing: list[Item] = []
@@ -62,8 +68,10 @@ def next_batch(
         if len(finishing) < at_once and sum(each.seconds for each in [*finishing, item]) <= left:
             finishing.append(item)
     left -= sum(each.seconds for each in finishing)
-    room, trying = left - sum(each.seconds for each in helpful if each not in finishing), list[Item]()
-    for item in (each for each in waiting if each.seconds_alone <= left):
+    room, trying = _TRIED * left - sum(each.seconds for each in helpful if each not in finishing), list[Item]()
+    for item in waiting:
+        if item.seconds_alone > _DOUBT * left or item.seconds_a_fit > _DEAREST_TRY * left:
+            continue
         if item.seconds > room:
             break
         trying.append(item)

@@ -116,7 +116,8 @@ def likely_pace(work: Workload, known: Sequence[tuple[Workload, Pace]]) -> Pace:
     alike = [pace for other, pace in known if type(other.learner.sample) is type(work.learner.sample)]
     if not (paces := alike or [pace for _, pace in known]):
         return Pace()
-    return Pace(geometric_mean(each.slowdown for each in paces), geometric_mean(each.reach for each in paces))
+    reach = geometric_mean(each.reach for each in paces) ** 0.5  # It depends on the learner as much as on the table.
+    return Pace(geometric_mean(each.slowdown for each in paces), reach)
 
 
 def _best_round(learner: Learner, result: UnitResult) -> int | None:

@@ -19,7 +19,7 @@ from stacklab.learners.space import Params
 from stacklab.preprocessing.step import Output
 
 _CATEGORIES = "categorical_feature"
-_MANY_ROWS = 10_000
+_MANY_ROWS, _USUAL_SHARE_OF_COLUMNS = 10_000, 0.6
 _ROWS_IN_A_SET, _ROWS_IN_A_CATEGORY = 100, 10
 """By default it splits off no smaller set of categories, and looks at no smaller category. That suits many rows."""
 
@@ -29,7 +29,8 @@ class LightGBMAdapter(Adapter):
     stops_early = True
 
     def cost(self, estimator: Any) -> Cost:
-        return Cost(0.04, 0.009, columns=0.6, by_class=True, predict=0.003)
+        used = ((estimator.get_params().get("colsample_bytree") or 1.0) / _USUAL_SHARE_OF_COLUMNS) ** 0.6
+        return Cost(0.04, 0.009 * used, columns=0.6, by_class=True, predict=0.003)
 
     def check(self, given: Params, features: Output | None, where: str) -> None:
         if _samples_by_gradient(given) and given.get("subsample", 1) < 1 and given.get("subsample_freq", 1) > 0:
