@@ -54,6 +54,8 @@ def test_a_pickled_stack_names_two_public_modules_and_answers_the_same(width):
 def test_a_part_stores_every_field_of_its_class():
     """But for those that a pickle leaves out, since they are about test rows or repeat X."""
     left_out = {"member_predictions": {"test", "test_rows", "variants", "varied"}, "rows": {"raw"}}
+    only_for_fitting = {"count", "seed", "tries"}
+    left_out |= dict.fromkeys(("arithmetic", "group_ratios", "subset_means"), only_for_fitting)
     for name, part in every_part().items():
         if is_dataclass(part.kind):
             assert {field.name for field in fields(part.kind)} - left_out.get(name, set()) == set(part.fields.split())

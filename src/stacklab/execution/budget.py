@@ -4,6 +4,7 @@ import math
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 
+from stacklab.core.names import MOST_REPEATS
 from stacklab.execution.ledger import Ledger
 from stacklab.execution.timed_fits import Fits, Fitter
 from stacklab.execution.unit_runner import UnitRunner
@@ -91,7 +92,7 @@ class _LayerFitting:
         if judge and self._sound:
             self._race(self._untried(members), judge)
         self._fit_whole(self._untried(members))
-        for repeats in range(1, portfolio.MOST_REPEATS):
+        for repeats in range(1, MOST_REPEATS):
             self._repeat([fits for fits in self._sound if (fits.amounts.repeats or 1) == repeats])
         for work in self._unfitted(self.works):
             if decisions.deserves_another_turn(work, self._likely_pace(work), self.ledger.left, self.ledger.budget):

@@ -5,10 +5,11 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
 
+from stacklab.core.names import PORTFOLIO
 from stacklab.core.validation import Section
 from stacklab.data.settings import DataSettings
 from stacklab.learners.amounts import Amounts
-from stacklab.scheduling.portfolio import WORD, Order, order_for
+from stacklab.scheduling.portfolio import Order, order_for
 
 
 class Choice(Section):
@@ -160,13 +161,13 @@ class Settings(Section):
 
     @property
     def uses_portfolio(self) -> bool:
-        return bool(self.portfolio) and WORD in self.learners
+        return bool(self.portfolio) and PORTFOLIO in self.learners
 
     def first_layer(self, rows: int) -> list[str]:
         """The learners that are listed by name, and then the portfolio's others in the order for so many rows."""
         if not self.uses_portfolio:
             return self.learners
-        listed = [name for name in self.learners if name != WORD]
+        listed = [name for name in self.learners if name != PORTFOLIO]
         return listed + [name for name in order_for(self.portfolio, rows) if name not in listed]
 
     @property

@@ -1,6 +1,6 @@
 """Sentences about a run's budget, tuning and threshold. Each is empty where there is nothing to say."""
 
-from stacklab.scheduling.portfolio import MOST_REPEATS, WORD
+from stacklab.core.names import MOST_REPEATS, PORTFOLIO
 from stacklab.stats.tuning import chosen_edges, kept_start_counts
 from stacklab.storage.tables import RunResult
 
@@ -12,7 +12,7 @@ def budget_note(result: RunResult) -> str:
     if (amounts := result.config.get("amounts")) is None:
         return ""
     config = result.config
-    members = {name for each in config.get(WORD, []) for name in each["order"] if name not in config["learners"]}
+    members = {name for each in config.get(PORTFOLIO, []) for name in each["order"] if name not in config["learners"]}
     sentences = [_portfolio_note([amounts.get(name, {}) for name in members])] if members else []
     if left_out := [name for name, own in amounts.items() if own is None and name not in members]:
         sentences.append(f"The budget left out {', '.join(left_out)}.")

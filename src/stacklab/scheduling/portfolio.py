@@ -13,11 +13,6 @@ from stacklab.stacking.members import plan_units
 from stacklab.stacking.spec import StackSpec
 from stacklab.stacking.split_data import SplitData
 
-WORD = "portfolio"
-"""It stands for the portfolio's members in `learners`."""
-MOST_REPEATS = 4
-"""A member that draws at random is fitted at most so often on each fold. More changes its mean very little."""
-
 _SECONDS_FOR_1000_ROWS, _GROWTH = 36.0, 0.55
 _FEWEST_MEMBERS = 3
 _LEADERS = 5

@@ -16,8 +16,8 @@ from stacklab.tuning.grids import GRID, is_grid
 
 _TRIALS_TO_REHEARSE = 12
 """Enough to get past any sampler's random trials."""
-_SURVIVING_PERCENT = 20.0
-"""All trials meet the same folds, so one that is not near the best on the first seldom wins."""
+_SURVIVING_PERCENT = {"nested": 20, "shared": 50}
+"""A trial that is not near the best on a third of the rows seldom wins. A shared study's first fold says less."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def _pruner(tuning: Tuning) -> BasePruner:
     if tuning.keep == "all":
         return optuna.pruners.NopPruner()
     if tuning.pruner is None:
-        return optuna.pruners.PercentilePruner(_SURVIVING_PERCENT, n_startup_trials=1)
+        return optuna.pruners.PercentilePruner(_SURVIVING_PERCENT.get(tuning.kind, 50), n_startup_trials=2)
     return tuning.pruner.build({})
 
 
