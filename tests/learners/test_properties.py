@@ -74,7 +74,8 @@ def test_a_row_of_weight_0_changes_nothing_but_its_folds(name, task):
     learner, folds = tiny(name, rows.task), kfold(rows, 2, 0)
     for kind in ("nested", "shared") if learner.space and task != "quantile" else ("nested",):
         without, among = first_unit(learner, rows, folds, kind), first_unit(learner, *with_junk(rows, folds), kind)
-        assert_allclose(among.test, without.test, rtol=1e-6, atol=1e-9)
+        # The networks compute in single precision, and round differently in a batch of another size.
+        assert_allclose(among.test, without.test, rtol=1e-6, atol=np.finfo(np.float32).eps)
         assert [trial["value"] for trial in among.trials] == pytest.approx([trial["value"] for trial in without.trials])
 
 
