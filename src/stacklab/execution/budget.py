@@ -162,8 +162,8 @@ class _LayerFitting:
         needed = [work.name for work in works] if self._has_no_member else []
         admitted = decisions.admitted([*works, *self.above], needed, self.ledger.left)
         turns = decisions.in_turn_order([work for work in admitted if work in works])
+        above = [each for each in admitted if each in self.above]
         for number, work in enumerate(turns):
-            above = [each for each in admitted if each in self.above]
             self._take_turn(work, later=[*turns[number + 1 :], *last, *above])
 
     def _stand_in(self) -> None:

@@ -18,7 +18,7 @@ _DOUBT = 1.5
 """A member may be quicker than its estimate by this factor, which only trying it shows."""
 _DEAREST_TRY = 0.16
 """As a share of the time that is left. A member that is tuned or calibrated has all its folds in one fit."""
-_SHARES = np.array([0.03, 0.07, 0.15, 0.3, 0.5, 0.75, 1.0])
+_SHARES = np.array([0.0, 0.03, 0.07, 0.15, 0.3, 0.5, 0.75, 1.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +46,9 @@ class Judge:
 
     def best_share(self, blend: np.ndarray, member: np.ndarray) -> tuple[float, float]:
         """The share that the member should get in the blend, and by how much that lowers the loss, beyond chance."""
-        shares = np.r_[0.0, _SHARES]
-        losses = self.rows.task.metrics[0].loss(self.rows, blend + shares[:, None, None] * (self._of(member) - blend))
+        losses = self.rows.task.metrics[0].loss(self.rows, blend + _SHARES[:, None, None] * (self._of(member) - blend))
         by_chance = losses[0] / len(self.rows)  # As in Akaike's criterion, for the one share that is fitted.
-        return float(shares[losses.argmin()]), float(losses[0] - losses.min() - by_chance)
+        return float(_SHARES[losses.argmin()]), float(losses[0] - losses.min() - by_chance)
 
     def _of(self, member: np.ndarray) -> np.ndarray:
         return member[: len(self.rows)].mean(axis=1)

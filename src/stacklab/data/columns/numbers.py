@@ -159,10 +159,8 @@ def _marked(cells: pd.Series) -> Iterator[tuple[str, str, int]]:
     """The cells with a point or a comma, the decimal marks under which each is a number, and how often it comes."""
     if not holds(cells, ".") and not holds(cells, ","):
         return
-    for texts in (
-        pa.array(cells.array)[:_FIRST_LOOK],
-        pa.array(cells.array)[_FIRST_LOOK:],
-    ):  # Most often, the first is enough.
+    every = pa.array(cells.array)
+    for texts in (every[:_FIRST_LOOK], every[_FIRST_LOOK:]):  # Most often, the first is enough.
         found = texts.filter(pc.match_substring_regex(texts, "[.,]")).value_counts()
         for cell, count in zip(found.field(0).to_pylist(), found.field(1).to_pylist(), strict=True):
             yield cell, _readable_with(cell), count

@@ -27,7 +27,7 @@ class Pool(MetaLearner):
         """What the weights are drawn towards, from the members' losses, which have the shape (rows, members).
 
         By merit, a member's share falls by a factor of e for each standard error that it lies behind the best one.
-        So members that the rows cannot tell apart share alike, and useless ones get nothing however many they are.
+        So members that the rows cannot tell apart share alike, and useless ones get next to nothing.
         """
         if self.shares == "equal":
             return np.full(losses.shape[1], 1 / losses.shape[1])
