@@ -86,7 +86,7 @@ class Evaluator:
 
     def predict(self, fold: PreparedFold, params: Params) -> np.ndarray:
         model = self.learner.fit(fold.fit, Configuration(params), self.problem.seed, fold.stop_on)
-        return model.output(fold.query)
+        return model.unflattered(model.output(fold.query))
 
     def loss(self, trial: TrialPredictions) -> float:
         """If a fit gives several members, this is the loss of the best."""

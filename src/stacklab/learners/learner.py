@@ -11,6 +11,7 @@ from stacklab.core.estimators import parts_of
 from stacklab.core.rows import Rows
 from stacklab.core.scales import with_mean_one
 from stacklab.core.target import Target, TargetUser
+from stacklab.learners import stopping
 from stacklab.learners.adapters import adapter_for
 from stacklab.learners.adapters.base import Adapter, FitContext
 from stacklab.learners.calibration import Calibration
@@ -168,11 +169,17 @@ class Learner:
         model = Model(prepared.encoder, prepared.target, estimator, configuration.calibration, self.estimator.is_users)
         if prepared.target.is_constant:  # The estimator is never asked for a prediction.
             return model
+        usable = np.empty(0, dtype=int) if stop_on is None else _usable(stop_on, prepared.target)
         context = self._context(estimator, prepared, seed, stop_on)
+        if context.stop_on is not None and 0 < len(usable) <= stopping.MOST_ROWS:
+            context = replace(context, stages=[])
         for part in parts_of(estimator):
             adapter = self.adapter if part is estimator else adapter_for(part, is_users=True)()
             adapter.configure(part, context)
         settled = changed | (self.adapter.fit(estimator, context) or {})
+        if context.stages and (stop := context.stop_on) is not None:
+            stand_in = stopping.chosen_by_other_rows(context.stages, stop, estimator)
+            model = replace(model, fair=(usable, prepared.target.output(stand_in, stop.X)))
         return replace(model, settled=settled or None, predict_options=self.adapter.predict_options(estimator) or None)
 
     def _context(self, estimator: Any, prepared: Prepared, seed: int, stop_on: Rows | None) -> FitContext:
@@ -187,10 +194,14 @@ class Learner:
         elif stop_on is None:
             rows, stop_on = with_rows_to_stop_on(rows, seed)
         if stop_on is not None:
-            usable = np.flatnonzero(target.knows(stop_on.y) & (stop_on.weight_or_ones > 0))
+            usable = _usable(stop_on, target)
             stop_on = coded(stop_on.take(usable)) if len(usable) else None
         threads = None if self.estimator.is_users else 1
         return FitContext(coded(rows), prepared.encoder, seed, threads, stop_on, patience)
+
+
+def _usable(stop_on: Rows, target: Target) -> np.ndarray:
+    return np.flatnonzero(target.knows(stop_on.y) & (stop_on.weight_or_ones > 0))
 
 
 @dataclass(frozen=True)

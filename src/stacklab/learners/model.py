@@ -26,6 +26,8 @@ class Model:
     settled: Params | None = None
     """The parameters that the fit chose by itself, if any."""
     predict_options: Params | None = None
+    fair: tuple[np.ndarray, np.ndarray] | None = None
+    """Positions among the rows that it stopped on, and the output that each gets when the others choose the stop."""
 
     def predict(self, X: Features) -> np.ndarray:
         """Of shape (rows, members, width)."""
@@ -41,7 +43,16 @@ class Model:
         return output
 
     def predict_encoded(self, X: Features) -> np.ndarray:
-        output = self.output(X)
+        return self._finished(self.output(X))
+
+    def unflattered(self, predictions: np.ndarray) -> np.ndarray:
+        """Its predictions, if their first rows are those that it stopped on, with the fair ones in their place."""
+        if self.fair is not None:
+            positions, output = self.fair
+            predictions[positions] = self._finished(output)
+        return predictions
+
+    def _finished(self, output: np.ndarray) -> np.ndarray:
         if self.calibration is not None:
             return self.calibration.apply(output)
         # Among decision values, a class that the fit never saw ranks below the others.

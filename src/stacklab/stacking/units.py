@@ -129,7 +129,7 @@ def _single(unit: Unit, studies: list[Study]) -> UnitResult:
     held = unit.training(unit.folds[0][1]) if unit.folds else None
     models = _fit(unit, rows, [configuration], held if unit.tuning.kind == "shared" else None)
     return UnitResult(
-        held=None if held is None else _predict(models, held.X),
+        held=None if held is None else models[0].unflattered(_predict(models, held.X)),
         test=_predict(models, unit.features.take(unit.test)) if unit.test is not None else None,
         varied=_varied(unit, [models]),
         params=[learner.estimator.fixed | configuration.params | (models[0].settled or {})],

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from sklearn import config_context
 
 from stacklab.core.errors import StacklabError, unknown_name
@@ -29,6 +30,8 @@ class FitContext:
     stop_on: Rows | None = None
     """Rows that the fit may score itself on, to end once `patience` rounds have gained nothing."""
     patience: int = 0
+    stages: list[np.ndarray] | None = None
+    """If it is a list, a fit that stops by squared error or log loss adds its output for `stop_on` at several stages."""
 
 
 class Adapter:

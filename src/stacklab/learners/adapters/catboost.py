@@ -8,11 +8,17 @@ import pandas as pd
 
 from stacklab.core.errors import StacklabError
 from stacklab.learners.adapters.base import Adapter, FitContext, positions_of
+from stacklab.learners.adapters.boosting import has_plain_loss
 from stacklab.learners.cost import Cost
 from stacklab.learners.space import Params
+from stacklab.learners.stopping import rounds_to_record
 from stacklab.preprocessing.step import Output
 
 _CATEGORIES = "cat_features"
+_CHANGE_THE_STOP = (
+    *("loss_function", "eval_metric", "use_best_model", "best_model_min_trees"),
+    *("class_weights", "auto_class_weights", "scale_pos_weight"),
+)
 _USUAL_ROUNDS, _USUAL_PATIENCE, _USUAL_DEPTH = 1000, 20, 6
 
 
@@ -67,7 +73,14 @@ class CatBoostAdapter(Adapter):
         detector = given.get("od_type", "IncToDec" if given.get("od_pval") else "Iter")
         estimator.set_params(od_type=detector, early_stopping_rounds=context.patience)
         pool = catboost.Pool(stop.X, stop.y, cat_features=categories, weight=stop.weight)
-        self.fit_with(estimator, context, eval_set=pool)
+        if context.stages is None or not has_plain_loss(estimator, *_CHANGE_THE_STOP):
+            self.fit_with(estimator, context, eval_set=pool)
+            return {self.rounds: estimator.tree_count_}
+        self.fit_with(estimator, context, eval_set=pool, use_best_model=False)
+        predict = getattr(estimator, "predict_proba", estimator.predict)
+        for rounds in rounds_to_record(estimator.tree_count_):
+            context.stages.append(predict(pool, ntree_end=rounds, **self.predict_options(estimator)))
+        estimator.shrink(estimator.best_iteration_ + 1)
         return {self.rounds: estimator.tree_count_}
 
     def _category_positions(self, estimator: Any, context: FitContext) -> list[int]:

@@ -1,6 +1,7 @@
 """LightGBM."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import lightgbm
@@ -11,14 +12,16 @@ from sklearn.utils.class_weight import compute_class_weight
 from stacklab.core.errors import StacklabError
 from stacklab.core.rows import Features, Rows
 from stacklab.learners.adapters.base import Adapter, FitContext, positions_of
-from stacklab.learners.adapters.boosting import interactions_by_position, weighed_by_class
+from stacklab.learners.adapters.boosting import has_plain_loss, interactions_by_position, weighed_by_class
 from stacklab.learners.adapters.lightgbm_parts import in_parts
 from stacklab.learners.conventions import set_where_unset
 from stacklab.learners.cost import Cost
 from stacklab.learners.space import Params
+from stacklab.learners.stopping import rounds_to_record
 from stacklab.preprocessing.step import Output
 
 _CATEGORIES = "categorical_feature"
+_CHANGE_THE_LOSS = ("objective", "metric", "class_weight", "is_unbalance", "scale_pos_weight")
 _MANY_ROWS, _USUAL_SHARE_OF_COLUMNS = 10_000, 0.6
 _ROWS_IN_A_SET, _ROWS_IN_A_CATEGORY = 100, 10
 """By default it splits off no smaller set of categories, and looks at no smaller category. That suits many rows."""
@@ -69,7 +72,10 @@ class LightGBMAdapter(Adapter):
             stop = weighed_by_class(stop, classes, _class_weights(estimator.get_params(), classes, context.rows))
             y = np.searchsorted(classes, stop.y)  # It codes the labels that it is fitted on, but not those of `eval_y`.
         weights = None if stop.weight is None else [stop.weight]
-        self.fit_with(estimator, context, eval_X=stop.X, eval_y=y, eval_sample_weight=weights)
+        callbacks = []
+        if context.stages is not None and has_plain_loss(estimator, *_CHANGE_THE_LOSS):
+            callbacks.append(_recorder(context.stages, estimator.n_estimators))
+        self.fit_with(estimator, context, eval_X=stop.X, eval_y=y, eval_sample_weight=weights, callbacks=callbacks)
         if context.threads is not None:  # It is our own. A saved model would hold a file for each round's score.
             estimator.evals_result_.clear()
         return {self.rounds: estimator.best_iteration_ or estimator.n_estimators_}
@@ -86,6 +92,21 @@ class LightGBMAdapter(Adapter):
 
     def predictor(self, estimator: Any, X: Features) -> Any:
         return in_parts(estimator, X)
+
+
+def _recorder(stages: list[np.ndarray], most_rounds: int) -> Callable[[Any], None]:
+    """They must be taken during the fit, because LightGBM then drops the trees after the best."""
+    rounds = set(rounds_to_record(most_rounds))
+
+    def keep(output: np.ndarray, _: lightgbm.Dataset) -> list[Any]:
+        stages.append(output.copy())
+        return []
+
+    def after_a_round(progress: Any) -> None:
+        if progress.iteration + 1 in rounds:
+            progress.model.eval_valid(keep)
+
+    return after_a_round
 
 
 def _for_few_rows(context: FitContext) -> Params:

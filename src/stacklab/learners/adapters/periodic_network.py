@@ -15,5 +15,5 @@ class PeriodicNetworkAdapter(Adapter):
     def fit(self, estimator: Any, context: FitContext) -> Params:
         stop = context.stop_on
         stopping = {} if stop is None else {"stop_on": (stop.X, stop.y, stop.weight), "patience": context.patience}
-        self.fit_with(estimator, context, categorical=context.encoder.categorical, **stopping)
+        self.fit_with(estimator, context, categorical=context.encoder.categorical, stages=context.stages, **stopping)
         return {}

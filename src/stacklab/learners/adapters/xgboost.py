@@ -6,10 +6,11 @@ import numpy as np
 import xgboost
 
 from stacklab.learners.adapters.base import Adapter, FitContext
-from stacklab.learners.adapters.boosting import interactions_by_position, weighed_by_class
+from stacklab.learners.adapters.boosting import has_plain_loss, interactions_by_position, weighed_by_class
 from stacklab.learners.conventions import set_where_unset
 from stacklab.learners.cost import Cost
 from stacklab.learners.space import Params
+from stacklab.learners.stopping import rounds_to_record
 from stacklab.preprocessing.step import Output
 
 
@@ -37,4 +38,8 @@ class XGBoostAdapter(Adapter):
             stop = weighed_by_class(stop, classes, [1.0, factor])
         weights = None if stop.weight is None else [stop.weight]
         self.fit_with(estimator, context, eval_set=[(stop.X, stop.y)], sample_weight_eval_set=weights, verbose=False)
+        if context.stages is not None and has_plain_loss(estimator, "objective", "eval_metric", "scale_pos_weight"):
+            predict = getattr(estimator, "predict_proba", estimator.predict)
+            for rounds in rounds_to_record(estimator.get_booster().num_boosted_rounds()):
+                context.stages.append(predict(stop.X, iteration_range=(0, rounds)))
         return {self.rounds: estimator.best_iteration + 1}

@@ -5,7 +5,7 @@ It is written in NumPy, because torch would be by far the largest part of an ins
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import log_softmax, softmax
@@ -26,6 +26,14 @@ _SMALLEST_BATCH, _LARGEST_BATCH, _BATCHES_AN_EPOCH = 64, 256, 8
 _ROWS_AT_ONCE = 1024
 _MOST_ROWS_TO_STOP_ON = 10_000
 _SPARE_MASKS = 512
+
+
+class _Stopping(NamedTuple):
+    rows: Labelled | None
+    patience: int
+    """It counts cycles."""
+    stages: list[np.ndarray] | None
+    """At each check, this gets what the network would predict for the rows if that check were the best."""
 
 
 class _PeriodicNetwork(BaseEstimator):
@@ -70,13 +78,12 @@ class _PeriodicNetwork(BaseEstimator):
     def _losses(self, output: np.ndarray, Y: np.ndarray) -> np.ndarray:
         return ((output - Y) ** 2).sum(axis=0)
 
-    def _train(self, fit: Labelled, categorical: Sequence[int], stop_on: Labelled | None, patience: int) -> Self:
+    def _train(self, fit: Labelled, categorical: Sequence[int], stopping: _Stopping) -> Self:
         X, Y, _ = fit
         rng = np.random.default_rng(self.random_state)
         self._learn_columns(X, categorical)
         body = self._new_body(X, Y.shape[1], rng)
-        optimiser = Adam(body.parameters)
-        take_step = self._stepper(body, optimiser, fit, rng)
+        take_step = self._stepper(body, Adam(body.parameters), fit, rng)
         shortest = self.steps * math.sqrt(len(X) / 1000) / (2**_CYCLES - 1)
         best, best_moment = math.inf, 0.0
         for cycle in range(_CYCLES):
@@ -84,15 +91,17 @@ class _PeriodicNetwork(BaseEstimator):
             for part in np.array_split(cycle + (np.arange(steps) + 0.5) / steps, _CHECKS_A_CYCLE):
                 for moment in part.tolist():
                     take_step(moment)
-                if stop_on is not None and (loss := self._loss(body, stop_on)) < best:
+                if (loss := self._check(body, stopping)) < best:
                     best, best_moment, self.snapshots_ = loss, part[-1], [body.arrays()]
             is_early = _FEWEST_CYCLES <= cycle + 1 < _CYCLES
-            if best < math.inf and is_early and cycle - math.floor(best_moment) >= patience:
+            if best < math.inf and is_early and cycle - math.floor(best_moment) >= stopping.patience:
                 return self
         if best == math.inf:
             self.snapshots_ = [body.arrays()]
         elif best_moment < _NEARLY_THE_END:
             self.snapshots_.append(body.arrays())
+        if stopping.stages:
+            stopping.stages[:] = [(stage + stopping.stages[-1]) / 2 for stage in stopping.stages]
         return self
 
     def _learn_columns(self, X: np.ndarray, categorical: Sequence[int]) -> None:
@@ -139,10 +148,16 @@ class _PeriodicNetwork(BaseEstimator):
 
         return step
 
-    def _loss(self, body: Body, stop_on: Labelled) -> float:
-        every = math.ceil(len(stop_on[0]) / _MOST_ROWS_TO_STOP_ON)
-        X, Y, weight = stop_on
-        losses = self._losses(self._output(X[::every], body), Y[::every].T)
+    def _check(self, body: Body, stopping: _Stopping) -> float:
+        """The loss on the rows to stop on."""
+        if stopping.rows is None:
+            return math.inf
+        X, Y, weight = stopping.rows
+        every = math.ceil(len(X) / _MOST_ROWS_TO_STOP_ON)
+        output = self._output(X[::every], body)
+        if stopping.stages is not None:
+            stopping.stages.append(self._link(output).T)
+        losses = self._losses(output, Y[::every].T)
         return float(np.average(losses, weights=None if weight is None else weight[::every]))
 
     def _predictions(self, X: np.ndarray) -> np.ndarray:
@@ -166,11 +181,12 @@ class PeriodicNetworkRegressor(RegressorMixin, _PeriodicNetwork):
         categorical: Sequence[int] = (),
         stop_on: Labelled | None = None,
         patience: int = _CYCLES,
+        stages: list[np.ndarray] | None = None,
     ) -> Self:
-        """`categorical` has the positions of the columns of codes. `patience` counts cycles."""
+        """`categorical` has the positions of the columns of codes. The other arguments are for stopping early."""
         self.range_ = float(y.min()), float(y.max())
         stop_on = stop_on and (stop_on[0], stop_on[1][:, None], stop_on[2])
-        return self._train((X, y[:, None], sample_weight), categorical, stop_on, patience)
+        return self._train((X, y[:, None], sample_weight), categorical, _Stopping(stop_on, patience, stages))
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return np.clip(self._predictions(X)[:, 0], *self.range_)
@@ -186,11 +202,13 @@ class PeriodicNetworkClassifier(ClassifierMixin, _PeriodicNetwork):
         categorical: Sequence[int] = (),
         stop_on: Labelled | None = None,
         patience: int = _CYCLES,
+        stages: list[np.ndarray] | None = None,
     ) -> Self:
-        """`categorical` has the positions of the columns of codes. `patience` counts cycles."""
+        """`categorical` has the positions of the columns of codes. The other arguments are for stopping early."""
         self.classes_ = np.unique(y)
         stop_on = stop_on and (stop_on[0], stop_on[1][:, None] == self.classes_, stop_on[2])
-        return self._train((X, y[:, None] == self.classes_, sample_weight), categorical, stop_on, patience)
+        rows = X, y[:, None] == self.classes_, sample_weight
+        return self._train(rows, categorical, _Stopping(stop_on, patience, stages))
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         return self._predictions(X)
