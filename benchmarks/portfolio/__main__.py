@@ -11,8 +11,9 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.portfolio.collecting import RECIPE, TABLES, collect
-from benchmarks.portfolio.ordering import held_out_excess, learn_orders
+from benchmarks.portfolio.ordering import SIZES, held_out_excess, learn_orders
 from benchmarks.portfolio.tables import Table
+from stacklab.learners.catalog import read_yaml
 from stacklab.scheduling.portfolio import Order
 
 _BLOCK = "\nportfolio:\n"
@@ -22,11 +23,14 @@ _ALLOWANCES = [0.25, 1.0, 4.0]
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.portfolio", description=__doc__)
     parser.add_argument("folder", metavar="FOLDER", type=Path)
-    folder = parser.parse_args().folder.resolve()
+    parser.add_argument("--rows", type=int, nargs="+", choices=SIZES, default=SIZES, help="the orders to replace")
+    args = parser.parse_args()
+    folder = args.folder.resolve()
     collect(folder)
     tables = [Table.read(folder, name) for name in TABLES.index]
     with threadpool_limits(1):
-        _write(learn_orders(tables))
+        present = {each["rows"]: Order(**each) for each in read_yaml(RECIPE)["portfolio"]}
+        _write([order if order.rows in args.rows else present[order.rows] for order in learn_orders(tables)])
         learned, shuffled = held_out_excess(tables, _ALLOWANCES)
     print("Test loss above that of all the members, on tables that did not choose the order:")
     for allowances, ours, by_chance in zip(_ALLOWANCES, learned, shuffled, strict=True):

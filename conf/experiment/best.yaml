@@ -201,20 +201,20 @@ by_shape:
 portfolio:
   - rows: 200
     order:
-      [engineered_lightgbm, gaussian_process, ridge, periodic_mlp, fine_periodic_mlp, engineered_ridge,
-       laplacian_process, long_periodic_mlp, boosting, engineered_trees, shallow_lightgbm, engineered_mlp,
-       small_periodic_mlp, whitened_mlp, crossed_lightgbm, sparse_linear, subset_lightgbm, whitened_process, catboost,
-       shallow_catboost, random_lightgbm, scaled_mlp, arithmetic_lightgbm, extra_trees, deep_engineered_lightgbm,
-       lightgbm, spline, paired_catboost, engineered_catboost, mlp, svm, linear_lightgbm, forest, deep_lightgbm,
-       ordinal_lightgbm, neighbours, deep_boosting, ordinal_catboost]
+      [gaussian_process, ridge, boosting, engineered_ridge, svm, engineered_lightgbm, sparse_linear, whitened_process,
+       extra_trees, long_periodic_mlp, laplacian_process, whitened_mlp, neighbours, spline, engineered_trees,
+       small_periodic_mlp, crossed_lightgbm, scaled_mlp, subset_lightgbm, fine_periodic_mlp, engineered_mlp,
+       ordinal_catboost, periodic_mlp, forest, mlp, random_lightgbm, ordinal_lightgbm, shallow_catboost,
+       deep_engineered_lightgbm, arithmetic_lightgbm, shallow_lightgbm, engineered_catboost, deep_lightgbm, catboost,
+       paired_catboost, lightgbm, linear_lightgbm, deep_boosting]
   - rows: 1500
     order:
-      [engineered_lightgbm, gaussian_process, periodic_mlp, fine_periodic_mlp, ridge, laplacian_process,
-       long_periodic_mlp, subset_lightgbm, engineered_trees, sparse_linear, engineered_mlp, crossed_lightgbm,
-       small_periodic_mlp, whitened_mlp, engineered_ridge, catboost, shallow_catboost, shallow_lightgbm, scaled_mlp,
-       whitened_process, deep_engineered_lightgbm, lightgbm, arithmetic_lightgbm, random_lightgbm, boosting,
-       extra_trees, engineered_catboost, spline, svm, paired_catboost, forest, mlp, deep_lightgbm, linear_lightgbm,
-       ordinal_lightgbm, neighbours, deep_boosting, ordinal_catboost]
+      [engineered_lightgbm, ridge, gaussian_process, sparse_linear, extra_trees, fine_periodic_mlp, svm,
+       engineered_ridge, laplacian_process, long_periodic_mlp, whitened_mlp, subset_lightgbm, spline, engineered_trees,
+       scaled_mlp, crossed_lightgbm, whitened_process, catboost, small_periodic_mlp, neighbours, engineered_mlp,
+       boosting, periodic_mlp, forest, shallow_catboost, lightgbm, deep_engineered_lightgbm, mlp, ordinal_catboost,
+       arithmetic_lightgbm, random_lightgbm, engineered_catboost, shallow_lightgbm, deep_lightgbm, ordinal_lightgbm,
+       linear_lightgbm, paired_catboost, deep_boosting]
   - rows: 8000
     order:
       [engineered_lightgbm, periodic_mlp, gaussian_process, fine_periodic_mlp, subset_lightgbm, ridge,
