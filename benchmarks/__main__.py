@@ -12,11 +12,12 @@ from benchmarks.prediction import prediction
 from benchmarks.reading import reading
 from benchmarks.scale import cluster, rows
 from benchmarks.speed import cores, many_runs, overhead, same_error, speed
+from benchmarks.survival import survival
 from benchmarks.tab_arena import arena, arena_budget
 from benchmarks.tuning import tuning
 
 _OF_SPEED = (speed, same_error, tuning, cores, overhead, reading, prediction, many_runs)
-_OF_THE_BEST_RECIPE = (accuracy, arena, arena_budget, large, budgets, resume, million)
+_OF_THE_BEST_RECIPE = (accuracy, arena, arena_budget, large, budgets, resume, million, survival)
 BENCHMARKS = {each.__name__: each for each in (*_OF_SPEED, *_OF_THE_BEST_RECIPE, rows, cluster)}
 
 

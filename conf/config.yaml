@@ -11,12 +11,12 @@ defaults:
 learners: [ridge, knn, svm, random_forest, xgboost]
 portfolio: [] # what the word `portfolio` in learners stands for
 layers: []
-meta: null # nnls for regression, greedy for classification, simplex for quantiles
+meta: null # nnls for regression, greedy for classification, simplex for quantiles and survival
 member_output: proba
 test_predictions: refit
 passthrough: false
 meta_sees: top
-metric: null # rmse for regression, log_loss for classification, pinball for quantiles
+metric: null # rmse for regression, log_loss for classification, pinball for quantiles, brier for survival
 extra_metrics: []
 threshold: null # the likeliest class
 costs: null

@@ -42,6 +42,17 @@ def test_its_commands_run_and_give_what_it_says():
     assert (list(predictions), len(predictions)) == (["age", "prediction", "lower", "upper"], 3)
 
 
+def test_the_validation_recipe_writes_every_file_that_it_names():
+    page = (ROOT / "docs" / "validation.md").read_text("utf-8")
+    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).replace("\\\n", "")
+    quicker = "output=results tuning=none folds.k=2 n_jobs=1 'learners=[cox,spline]'"
+    _, printed, *_ = map(run, script.replace("output=results", quicker).splitlines())
+    assert all(text in printed for text in ("It differs much in nodes", "test calibration slope", "menopause"))
+    files = re.findall(r"`((?:paper|results)/[\w.]+)`", page)
+    assert len(files) > 8
+    assert all(Path(file).exists() for file in files)
+
+
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
 def test_links_lead_to_a_page_and_a_heading(page):
     for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", page.read_text("utf-8")):

@@ -196,6 +196,26 @@ by_shape:
     set:
       learners: [linear, random_forest, lightgbm, catboost]
       meta: simplex
+  - task: survival
+    set:
+      portfolio:
+        - rows: 1000
+          order:
+            [cox, proportional_forest, spline_cox, shallow_lightgbm, boosted_cox, robust_cox, proportional_trees,
+             survival_forest, small_periodic_mlp, engineered_lightgbm, sparse_linear, boosted_stumps]
+      meta_learner: {pool: {shrinkage: 64.0}}
+      learner:
+        robust_cox: {base: cox, preprocess: robust, most_trials: 2}
+        spline_cox: {base: spline, params: {splines__n_knots: 4}, most_trials: 2}
+        survival_forest: {base: random_forest, params: {max_features: 0.35, min_samples_leaf: 10}}
+        proportional_forest: {base: extra_trees, params: {n_estimators: 60, max_features: 0.35, min_samples_leaf: 6, random_cuts: false}}
+        proportional_trees: {base: extra_trees, preprocess: robust, params: {n_estimators: 60, max_features: 0.7, min_samples_leaf: 4}}
+        boosted_cox:
+          base: xgboost
+          params: {n_estimators: 120, learning_rate: 0.05, max_depth: 3, subsample: 0.5, colsample_bynode: 0.3}
+        boosted_stumps:
+          base: xgboost
+          params: {n_estimators: 150, learning_rate: 0.1, max_depth: 1, subsample: 0.5, colsample_bynode: 0.5}
 
 # For tables of these sizes, the most useful members for their cost come first. `python -m benchmarks.portfolio` writes this.
 portfolio:

@@ -18,6 +18,14 @@ quantile:
   learning_rate: 0.08
   target_scale: standardized
   most_trials: 3
+survival:
+  <<: *untuned
+  _target_: lightgbm.LGBMClassifier
+  learning_rate: 0.08
+  start:
+    - {num_leaves: 5, min_child_samples: 10, colsample_bytree: 0.7, extra_trees: true}
+    - {num_leaves: 16, min_child_samples: 30, colsample_bytree: 0.7, extra_trees: false}
+  most_trials: 2
 preprocess: native
 unit_free: true
 text_terms: 200

@@ -1,6 +1,7 @@
 # A neural network with two hidden layers, dropout and weight decay
 regression: {_target_: stacklab.learners.estimators.networks.NetworkRegressor}
 classification: {_target_: stacklab.learners.estimators.networks.NetworkClassifier}
+survival: {_target_: stacklab.learners.estimators.networks.NetworkClassifier, most_trials: 1}
 preprocess: robust
 unit_free: true
 target_scale: standardized

@@ -12,6 +12,14 @@ quantile:
     - {max_features: 0.7, min_samples_leaf: 40}
   margin: 0.0
   most_trials: 3
+survival:
+  _target_: stacklab.learners.estimators.survival.forest.SurvivalForest
+  n_estimators: 60
+  space: {min_samples_leaf: {low: 3, high: 60, log: true}}
+  start:
+    - {max_features: 0.4, min_samples_leaf: 10}
+    - {max_features: 0.8, min_samples_leaf: 25}
+  most_trials: 2
 preprocess: ordinal
 unit_free: true
 fast_path: true

@@ -19,6 +19,17 @@ quantile:
   target_scale: standardized
   space: {n_estimators: null, learning_rate: null}
   most_trials: 3
+survival:
+  <<: *untuned
+  _target_: stacklab.learners.estimators.survival.boosting.BoostedCox
+  n_estimators: 100
+  max_depth: 2
+  min_child_weight: 3.0
+  start:
+    - {n_estimators: 60, learning_rate: 0.08, max_depth: 2, subsample: 0.6, colsample_bynode: 0.4}
+    - {n_estimators: 120, learning_rate: 0.08, max_depth: 4, subsample: 0.7, colsample_bynode: 0.6}
+  margin: 1.0
+  most_trials: 2
 preprocess: ordinal
 unit_free: true
 fast_path: true

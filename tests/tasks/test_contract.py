@@ -16,6 +16,7 @@ from stacklab.stacking.meta_learners.definition import build_meta
 from stacklab.storage.models import from_written, to_written
 from tests.commands import call
 from tests.data.samples import load, save
+from tests.tasks.cohorts import cohort
 
 
 @pytest.fixture
@@ -31,13 +32,15 @@ def winds(monkeypatch):
 
 @pytest.fixture(params=[*TASKS, "bearing"])
 def rows(request, winds):
+    if request.param == "survival":
+        return load(save(cohort(120)), "time", event="status").rows
     return load(winds, "wind", task=request.param).rows
 
 
 def test_a_task_is_found_again_from_what_a_result_stores(rows):
     again = task_named(rows.task.name, rows.task.label_texts)
     assert (type(again), again.columns("a")) == (type(rows.task), rows.task.columns("a"))
-    np.testing.assert_array_equal(again.perfect(pd.Series(rows.task.values(rows.y))), rows.targets)
+    np.testing.assert_array_equal(again.targets(again.coded(pd.DataFrame(rows.task.observed(rows.y)))), rows.targets)
     assert rows.targets.shape == (len(rows), rows.task.width) == (120, len(set(rows.task.columns("a"))))
 
 
@@ -47,7 +50,8 @@ def test_perfect_predictions_are_valid_and_beat_shuffled_ones_on_every_metric(ro
     assert len(rows.task.answers(rows.targets)) == len(rows)
     for metric in (metric for metric in rows.task.metrics if not metric.only_reported):
         perfect, shuffled = metric.score(rows, np.array([rows.targets, np.roll(rows.targets, 1, axis=0)]))
-        assert perfect == pytest.approx(metric.perfect, abs=1e-9)
+        # The C-index also asks for the order of the times between two horizons.
+        assert perfect == pytest.approx(metric.perfect, abs=0.15 if metric.name == "c_index" else 1e-9)
         assert perfect > shuffled if metric.higher_is_better else perfect < shuffled
 
 
@@ -100,7 +104,13 @@ def names_a_task(file):
 
 
 def test_few_files_outside_the_tasks_name_one():
-    may = ("tasks", "storage", "learners/adapters", "learners/estimators")
+    may = (
+        "tasks",
+        "storage",
+        "learners/adapters",
+        "learners/estimators",
+        "tracking/database.py",
+    )  # SQL has events too.
     files = {file.relative_to(PACKAGE).as_posix(): file for file in PACKAGE.rglob("*.py")}
     naming = {name for name, file in files.items() if not name.startswith(may) and names_a_task(file)}
     assert naming == {"data/settings.py", "data/target.py", "sklearn_api/inputs.py"}

@@ -31,7 +31,11 @@ def main(args: argparse.Namespace) -> int:
     if args.multirun:
         raise StacklabError("A file holds the folds of one run, so -m cannot be used here.")
     settings, dataset = settings_and_data(Request.of(args))
-    inputs = {"the data": settings.data.path, "the file of splits": settings.splits.path}
+    inputs = {
+        "the data": settings.data.path,
+        "the test file": settings.data.test,
+        "the file of splits": settings.splits.path,
+    }
     inputs |= {f"the predictions of '{name}'": own.get("file") for name, own in settings.learner.items()}
     output = checked_output(args.output, "folds", locate(args.tracking_uri or settings.tracking.uri), inputs.items())
     err.print(dataset.description)

@@ -12,11 +12,13 @@ from stacklab.tracking.location import locate
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_argument(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", default=Path(), help="default report.html")
+    parser.add_argument("--figures", type=Path, metavar="DIR", help="also write its figures and tables for a paper")
 
 
 def main(args: argparse.Namespace) -> int:
     from stacklab.commands.inputs import files_of_run
     from stacklab.report.page import render_report
+    from stacklab.report.paper_files import write_paper_files
     from stacklab.storage.ownership import holds_something, is_own_page, would_overwrite, written_whole
     from stacklab.storage.results import REPORT
     from stacklab.tracking.runs import find_run, load_result
@@ -33,4 +35,7 @@ def main(args: argparse.Namespace) -> int:
     with written_whole(file) as draft:
         draft.write_text(page, "utf-8")
     out.print(f"Wrote {file}", soft_wrap=True)
+    if args.figures is not None:
+        check_is_no_input(folder := args.figures.expanduser(), store.location, files_of_run(run))
+        out.print(f"Wrote in {folder}: {', '.join(write_paper_files(run, folder))}", soft_wrap=True)
     return 0

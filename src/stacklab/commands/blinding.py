@@ -64,26 +64,31 @@ def without_cells(run: RunResult) -> RunResult:
     def renamed(text: str) -> str:
         return text.replace(f"'{manifest.positive}'", f"'{numbered.get(str(manifest.positive))}'")
 
-    name, data = _POSITIVE.sub("", manifest.name), run.config["data"]
+    name, data = manifest.name, run.config["data"]
+    if numbered:
+        name, data = _POSITIVE.sub("", name), {key: value for key, value in data.items() if key != "positive"}
     left_out = (
         f"The run gave {counted(len(manifest.warnings), 'warning')}, which may quote the data. A rerun shows all."
     )
+    levels = run.subgroups.groupby("column")["level"].transform(lambda own: own.factorize()[0])
     # A feature that passes through to the meta-learner is named with its category.
     weights = run.weights[run.weights["member"].isin([*run.members["member"], INTERCEPT])]
     return replace(
         run,
-        config=run.config | {"name": name, "data": {key: value for key, value in data.items() if key != "positive"}},
+        config=run.config | {"name": name, "data": data},
         manifest=replace(
             manifest,
             name=name,
             command="",
             description="",
+            differences=None,
             classes=list(numbered.values()) or manifest.classes,
             positive=numbered.get(str(manifest.positive)),
             warnings=[left_out] * bool(manifest.warnings),
             metrics={key: replace(each, meaning=renamed(each.meaning)) for key, each in manifest.metrics.items()},
         ),
         predictions={},
+        subgroups=run.subgroups.assign(level=[f"value {n + 1}" for n in levels]),
         weights=weights.replace({"class": numbered}) if numbered else weights,
         failures=run.failures.assign(message="The message is left out, since it may quote the data."),
     )

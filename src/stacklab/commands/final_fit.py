@@ -30,7 +30,7 @@ from stacklab.tracking.store import Store
 
 def fit_job(run: RunResult, store: Store, overrides: Sequence[str]) -> Job:
     """The run's job, on the data as it is now."""
-    job = same_stack_job(run, store.location, overrides, ("data.path", "splits", "splits.path"))
+    job = same_stack_job(run, store.location, overrides, ("data.path", "data.test", "splits", "splits.path"))
     if job.experiment.dataset.rows.fingerprint != run.manifest.data_fingerprint:
         _check_other_rows(run, store, job, is_named="data.path" in map(override_key, overrides))
     if edited := set(changed_entries(run.manifest.code_digests, code_digests(job.experiment.targets))) - {"stacklab"}:

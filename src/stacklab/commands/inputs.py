@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from stacklab.data.splits_file import BUILTIN_PREFIX
+from stacklab.data.sources import BUILTIN_PREFIX
 from stacklab.storage.tables import RunResult
 
 
@@ -35,4 +35,5 @@ def with_files(config: dict[str, Any], files: Mapping[str, str]) -> dict[str, An
 
 def _places_of_files(config: dict[str, Any]) -> dict[str, tuple[dict[str, Any], str]]:
     places = {f"{group}.path": (config.get(group, {}), "path") for group in ("data", "splits")}
+    places["data.test"] = config.get("data", {}), "test"
     return places | {f"learner.{name}.file": (own, "file") for name, own in config.get("learner", {}).items()}

@@ -215,7 +215,7 @@ def _output_folder(experiment: Experiment, location: Location, subfolder: str) -
         raise StacklabError(f"output: there is no permission to write in '{nearest}'.")
     if location.holds(folder):
         raise StacklabError(f"output: '{output}' is among the store's own files. Choose another folder.")
-    splits, weighted = [split.name for split in experiment.splits], experiment.dataset.rows.weight is not None
+    splits, weighted = [split.name for split in experiment.splits], experiment.splits[0].dataset.rows.weight is not None
     if theirs := result_folder(folder).in_the_way(result_file_names(splits, weighted=weighted)):
         raise would_overwrite("result", theirs[0])
     return folder

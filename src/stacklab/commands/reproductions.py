@@ -62,6 +62,8 @@ class PublishedFigure(Check):
     at_least: float | None = None
     scale: float = 1
     """A factor for our number, if the source defines the metric differently."""
+    end: Literal["ci_low", "ci_high"] | None = None
+    """Set if the number is an end of the score's interval."""
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:
@@ -77,11 +79,18 @@ class PublishedFigure(Check):
             return Finding(self.what, expected, number(value, 3), value <= self.at_most)
         if self.at_least is not None:
             expected = f"{self.expected} (at least {self.at_least})"
-            return Finding(self.what, expected, number(value, 3), value >= self.at_least)
+            return Finding(
+                self.what,
+                expected,
+                number(value, max(3, len(str(self.at_least).partition(".")[2]))),
+                value >= self.at_least,
+            )
         assert self.within is not None
         return _near(self.what, value, self.expected, self.within)
 
     def _values(self, result: RunResult) -> pd.Series:
+        if self.end is not None:
+            return result.summary.set_index(["method", "metric"]).loc[[(self.method, self.metric)], self.end]
         if self.metric is not None:
             return method_scores(result.scores, self.method, self.metric)
         weights = result.weights

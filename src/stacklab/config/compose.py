@@ -102,7 +102,11 @@ def _implied_choices(config: Config, choices: dict[str, str], logged: Config | N
         implied["splits"] = "fresh"
     if data.get("time") is not None:
         implied |= {group: "time" for group in ("splits", "folds") if config[group].get("kind") in ("random", "kfold")}
-    if splits.get("path") is not None and splits.get("kind") != "file":
+    if data.get("test") is not None:
+        implied["splits"] = "external"
+    elif splits.get("kind") == "external":
+        implied.setdefault("splits", "random")
+    if splits.get("path") is not None and data.get("test") is None and splits.get("kind") != "file":
         implied["splits"] = "file"
     if executor.get("address") is not None and executor.get("kind") != "dask":
         implied["executor"] = "dask"

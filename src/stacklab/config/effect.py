@@ -14,7 +14,7 @@ def warn_about_idle(overrides: list[Override], experiment: Experiment) -> None:
 
 
 def _why_idle(key: str, experiment: Experiment) -> str | None:
-    settings, task = experiment.settings, experiment.dataset.rows.task.usage.block
+    settings, task = experiment.settings, experiment.dataset.rows.task.usage
     group, name, *rest = [*key.split("."), ""]
     if not name:
         return None
@@ -28,8 +28,8 @@ def _why_idle(key: str, experiment: Experiment) -> str | None:
         return f", because '{name}' is not in learners"
     if group == "meta_learner" and not _is_used(name, list(experiment.metas), settings.meta_learner):
         return f", because '{name}' is not in meta"
-    if group in ("learner", "meta_learner") and rest[0] in set(TASKS) - {task}:
-        return f", because this is {task}"
+    if group in ("learner", "meta_learner") and rest[0] in set(TASKS) - {task.block, task.borrowed_block}:
+        return f", because this is {task.block}"
     if group == "learner" and "space" in rest[:2] and settings.tuning.kind == "none":
         return " with tuning=none"
     return None

@@ -37,6 +37,10 @@ class Rows:
         """The perfect predictions, of shape (rows, width)."""
         return self.task.targets(self.y)
 
+    @cached_property
+    def target_weights(self) -> np.ndarray:
+        return self.task.target_weights(self.y, self.weight)
+
     @property
     def weight_or_ones(self) -> np.ndarray:
         return np.ones(len(self)) if self.weight is None else self.weight

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from stacklab.core.calibration_metrics import RATIO, SLOPE
 from stacklab.core.errors import StacklabError, describe, unknown_name, warn
 from stacklab.core.metrics import SMALLEST_PROBABILITY, Metric, Takes
 from stacklab.core.rows import Rows
@@ -129,7 +130,7 @@ def metric_from(given: Any, rows: Rows, other_names: tuple[str, ...] = (), is_lo
     `given` may also be a scorer object, or None for the task's default. `is_log` says that the rows hold log1p of the
     target.
     """
-    if own := [metric for metric in rows.task.metrics if given in (None, metric.name)]:
+    if own := [metric for metric in (*rows.task.metrics, *rows.task.optional_metrics) if given in (None, metric.name)]:
         return own[0]
     if not isinstance(given, str):
         if not hasattr(given, "_score_func"):
@@ -142,9 +143,13 @@ def metric_from(given: Any, rows: Rows, other_names: tuple[str, ...] = (), is_lo
     theirs = {name.removeprefix("neg_"): name for name in get_scorer_names()}
     if given.startswith("neg_") and given in theirs.values():
         return metric_from(given.removeprefix("neg_"), rows, is_log=is_log)
+    if given in (SLOPE, RATIO):
+        raise StacklabError(f"{given} is for numbers, two classes or survival, and this is {rows.task}.")
     refuse_metric_of_another_task(given, rows.task)
     if given not in theirs:
-        raise unknown_name("metric", given, [*(each.name for each in rows.task.metrics), *other_names, *theirs])
+        raise unknown_name(
+            "metric", given, [*(each.name for each in rows.task.metrics), *other_names, SLOPE, RATIO, *theirs]
+        )
     scorer = get_scorer(theirs[given])
     perfect = None if given in _UNBOUNDED else float(scorer._sign > 0)
     of_predict: Takes = "value" if scorer._score_func.__module__.endswith("._regression") else "label"

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,17 @@ class TargetUser:
     """The names of its parameters that a study varies."""
     gives_decisions: bool = False
     """Whether to take its decision values even if it has probabilities."""
+
+
+class Examples(NamedTuple):
+    """What an estimator is fitted on."""
+
+    X: Any
+    y: np.ndarray
+    origin: np.ndarray | None = None
+    """The row that each example comes from, unless each row is one example."""
+    is_known: np.ndarray | None = None
+    """Which of them have a target. The others are there only to be predicted."""
 
 
 class Target(ABC):
@@ -50,8 +61,12 @@ class Target(ABC):
     def output(self, estimator: Any, X: Any, **options: Any) -> np.ndarray:
         """The estimator's decoded output for these rows."""
 
+    def examples(self, X: Any, y: np.ndarray, estimator: Any) -> Examples:
+        """X is a copy, since an estimator may overwrite it."""
+        return Examples(X.copy(), self.encode(y, estimator))
+
     def adapted(self, estimator: Any) -> Any:
-        """Change, in place, any option of the estimator that would give its output another meaning."""
+        """The estimator as it has to be for `output` to understand it. It may be changed in place."""
         return estimator
 
     def knows(self, y: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The interface of a task, such as regression. It has four small parts, whose defaults suit a target of one number."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -34,7 +35,7 @@ class Predictions:
 
     def columns(self, name: str) -> list[str]:
         """The names of a member's or a method's columns in a table of predictions."""
-        return [name] if self.labels is None else [f"{name}:{label}" for label in self.labels]
+        return [name] if self.labels is None else [f"{name}:{label}" for label in self.label_texts or []]
 
     def answers(self, predictions: np.ndarray) -> pd.DataFrame:
         """The table that a saved model returns, made from predictions of shape (rows, width)."""
@@ -68,9 +69,21 @@ class Outcomes(Predictions, ABC):
         """The perfect predictions, of shape (rows, width)."""
         return np.repeat(y[:, None], self.width, axis=1)
 
-    def perfect(self, values: pd.Series) -> np.ndarray:
-        """The perfect predictions for the column `y` of a stored table of predictions."""
-        return self.targets(values.to_numpy(float))
+    def target_weights(self, y: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
+        """How much each number of `targets` counts, beside its row's weight. One that is unknown has 0."""
+        return np.ones((len(y), self.width))
+
+    def observed(self, y: np.ndarray) -> dict[str, np.ndarray]:
+        """The columns that hold the target in a stored table of predictions. The first is `y`."""
+        return {"y": self.values(y)}
+
+    def coded(self, observed: pd.DataFrame) -> np.ndarray:
+        """The target, from a table that has the columns of `observed`."""
+        return observed["y"].to_numpy(float)
+
+    def examples_a_row(self, estimator: Any) -> float:
+        """About how many rows this estimator is fitted on for each row of the table."""
+        return 1.0
 
     def leading_targets(self, y: np.ndarray) -> np.ndarray:
         """A few numeric columns that represent the target, for steps such as target encoding."""
@@ -88,6 +101,11 @@ class Scoring:
     """The metrics that every run reports. The first is the default."""
     point_prediction: ClassVar[Takes] = "value"
     """The kind of prediction that an estimator's `predict` returns."""
+
+    @property
+    def optional_metrics(self) -> tuple[Metric, ...]:
+        """Those of its own metrics that a run reports only if `extra_metrics` names them."""
+        return ()
 
     def metric(self, name: str | None = None) -> Metric:
         """One of its own metrics by name, or the default."""
@@ -137,6 +155,8 @@ class Usage:
     """The key under which a learner's or a meta-learner's definition has its estimator for this task."""
     meta_learners: tuple[str, ...]
     """The usual meta-learners. The first is the default."""
+    borrowed_block: str | None = None
+    """The block that serves a learner which has none for this task."""
     passthrough_meta_learners: tuple[str, ...] = ()
     learners: tuple[str, ...] = ()
     """The default learners, if the general defaults cannot do this task."""
@@ -145,6 +165,11 @@ class Usage:
     has_classes: bool = False
     has_residuals: bool = False
     """Whether the target minus the prediction is one number, from which an interval can be made."""
+
+    def block_in(self, definition: Mapping[str, Any]) -> str:
+        """The block of this learner's definition that serves the task."""
+        borrows = definition.get(self.block) is None and definition.get(self.borrowed_block or "") is not None
+        return str(self.borrowed_block) if borrows else self.block
 
 
 class Task(Outcomes, Scoring, PositiveClass):

@@ -1,12 +1,24 @@
 """A dataset, read and checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from stacklab.core.rows import Rows
 from stacklab.data.schema import Schema
 from stacklab.data.settings import DataSettings
+
+
+@dataclass(frozen=True, eq=False)
+class SecondFile:
+    """The rows of `data.test`. They are only predicted and scored."""
+
+    rows: Rows
+    row_numbers: np.ndarray
+    subgroups: dict[str, pd.Categorical]
+    differences: list[str]
+    """A phrase for each column in which they differ much from the training rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,3 +44,6 @@ class Dataset:
     """For each row, a whole number that only copies of its record share. None if no copies are kept together."""
     repeated_id: str | None = None
     """A column that seems to name patients or customers with several rows, if there is one and no `data.groups`."""
+    subgroups: dict[str, pd.Categorical] = field(default_factory=dict)
+    """By column, the subgroup of each row. If there is a second file, only that has them."""
+    second_file: SecondFile | None = None

@@ -18,7 +18,7 @@ from stacklab.data.columns.features import as_feature
 from stacklab.data.columns.free_text import find_free_text
 from stacklab.data.columns.reader import ColumnReader
 from stacklab.data.columns.reading import Reading
-from stacklab.data.columns.roles import read_groups, read_time, read_weight
+from stacklab.data.columns.roles import ROLES
 from stacklab.data.columns.table import Table
 from stacklab.data.dataset import Dataset
 from stacklab.data.description import describe_dataset
@@ -26,10 +26,11 @@ from stacklab.data.read.files import read_table
 from stacklab.data.read.grid import Landmarks
 from stacklab.data.rows_kept import SECOND_HEADER, KeptRows, keep_data_rows
 from stacklab.data.schema import Schema
+from stacklab.data.second_file import with_second_file
 from stacklab.data.settings import DataSettings, list_override
 from stacklab.data.sources import open_source
+from stacklab.data.subgroups import read_subgroups
 
-_ROLES = {"groups": read_groups, "time": read_time, "weight": read_weight}
 _FEWEST_JOINED_GROUPS = 10
 
 
@@ -45,15 +46,16 @@ def load_dataset(settings: DataSettings, seed: int) -> Dataset:
     schema = replace(Schema.learn(features, target, settings, free_text), header_lines=header_lines)
     roles = {
         role: read(kept.table.column(name, f"data.{role}"), kept.reader)
-        for role, read in _ROLES.items()
+        for role, read in ROLES.items()
         if (name := getattr(settings, role)) is not None
     }
     rows = Rows(schema.assemble(features), kept.target.y, kept.target.task, **roles)
     copies = _copies(rows, features) if settings.copies == "together" else None
 
     name = settings.name or source.name
-    settled = settings.model_copy(update={"name": name, "target": target, "task": rows.task.name, "text": free_text})
-    return Dataset(
+    chosen = {"name": name, "target": target, "task": rows.task.name, "text": free_text}
+    settled = settings.model_copy(update=chosen | kept.target.settled)
+    dataset = Dataset(
         name=name,
         rows=rows if copies is None else _grouped_by(copies, rows),
         row_numbers=kept.row_numbers,
@@ -65,7 +67,9 @@ def load_dataset(settings: DataSettings, seed: int) -> Dataset:
         settings=settled,
         copies=copies,
         repeated_id=None if settings.groups else _repeated_id(kept.readings, copies),
+        subgroups={} if settings.test else read_subgroups(kept, settings),
     )
+    return with_second_file(dataset, target in categorical) if settings.test else dataset
 
 
 def read_new_rows(
@@ -100,7 +104,7 @@ def _names(table: Table, given: Sequence[str], key: str) -> set[str]:
 
 def _set_aside(table: Table, target: str, settings: DataSettings) -> set[str]:
     """The columns that the settings keep out of the features."""
-    given = {"drop": settings.drop} | {role: [name] for role in _ROLES if (name := getattr(settings, role)) is not None}
+    given = {"drop": settings.drop} | {role: [name] for role in ROLES if (name := getattr(settings, role)) is not None}
     by_key = {key: _names(table, names, f"data.{key}") for key, names in given.items()}
     if clash := next((key for key, names in by_key.items() if target in names), None):
         raise StacklabError(f"data.{clash} names '{target}', which is the target.")
@@ -113,7 +117,7 @@ def _choose_features(
     """The features, the names of those that are free text, and the reason for each column that stacklab left out."""
     set_aside, reader = _set_aside(kept.table, kept.target.name, settings), kept.reader
     confirmed = _names(kept.table, settings.keep, "data.keep")
-    if clash := confirmed & {*set_aside, kept.target.name}:
+    if clash := confirmed & {*set_aside, kept.target.name, *kept.target.other_columns}:
         raise StacklabError(f"data.keep names '{min(clash)}', which another key keeps out of the features.")
     offered = {name: reading for name, reading in kept.readings.items() if name not in set_aside}
     given = None if settings.text is None else _names(kept.table, settings.text, "data.text") - categorical

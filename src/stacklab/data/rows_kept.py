@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stacklab.core.errors import StacklabError
 from stacklab.data.checks.second_header import count_header_lines
 from stacklab.data.checks.totals import find_summaries
 from stacklab.data.columns.reader import ColumnReader
@@ -26,7 +27,7 @@ class KeptRows:
     without_target: int
     target: TargetColumn
     readings: dict[str, Reading]
-    """Of every column but the target."""
+    """Of every column but those of the target."""
     reader: ColumnReader
 
 
@@ -41,7 +42,10 @@ def keep_data_rows(whole: Table, target_name: str, is_categorical: bool, setting
         amounts = reader.numbers(kept.column(target.name, "data.target"))
         summaries = target.row_numbers[find_summaries([amounts, *readings.values()])]
         if not len(summaries):
+            if target.fault:
+                raise StacklabError(target.fault)
             without_target = len(table) - len(kept)
+            readings = {name: reading for name, reading in readings.items() if name not in target.other_columns}
             return KeptRows(
                 kept, row_numbers[target.row_numbers], header_lines, without_target, target, readings, reader
             )

@@ -16,7 +16,9 @@ TEXT_KEYS = frozenset(
         "name",
         "path",
         "id",
+        "test",
         "target",
+        "event",
         "positive",
         "groups",
         "time",
@@ -28,7 +30,7 @@ TEXT_KEYS = frozenset(
     }
 )
 """Keys whose value on the command line is literal text, whatever it looks like."""
-TEXT_LIST_KEYS = frozenset({"drop", "keep", "categorical", "text", "gap_marks"})
+TEXT_LIST_KEYS = frozenset({"drop", "keep", "categorical", "text", "gap_marks", "subgroups"})
 """Keys whose value on the command line is a list of such texts."""
 
 # A shell makes these characters awkward to type.
@@ -50,11 +52,14 @@ class DataSettings(Section):
     simulation: str | None = None
     path: str | None = None
     id: str | None = None
+    test: str | None = None
 
     target: str | None = None
     task: str | None = None
     positive: str | None = None
     quantiles: list[Annotated[float, Field(gt=0, lt=1)]] | None = Field(default=None, min_length=1)
+    event: str | None = None
+    horizon: list[Annotated[float, Field(gt=0, allow_inf_nan=False)]] | None = Field(default=None, min_length=1)
     target_transform: Literal["log1p"] | None = None
     drop: list[str] = Field(default_factory=list)
     keep: list[str] = Field(default_factory=list)
@@ -63,6 +68,7 @@ class DataSettings(Section):
     groups: str | None = None
     time: str | None = None
     weight: str | None = None
+    subgroups: list[str] = Field(default_factory=list)
     copies: Literal["together", "apart"] = "together"
 
     n_train: PositiveInt = 100
@@ -91,10 +97,10 @@ class DataSettings(Section):
             else value
         )
 
-    @field_validator("quantiles", mode="before")
+    @field_validator("quantiles", "horizon", mode="before")
     @classmethod
     def _one_or_many(cls, levels: object) -> object:
-        return [levels] if isinstance(levels, float) else levels
+        return [levels] if isinstance(levels, int | float) else levels
 
     @field_validator("positive", mode="before")
     @classmethod
@@ -129,6 +135,12 @@ class DataSettings(Section):
         if mark not in (None, ".", ","):
             raise ValueError(f"'{given}' is not a decimal mark. Give point or comma.")
         return mark
+
+    @model_validator(mode="after")
+    def _horizon_has_its_event(self) -> Self:
+        if self.horizon and self.event is None:
+            raise ValueError("data.horizon is for survival, which needs data.event: the column that tells the events.")
+        return self
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -14,6 +14,8 @@ from stacklab.data.settings import DataSettings
 from stacklab.data.simulations import simulate
 
 BUILTIN = Path(__file__).resolve().parent / "builtin"
+BUILTIN_PREFIX = "builtin:"
+"""It stands before the name of a built-in file, where a key takes a path."""
 BUILTIN_TARGETS = {
     "boston": "medv",
     "ozone": "ozone",
@@ -25,6 +27,8 @@ BUILTIN_TARGETS = {
     "boston_above_22": "above_22",
     "california": "medhousevalue",
     "pension": "net_tfa",
+    **dict.fromkeys(("rotterdam", "gbsg"), "years"),
+    **dict.fromkeys(("veteran", "breast", "flchain", "whas"), "time"),
 }
 
 
@@ -66,10 +70,14 @@ def _file(path: str, settings: DataSettings) -> SourceTable:
     return SourceTable(table, name, str(file), settings.target)
 
 
-def _builtin(name: str, settings: DataSettings) -> SourceTable:
+def shipped_table(name: str, settings: DataSettings) -> Table:
     if name not in BUILTIN_TARGETS:
         raise unknown_name("data.builtin", name, BUILTIN_TARGETS)
-    table = read_table(builtin_file(name), Landmarks([BUILTIN_TARGETS[name]]), settings)
+    return read_table(builtin_file(name), Landmarks([BUILTIN_TARGETS[name]]), settings)
+
+
+def _builtin(name: str, settings: DataSettings) -> SourceTable:
+    table = shipped_table(name, settings)
     return SourceTable(table, name, f"builtin:{name}", settings.target or BUILTIN_TARGETS[name])
 
 

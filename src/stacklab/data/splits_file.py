@@ -10,17 +10,16 @@ from stacklab.data.columns.table import UNNAMED, Column
 from stacklab.data.read.files import read_table
 from stacklab.data.read.grid import Landmarks
 from stacklab.data.settings import DataSettings
-from stacklab.data.sources import BUILTIN
+from stacklab.data.sources import BUILTIN, BUILTIN_PREFIX
 
 SOLARI_SPLITS: Path = BUILTIN / "solari.splits.csv"
-BUILTIN_PREFIX = "builtin:"
 _SIDES = ("train", "test")
 
 
 def read_splits(path: str | Path, total_rows: int) -> dict[str, np.ndarray]:
     """For each split's name, which of all the data rows are its test rows."""
     if str(path).startswith(BUILTIN_PREFIX):
-        shipped = {file.name.partition(".")[0]: file for file in sorted(BUILTIN.glob("*.splits.csv"))}
+        shipped = {file.name.partition(".")[0]: file for file in sorted(BUILTIN.glob("*.splits.*"))}
         if (name := str(path).removeprefix(BUILTIN_PREFIX)) not in shipped:
             raise unknown_name("built-in splits file", name, shipped)
         path = shipped[name]

@@ -1,6 +1,7 @@
 """The target column: which task it sets, and whether anything can be learned from it."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,14 @@ class TargetColumn:
     respelled: dict[str, str] = field(default_factory=dict)
     """For each way to type a class, the usual way that took its place."""
     has_thousands_commas: bool = False
+    other_columns: list[str] = field(default_factory=list)
+    """The names of the other columns that the target was made from. They are no features."""
+    sides: list[tuple[np.ndarray, bool]] = field(default_factory=list)
+    """If `y` joins several columns: the values of each, and whether they are classes. No feature may copy one."""
+    settled: dict[str, Any] = field(default_factory=dict)
+    """The `data.` keys that were chosen in reading it."""
+    fault: str = ""
+    """Why it cannot be used, unless a line of totals turns out to be the cause."""
 
 
 def read_target(column: Column, reader: ColumnReader, settings: DataSettings, categorical: bool) -> TargetColumn:

@@ -154,7 +154,7 @@ def _build_metas(settings: Settings, dataset: Dataset) -> dict[str, MetaLearner]
 
 def _check_time(settings: Settings, dataset: Dataset) -> None:
     kinds = {"splits": settings.splits.kind, "folds": settings.folds.kind}
-    in_order = {"splits": ("time", "file"), "folds": ("time", "holdout")}
+    in_order = {"splits": ("time", "file", "external"), "folds": ("time", "holdout")}
     for group, kind in kinds.items():
         if dataset.rows.time is None and kind == "time":
             raise StacklabError(f"{group}=time needs data.time: the column that puts the rows in order.")

@@ -80,9 +80,10 @@ def _read(file: Path, expected: pd.DataFrame, split: Split) -> np.ndarray:
 
     splits, folds = (_names(columns[key], set(expected[key])) for key in ("split", "fold"))
     rows = reader.numbers(columns["row"]).values
-    place = pd.MultiIndex.from_frame(expected[_KEYS[:2]].astype({"row": float})).get_indexer(
-        pd.MultiIndex.from_arrays([splits, rows])
-    )
+    has_two_files = split.dataset.second_file is not None  # Each numbers its rows from 0.
+    known = [expected["split"], expected["row"].astype(float), has_two_files & (expected["fold"] == TEST)]
+    found = [splits, rows, has_two_files & (folds == TEST)]
+    place = pd.MultiIndex.from_arrays(known).get_indexer(pd.MultiIndex.from_arrays(found))
     flawed, flaw = task.flaws(values)
     _refuse_the_first_fault(
         table,

@@ -27,7 +27,7 @@ from stacklab.stats.paired import compare_methods
 from stacklab.stats.summary import summarise
 from stacklab.storage.tables import Manifest, RunResult
 
-_RESAMPLES, _RESAMPLES_FOR_OTHER_METRICS = 400, 100
+_RESAMPLES, _RESAMPLES_FOR_OTHER_METRICS = 1000, 200
 
 
 def run_experiment(
@@ -56,7 +56,7 @@ def run_experiment(
                 evaluation = evaluate(
                     members, experiment.metas, experiment.metrics, experiment.metric, experiment.threshold
                 )
-            results[number] = split_result(split, stage, members, evaluation)
+            results[number] = split_result(split, stage, members, evaluation, experiment.metrics)
             on_split(number, results[number])
     # 5. Summarise and compare the methods: over the splits, or over the test rows of the only one.
     if len(splits) == 1:
@@ -90,7 +90,7 @@ def _aggregate(
     return RunResult(
         config=config,
         manifest=manifest,
-        summary=summarise(tables["scores"], tables["splits"], manifest),
+        summary=summarise(tables["scores"], tables["splits"], manifest, by_rows),
         comparisons=compare_methods(tables["scores"], tables["splits"], manifest, by_rows),
         predictions={split: result.predictions for split, result in results.items()},
         **tables,
@@ -124,7 +124,8 @@ def _manifest(experiment: Experiment, run_units: UnitRunner, notices: list[str],
         code_digests=code_digests(experiment.targets),
         column_fingerprints=column_fingerprints(dataset),
         description=dataset.description,
-        repeated_id=dataset.repeated_id,
+        repeated_id=None if dataset.second_file else dataset.repeated_id,
+        differences=dataset.second_file.differences if dataset.second_file else None,
     )
 
 

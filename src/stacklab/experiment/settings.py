@@ -33,9 +33,10 @@ class SplitSettings(Choice):
         "time": ("n", "test_size"),
         "fresh": ("n",),
         "solari": (),
+        "external": (),
         "file": ("path",),
     }
-    kind: Literal["random", "kfold", "time", "fresh", "solari", "file"]
+    kind: Literal["random", "kfold", "time", "fresh", "solari", "external", "file"]
     n: PositiveInt = 10
     test_size: float = Field(default=0.3, gt=0, lt=1)
     path: str | None = None

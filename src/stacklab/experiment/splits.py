@@ -4,10 +4,11 @@ import hashlib
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from stacklab.core import folds
 from stacklab.core.errors import StacklabError, warn
-from stacklab.core.rows import Rows
+from stacklab.core.rows import Rows, fingerprint
 from stacklab.core.seeds import derive_seed
 from stacklab.data.dataset import Dataset
 from stacklab.data.load import load_dataset
@@ -15,6 +16,7 @@ from stacklab.data.splits_file import SOLARI_SPLITS, read_splits
 from stacklab.experiment.settings import FoldSettings, SplitSettings
 from stacklab.stacking.split_data import SplitData
 
+EXTERNAL = "external"
 _SOLARI_ROWS = 506
 _NOTABLE_SHARE = 0.001
 
@@ -25,7 +27,7 @@ class Split:
 
     name: str
     dataset: Dataset
-    """The run's dataset, or a fresh draw of it."""
+    """The run's dataset, a fresh draw of it, or the dataset followed by the rows of its second file."""
     train: np.ndarray
     test: np.ndarray
 
@@ -37,7 +39,16 @@ class Split:
     @property
     def test_rows(self) -> Rows:
         """The test rows for scoring. They have no features."""
+        if (second := self.dataset.second_file) is not None:
+            return second.rows.with_features(None)
         return self.dataset.rows.with_features(None).take(self.test)
+
+    @property
+    def subgroups(self) -> dict[str, pd.Categorical]:
+        """By column, the subgroup of each test row."""
+        if (second := self.dataset.second_file) is not None:
+            return second.subgroups
+        return {column: levels[self.test] for column, levels in self.dataset.subgroups.items()}
 
     def for_learners(self, settings: FoldSettings, seed: int) -> SplitData:
         rows, seed = self.dataset.rows.with_features(None).take(self.train), derive_seed(seed, self.name)
@@ -55,6 +66,8 @@ def stacking_folds(rows: Rows, settings: FoldSettings, seed: int) -> list[folds.
 
 
 def make_splits(dataset: Dataset, settings: SplitSettings, seed: int) -> list[Split]:
+    if settings.kind == EXTERNAL or dataset.second_file is not None:
+        return [_external_split(dataset, settings)]
     if settings.kind in ("solari", "file"):
         return _given_splits(dataset, settings)
     if settings.kind == "fresh":
@@ -84,6 +97,31 @@ def _fresh_split(dataset: Dataset, name: str, seed: int) -> Split:
     draw = load_dataset(dataset.settings, derive_seed(seed, "draw", name))
     train, test = np.split(np.arange(len(draw.rows)), [dataset.settings.n_train])
     return Split(name, draw, train, test)
+
+
+def _external_split(dataset: Dataset, settings: SplitSettings) -> Split:
+    if (second := dataset.second_file) is None:
+        raise StacklabError("splits=external needs data.test: the file to test on.")
+    if settings.kind != EXTERNAL:
+        raise StacklabError(f"data.test is the test set of the one split, so splits={settings.kind} must go.")
+    train, test = dataset.rows, second.rows
+    # The groups and times of the test rows are for scoring alone, which takes them from the second file.
+    groups, time = (None if own is None else np.pad(own, (0, len(test))) for own in (train.groups, train.time))
+    weight = None if train.weight is None else np.r_[train.weight, test.weight_or_ones]
+    both = replace(
+        dataset,
+        rows=Rows(
+            pd.concat([train.X, test.X], ignore_index=True), np.r_[train.y, test.y], train.task, weight, groups, time
+        ),
+        row_numbers=np.r_[dataset.row_numbers, second.row_numbers],
+        table_fingerprint=dataset.table_fingerprint + _digest_of_outcomes(test),
+    )
+    return Split(EXTERNAL, both, *np.split(np.arange(len(both.rows)), [len(train)]))
+
+
+def _digest_of_outcomes(rows: Rows) -> str:
+    """Without the features, so that runs which use other columns of one test file can be paired."""
+    return fingerprint(pd.DataFrame(rows.y), pd.DataFrame(rows.weight))
 
 
 def _given_splits(dataset: Dataset, settings: SplitSettings) -> list[Split]:

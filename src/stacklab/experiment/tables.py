@@ -2,12 +2,15 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from stacklab.core.errors import collected_warnings
 from stacklab.core.folds import first_repeat
+from stacklab.core.metrics import Metric
 from stacklab.experiment.splits import Split
 from stacklab.report.numbers import counted
 from stacklab.stacking.layers import FirstStage
@@ -26,7 +29,9 @@ class SplitResult:
     notices: list[str]
 
 
-def split_result(split: Split, stage: FirstStage, members: MemberPredictions, evaluation: Evaluation) -> SplitResult:
+def split_result(
+    split: Split, stage: FirstStage, members: MemberPredictions, evaluation: Evaluation, metrics: Sequence[Metric]
+) -> SplitResult:
     predicted, validated = split.train[stage.predicted], evaluation.validated
     names, methods = [member.name for member in members.members], [method.name for method in evaluation.methods]
     fold = np.full(len(split.train), -1)
@@ -40,6 +45,7 @@ def split_result(split: Split, stage: FirstStage, members: MemberPredictions, ev
         row_weights=_row_weights(split),
     )
     records = stage.records() | {"splits": [{"n_train": len(fold), "n_test": len(split.test)}]}
+    records["subgroups"] = list(_subgroup_scores(split, evaluation, metrics))
     records |= {table: records.get(table, []) + own for table, own in evaluation.records.items()}
     return SplitResult(
         {table: [_row(split, each) for each in own] for table, own in records.items()}, predictions, evaluation.notices
@@ -65,7 +71,30 @@ def _row_weights(split: Split) -> pd.DataFrame | None:
     if (weight := split.dataset.rows.weight) is None:
         return None
     used = np.union1d(split.train, split.test)
-    return pd.DataFrame({"row": split.dataset.row_numbers[used], "weight": weight[used]})
+    table = pd.DataFrame({"row": split.dataset.row_numbers[used], "weight": weight[used]})
+    return table if split.dataset.second_file is None else table.assign(is_test=np.isin(used, split.test))
+
+
+def _subgroup_scores(split: Split, evaluation: Evaluation, metrics: Sequence[Metric]) -> Iterator[Record]:
+    if not (subgroups := split.subgroups):
+        return
+    rows = split.test_rows
+    scored = [np.stack([method.on_test(metric, rows) for method in evaluation.methods]) for metric in metrics]
+    for column, level, at in _members_of_each_level(subgroups, rows.weight_or_ones > 0):
+        own, about = rows.take(at), {"column": column, "level": level, "n": len(at)}
+        for metric, predictions in zip(metrics, scored, strict=True):
+            with collected_warnings():  # The table itself shows where a score is undefined.
+                scores = metric.score(own, predictions[:, at]) if len(at) else np.full(len(predictions), np.nan)
+            for method, score in zip(evaluation.methods, np.where(np.isfinite(scores), scores, np.nan), strict=True):
+                yield about | {"method": method.name, "metric": f"test_{metric.name}", "value": float(score)}
+
+
+def _members_of_each_level(
+    subgroups: dict[str, pd.Categorical], counts: np.ndarray
+) -> Iterator[tuple[str, str, np.ndarray]]:
+    for column, levels in subgroups.items():
+        for code, level in enumerate(levels.categories):
+            yield column, level, np.flatnonzero(counts & (levels.codes == code))
 
 
 def _row(split: Split, record: Record) -> Record:
@@ -79,6 +108,6 @@ def _table(
     rows = split.dataset.rows
     columns = [column for name in names for column in rows.task.columns(name)]
     leading = pd.DataFrame(
-        {"row": split.dataset.row_numbers[positions], **extra, "y": rows.task.values(rows.y[positions])}
+        {"row": split.dataset.row_numbers[positions], **extra, **rows.task.observed(rows.y[positions])}
     )
     return pd.concat([leading, pd.DataFrame(values.reshape(len(positions), len(columns)), columns=columns)], axis=1)

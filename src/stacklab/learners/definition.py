@@ -101,12 +101,15 @@ def build_learner(name: str, definition: dict[str, Any], task: Task) -> Learner:
             name, Estimator(parse_calls({TARGET: _NO_ESTIMATOR})), file=FromFile.parse(definition, where).file
         )
     target = _block_for(Definition.parse(definition, where), task, where)[TARGET]
-    for_task = {key: value for key, value in definition.items() if key == task.usage.block or key not in TASKS}
+    served_by = task.usage.block_in(definition)
+    for_task = {key: value for key, value in definition.items() if key == served_by or key not in TASKS}
     definition = spelled("learner", name, for_task, library_of(imported(target)))
     parsed = Definition.parse(definition, where)
     block = _block_for(parsed, task, where)
     common = {key: value for key, value in definition.items() if key in Options.model_fields}
     own = {key: block.pop(key) for key in Options.model_fields if key in block}
+    if served_by != task.usage.block:  # A fast path knows only its own task's target.
+        own["fast_path"] = False
     options = Options.parse(merged(common, own), where)
     learner = _learner(name, block, options, task)
     _check_starts(learner, where)
@@ -133,7 +136,7 @@ def check_values(call: Call, configurations: list[Params], where: str) -> None:
 
 
 def _block_for(blocks: Section, task: Task, where: str) -> dict[str, Any]:
-    block = getattr(blocks, task.usage.block)
+    block = getattr(blocks, task.usage.block_in(dict(blocks)))
     if block is None:
         served = [other for other in TASKS if getattr(blocks, other) is not None]
         cause = (

@@ -1,12 +1,14 @@
 """Which of its rows a fit learns from, and how it divides them among themselves."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from stacklab.core.errors import StacklabError
 from stacklab.core.folds import Fold, holdout, inner_folds
 from stacklab.core.rows import Rows
+from stacklab.core.target import Target
 
 _SHARE_TO_STOP_ON = 0.125
 
@@ -18,6 +20,16 @@ def with_weight(rows: Rows) -> Rows:
     if not rows.weight.any():
         raise StacklabError("Every row that it is to learn from has a weight of 0.")
     return rows.take(np.flatnonzero(rows.weight))
+
+
+def as_examples(rows: Rows, target: Target, estimator: Any) -> Rows:
+    """The rows as the estimator takes them. Examples from one row are a group, and an unknown one has no weight."""
+    X, y, origin, is_known = target.examples(rows.X, rows.y, estimator)
+    if origin is None:
+        return replace(rows, X=X, y=y)
+    rows = rows.with_features(None).take(origin)
+    groups = origin if rows.groups is None else rows.groups
+    return replace(rows, X=X, y=y, weight=rows.weight_or_ones * is_known, groups=groups)
 
 
 def at_most(rows: Rows, count: int | None) -> Rows:

@@ -18,7 +18,7 @@ from stacklab.learners.calibration import Calibration
 from stacklab.learners.cost import Cost
 from stacklab.learners.estimator import Estimator
 from stacklab.learners.factory import parse_calls, targets_in
-from stacklab.learners.fitting_rows import at_most, with_rows_to_stop_on, with_weight
+from stacklab.learners.fitting_rows import as_examples, at_most, with_rows_to_stop_on, with_weight
 from stacklab.learners.limits import Limits
 from stacklab.learners.model import Model
 from stacklab.learners.names import PATIENCE
@@ -169,35 +169,33 @@ class Learner:
         model = Model(prepared.encoder, prepared.target, estimator, configuration.calibration, self.estimator.is_users)
         if prepared.target.is_constant:  # The estimator is never asked for a prediction.
             return model
-        usable = np.empty(0, dtype=int) if stop_on is None else _usable(stop_on, prepared.target)
         context = self._context(estimator, prepared, seed, stop_on)
-        if context.stop_on is not None and 0 < len(usable) <= stopping.MOST_ROWS:
-            context = replace(context, stages=[])
         for part in parts_of(estimator):
             adapter = self.adapter if part is estimator else adapter_for(part, is_users=True)()
             adapter.configure(part, context)
         settled = changed | (self.adapter.fit(estimator, context) or {})
-        if context.stages and (stop := context.stop_on) is not None:
-            stand_in = stopping.chosen_by_other_rows(context.stages, stop, estimator)
-            model = replace(model, fair=(usable, prepared.target.output(stand_in, stop.X)))
+        if context.stages and context.stop_on is not None and stop_on is not None:
+            stand_in = stopping.chosen_by_other_rows(context.stages, context.stop_on, estimator)
+            usable = _usable(stop_on, prepared.target)
+            model = replace(model, fair=(usable, prepared.target.output(stand_in, stop_on.take(usable).X)))
         return replace(model, settled=settled or None, predict_options=self.adapter.predict_options(estimator) or None)
 
     def _context(self, estimator: Any, prepared: Prepared, seed: int, stop_on: Rows | None) -> FitContext:
-        rows, target = prepared.rows, prepared.target
-
-        def coded(some: Rows) -> Rows:
-            return replace(some, X=some.X.copy(), y=target.encode(some.y, estimator))
-
+        rows, target, is_predicted = prepared.rows, prepared.target, stop_on is not None
         patience = self.adapter.patience(estimator, self.limits.early_stopping)
         if not patience:
             stop_on = None
         elif stop_on is None:
             rows, stop_on = with_rows_to_stop_on(rows, seed)
+        stages: list[np.ndarray] | None = None
         if stop_on is not None:
             usable = _usable(stop_on, target)
-            stop_on = coded(stop_on.take(usable)) if len(usable) else None
+            stop_on = as_examples(stop_on.take(usable), target, estimator) if len(usable) else None
+            stages = [] if is_predicted and 0 < len(usable) <= stopping.MOST_ROWS else None
+        examples = with_weight(as_examples(rows, target, estimator))
+        examples = replace(examples, weight=None) if rows.weight is None else examples
         threads = None if self.estimator.is_users else 1
-        return FitContext(coded(rows), prepared.encoder, seed, threads, stop_on, patience)
+        return FitContext(examples, prepared.encoder, seed, threads, stop_on, patience, stages)
 
 
 def _usable(stop_on: Rows, target: Target) -> np.ndarray:

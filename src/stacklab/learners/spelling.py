@@ -18,6 +18,7 @@ def library_named_in(*definitions: Mapping[str, Any]) -> str | None:
     """The boosting library that all their `_target_`s come from, if there is one."""
     blocks = [block for each in definitions for block in (each, *map(each.get, TASKS)) if isinstance(block, dict)]
     packages = {str(block["_target_"]).partition(".")[0] for block in blocks if "_target_" in block}
+    packages.discard("stacklab")  # A block may name our own subclass of the library's estimator.
     return packages.pop() if len(packages) == 1 and packages <= set(LIBRARIES) else None
 
 

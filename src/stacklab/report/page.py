@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 import yaml
 
-from stacklab.report import run_tables
+from stacklab.report import run_tables, validation
 from stacklab.report.markup import markdown_text, to_markdown
 from stacklab.report.run_notes import budget_note, edge_warnings, tuning_note
 from stacklab.report.table import Bold, one_line
@@ -47,6 +47,7 @@ def render_report(result: RunResult) -> str:
             edge_warnings=edge_warnings(result),
             config=yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True),
             run_tables=run_tables,
+            validation=validation,
             score_figures=score_figures,
             diagnostic_figures=diagnostic_figures,
             task_figures=task_figures,

@@ -35,6 +35,7 @@ def subject(result: RunResult) -> dict[str, str]:
     facts = {
         "target": f"log1p of {target}" if data.get("target_transform") else target,
         "data": data.get("path") or manifest.dataset,
+        "test file": data.get("test") or "",
         "date": manifest.started[:16].replace("T", " "),
         "settings": _main_settings(result),
         "command": manifest.command,

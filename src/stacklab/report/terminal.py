@@ -8,6 +8,7 @@ from stacklab.report.console import print_line, print_table
 from stacklab.report.numbers import counted, number
 from stacklab.report.run_notes import budget_note, edge_warnings, threshold_note, tuning_note
 from stacklab.report.run_tables import run_description, score_table
+from stacklab.report.validation import interval_table, subgroup_table
 from stacklab.report.verdict import verdict
 from stacklab.stats.diagnostics import importance
 from stacklab.stats.weights import mean_learner_weights
@@ -25,6 +26,10 @@ def print_result(result: RunResult, console: Console) -> None:
     console.print()
     print_table(console, score_table(result))
     console.print()
+    intervals = interval_table(result, with_baseline=False) if result.config.get("data", {}).get("test") else None
+    for table in filter(None, (intervals, subgroup_table(result, every_metric=False))):
+        print_table(console, table)
+        console.print()
     _print_weights(result, console)
     for line in filter(None, (_relied_on(result), threshold_note(result), budget_note(result), tuning_note(result))):
         print_line(console, line)

@@ -85,7 +85,8 @@ def _uncertainty(result: RunResult, difference: PairedDifference) -> str:
     if difference.basis == "rows":
         rows = counted(int(result.splits["n_test"].sum()), "test row")
         caveat = f"The {rows} of one split compare these two fitted models, not the methods in general."
-        return caveat if is_clear or is_tie else f"{ruled_out} {caveat} More splits or more rows could settle it."
+        more = "More test rows" if result.config.get("data", {}).get("test") else "More splits or more rows"
+        return caveat if is_clear or is_tie else f"{ruled_out} {caveat} {more} could settle it."
     if is_clear:
         return ""
     if is_tie:
@@ -107,6 +108,8 @@ def _undefined_splits(result: RunResult, difference: PairedDifference) -> str:
 
 def _scope(result: RunResult) -> str:
     """If one patient or customer has several rows, say whether the scores are for known ones or for new ones."""
+    if result.config.get("data", {}).get("test"):
+        return ""
     if groups := result.config.get("data", {}).get("groups"):
         return f"The scores are for new values of '{groups}', which data.groups keeps apart from the known ones."
     if column := result.manifest.repeated_id:

@@ -78,9 +78,10 @@ def _seconds_around_the_fits(unit: Unit, rounds: float | None) -> float:
 
 
 def _fit_seconds(unit: Unit, rows: float, rounds: float | None) -> float:
-    learner, cost, width = unit.learner, unit.learner.cost, unit.rows.task.width
+    learner, cost, task = unit.learner, unit.learner.cost, unit.rows.task
     rows, estimators = min(rows, learner.limits.most_rows or rows), len(learner.estimator.by_column)
-    classes = width if cost.by_class and width > 2 and not estimators else 1
+    rows *= task.examples_a_row(learner.sample)
+    classes = task.width if cost.by_class and task.usage.has_classes and task.width > 2 else 1
     work = cost.scale * (rows / 1000) ** cost.rows * (fitted_columns(unit) / 10) ** cost.columns
     seconds = cost.fixed * math.sqrt(classes) + work * classes  # The classes share much of a round's overhead.
     return seconds * (estimators or 1) * _length(unit, rows, rounds)

@@ -12,10 +12,12 @@ import pandas as pd
 
 from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
-from stacklab.stats.inference import Estimate, student
+from stacklab.stats.inference import ALPHA, Estimate, student
 from stacklab.stats.scores import tied
 
 _TIME_BLOCKS = 12
+_MOSTLY = 0.8
+"""A score gets an interval only if it is defined on this share of the samples."""
 _MOST_UNITS_DRAWN = 5000
 """The variance of a score falls in proportion to the units, so a larger test set is resampled at this size."""
 
@@ -40,6 +42,17 @@ class RowTests:
         error = self._of_row_losses(method, baseline, mean) or self._of_resamples(method, baseline)
         estimates = [student(mean, *error(way)) for way in range(len(self._units))]
         return max(estimates, key=lambda estimate: estimate.ci_high - estimate.ci_low)
+
+    def interval(self, method: str) -> tuple[float, float]:
+        """The 95% interval of a method's score, by the bootstrap's percentiles. Again the wider one counts."""
+        score, intervals = self._scores[method], []
+        for unit, resampled in zip(self._units, self._resampled, strict=True):
+            defined = resampled[method][np.isfinite(resampled[method])]
+            if len(defined) >= _MOSTLY * self.resamples:
+                narrowing = math.sqrt(min(1.0, _MOST_UNITS_DRAWN / (unit.max() + 1)))
+                intervals.append(score + narrowing * (np.quantile(defined, [ALPHA / 2, 1 - ALPHA / 2]) - score))
+        low, high = max(intervals, key=np.ptp, default=(math.nan, math.nan))
+        return float(low), float(high)
 
     @cached_property
     def _scores(self) -> dict[str, float]:

@@ -13,8 +13,10 @@ from stacklab.storage.tables import RunResult
 def pooled_test_predictions(result: RunResult, method: str) -> tuple[np.ndarray, np.ndarray]:
     """Targets and the method's predictions over every split that has them, both of shape (rows, width)."""
     tables, columns = [test for _, test, _ in scored_rows(result, method)], result.task.columns(method)
-    pooled = pd.concat(tables) if tables else pd.DataFrame(columns=["y", *columns])
-    return result.task.perfect(pooled["y"]), pooled[columns].to_numpy(float)
+    if not tables:
+        return np.empty((0, len(columns))), np.empty((0, len(columns)))
+    pooled = pd.concat(tables)
+    return result.task.targets(result.task.coded(pooled)), pooled[columns].to_numpy(float)
 
 
 def pooled_test_weights(result: RunResult, method: str) -> np.ndarray:
@@ -28,8 +30,14 @@ def scored_rows(result: RunResult, method: str) -> Iterator[tuple[str, pd.DataFr
     for split, files in result.predictions.items():
         if columns[1] in files.test:
             test = files.test.dropna(subset=columns)
-            weights = files.weights_of(test["row"])
-            yield split, test.loc[weights > 0, columns], weights[weights > 0]
+            weights = files.weights_of(test["row"], of_test=True)
+            yield split, test[weights > 0], weights[weights > 0]
+
+
+def times_tested(result: RunResult, method: str) -> float:
+    """How often a row is among the test rows of all splits, on average. Repeats narrow no interval."""
+    rows = pd.concat(test["row"] for _, test, _ in scored_rows(result, method))
+    return 1.0 if result.manifest.independent_splits else len(rows) / rows.nunique()
 
 
 def has_row_weights(result: RunResult) -> bool:
@@ -54,13 +62,14 @@ def residuals(result: RunResult, split: str) -> pd.DataFrame:
     """Out-of-fold residuals with a column per member, and a row for each number in the predictions."""
     oof, task, members = result.predictions[split].oof, result.task, members_in_oof(result, split)["member"]
     predicted = oof[[column for member in members for column in task.columns(member)]].to_numpy(float)
-    errors = task.perfect(oof["y"])[:, None] - predicted.reshape(len(oof), len(members), task.width)
+    errors = task.targets(task.coded(oof))[:, None] - predicted.reshape(len(oof), len(members), task.width)
     return pd.DataFrame(errors.swapaxes(1, 2).reshape(len(oof) * task.width, len(members)), columns=list(members))
 
 
 def _residual_weights(result: RunResult, split: str) -> np.ndarray:
     files = result.predictions[split]
-    return files.weights_of(files.oof["row"]).repeat(result.task.width)
+    weights = files.weights_of(files.oof["row"])
+    return (weights[:, None] * result.task.target_weights(result.task.coded(files.oof), weights)).ravel()
 
 
 def _correlation(errors: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:

@@ -14,7 +14,7 @@ FlatSettings = dict[str, str]
 _WITHOUT_EFFECT = (
     *("name", "output", "tracking", "n_jobs", "cache", "executor"),
     *("experiment", "amounts", "set_by_shape", "extra_metrics", "importance"),
-    *("data.name", "data.builtin", "data.path", "data.id"),
+    *("data.name", "data.builtin", "data.path", "data.id", "data.subgroups"),
 )
 # These say how a dataset is scored, and each dataset may have its own.
 _OF_THE_DATASET = ("data", "splits", "seed", "metric")
@@ -86,7 +86,7 @@ def _run(result: RunResult) -> _Run:
             f"{block}.{name}.{task}"
             for name in result.config.get(block, {})
             for task in TASKS
-            if task != result.task.usage.block
+            if task != result.task.usage.block_in(result.config[block][name])
         ]
     settings = {key: value for key, value in _flattened(result.config) if not _is_under(key, idle)}
     set_by_shape = frozenset(key.removesuffix(".kind") for key in result.config.get("set_by_shape", []))

@@ -24,7 +24,7 @@ _ROW_WEIGHTS = "row_weights.parquet"
 _UNFIT_FOR_A_FOLDER = re.compile(r'[\x00-\x1f\x7f/\\%#:*?"<>|]|^\.|[. ]$')
 _TEXT_COLUMNS = {
     *("split", "method", "kind", "metric", "member", "learner", "baseline"),
-    *("class", "fold", "state", "params", "message", "edges", "feature", "basis"),
+    *("class", "fold", "state", "params", "message", "edges", "feature", "basis", "column", "level"),
 }
 _TEXT_TYPES = dict.fromkeys(_TEXT_COLUMNS, pd.api.types.pandas_dtype("str"))
 _ESSENTIAL_TABLES = ("scores", "splits")

@@ -26,6 +26,7 @@ COLUMNS = {
     "failures": ["split", "learner", "fold", "message"],
     "thresholds": ["split", "method", "threshold"],
     "importance": ["split", "method", "feature", "metric", "value"],
+    "subgroups": ["split", "method", "column", "level", "n", "metric", "value"],
 }
 
 
@@ -74,6 +75,8 @@ class Manifest:
     """The lines that tell how the table was read."""
     repeated_id: str | None = None
     """A column that seems to name patients or customers with several rows, which `data.groups` does not name."""
+    differences: list[str] | None = None
+    """With `data.test`, a phrase for each column in which that file differs much from the training rows."""
 
 
 @dataclass(frozen=True)
@@ -85,18 +88,23 @@ class SplitPredictions:
     test: pd.DataFrame
     cv: pd.DataFrame
     row_weights: pd.DataFrame | None = None
-    """`row, weight` for the training and test rows. A table of their own keeps them apart from the members."""
+    """`row, weight` for the training and test rows. A table of their own keeps them apart from the members.
+
+    If the test rows are in a second file, which numbers them by itself, the column `is_test` marks them.
+    """
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that this split has, by name."""
         return {name: table for name, table in vars(self).items() if table is not None}
 
-    def weights_of(self, rows: pd.Series) -> np.ndarray:
+    def weights_of(self, rows: pd.Series, *, of_test: bool = False) -> np.ndarray:
         """The weights of these rows. They are all 1 in a run without weights."""
         if self.row_weights is None:
             return np.ones(len(rows))
-        return self.row_weights.set_index("row")["weight"].loc[rows].to_numpy(float)
+        table = self.row_weights
+        table = table[table["is_test"] == of_test] if "is_test" in table else table
+        return table.set_index("row")["weight"].loc[rows].to_numpy(float)
 
 
 @dataclass(frozen=True)
@@ -120,6 +128,7 @@ class RunResult:
     run_id: str = ""
     thresholds: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS["thresholds"]))
     importance: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS["importance"]))
+    subgroups: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS["subgroups"]))
 
     @property
     def task(self) -> Task:

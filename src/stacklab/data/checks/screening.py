@@ -24,7 +24,13 @@ _STANDARD_ERRORS = 4
 
 def screen_features(features: Mapping[str, Reading], target: TargetColumn, exempt: Collection[str]) -> dict[str, str]:
     """The features to leave out, each with its reason."""
-    y, has_classes = target.y, target.task.usage.has_classes
+    left_out: dict[str, str] = {}
+    for y, has_classes in target.sides or [(target.y, target.task.usage.has_classes)]:
+        left_out |= _screened(features, y, has_classes, {*exempt, *left_out})
+    return left_out
+
+
+def _screened(features: Mapping[str, Reading], y: np.ndarray, has_classes: bool, exempt: set[str]) -> dict[str, str]:
     once_each = _one_of_each_record(features, y)
     # Shuffled, so that the file's order breaks no tie.
     sample = np.random.default_rng(0).choice(len(y), min(len(y), _ROWS_SAMPLED), replace=False)

@@ -35,7 +35,7 @@ class ColumnReader:
     """Reads the columns of one table, so that those that show its decimal mark settle those that do not."""
 
     def __init__(self, table: Table, settings: DataSettings) -> None:
-        self._table = table
+        self.table = table
         self.settings = settings
         # Where the comma is a decimal mark, spreadsheets separate cells with something else.
         self.has_usual_separator = table.separator in (",", None)
@@ -152,13 +152,13 @@ class ColumnReader:
     @cached_property
     def _table_decimal(self) -> str | None:
         """The mark on which all columns that show one agree."""
-        marks = {column.shown_decimal for column in self._table.columns} - {None}
+        marks = {column.shown_decimal for column in self.table.columns} - {None}
         return marks.pop() if len(marks) == 1 else None
 
     @cached_property
     def _table_date_order(self) -> DateOrder | None:
         """The order of day and month on which all columns that show one agree."""
-        dated = filter(_begins_with_dates, self._table.columns)
+        dated = filter(_begins_with_dates, self.table.columns)
         orders = {shown_order(column.texts.distinct) for column in dated} - {None}
         return orders.pop() if len(orders) == 1 else None
 

@@ -42,6 +42,9 @@ def read_weight(column: Column, reader: ColumnReader) -> np.ndarray:
     return weight
 
 
+ROLES = {"groups": read_groups, "time": read_time, "weight": read_weight}
+
+
 def _finite(reading: Reading, key: str, need: str) -> np.ndarray:
     reading.refuse_if_in_doubt()
     _require(np.isfinite(reading.values), reading.column, key, need)

@@ -31,7 +31,7 @@ class FitContext:
     """Rows that the fit may score itself on, to end once `patience` rounds have gained nothing."""
     patience: int = 0
     stages: list[np.ndarray] | None = None
-    """If it is a list, a fit that stops by squared error or log loss adds its output for `stop_on` at several stages."""
+    """If it is a list, a fit that stops by squared error or log loss adds its outputs for `stop_on` as it goes."""
 
 
 class Adapter:
@@ -100,7 +100,8 @@ class Adapter:
                 raise unknown_name("feature in monotone_constraints", unknown[0], names)
             directions = [directions.get(name, 0) for name in names]
         if isinstance(directions, list | tuple):
-            estimator.set_params(monotone_constraints=kind([*directions, *[0] * (len(names) - len(directions))]))
+            count = len(names) if context.encoder.output is Output.AS_GIVEN else context.rows.X.shape[1]
+            estimator.set_params(monotone_constraints=kind([*directions, *[0] * (count - len(directions))]))
 
     def takes_weights(self, estimator: Any) -> bool:
         return fit_keyword(estimator, "sample_weight") is not None

@@ -23,6 +23,9 @@ _BY_FILE = {
     "regressor_of_classes": ["RegressorOfClasses"],
     "splines": ["AdditiveSplines"],
     "subsets": ["BestSubsets"],
+    "survival.boosting": ["BoostedCox"],
+    "survival.cox": ["Cox", "KaplanMeier", "RisksFromScores"],
+    "survival.forest": ["SurvivalForest", "ProportionalForest"],
     "trees": ["RpartRegressor", "RpartClassifier", "PrunedSubtrees"],
 }
 

@@ -41,3 +41,13 @@ def rejoin_signs(coefficients: np.ndarray, members: int) -> np.ndarray:
     """Undoes `with_both_signs` on the coefficients."""
     positive, negative = np.split(coefficients[members:], 2)
     return np.concatenate([coefficients[:members], positive - negative])
+
+
+def least_on_simplex(residuals: np.ndarray) -> WeightedSum:
+    """The weights that are at least 0, sum to 1, and give the members' residuals R the least sum of squares.
+
+    The u >= 0 that minimises |Ru|² + (sum(u) - 1)² is a multiple of them.
+    """
+    system = np.vstack([residuals / (np.linalg.norm(residuals, axis=0).min() or 1.0), np.ones(residuals.shape[1])])
+    weights = nnls(system, np.r_[np.zeros(len(residuals)), 1.0], maxiter=50 * system.shape[1])[0]
+    return WeightedSum(weights / weights.sum())

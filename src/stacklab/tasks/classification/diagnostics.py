@@ -5,6 +5,7 @@ import pandas as pd
 from sklearn.metrics import precision_recall_curve
 
 from stacklab.stats.diagnostics import scored_rows
+from stacklab.stats.risks import bins_of, effective_rows, wilson_interval
 from stacklab.storage.tables import RunResult
 
 _MOST_BINS = 10
@@ -12,23 +13,21 @@ _SMALLEST_BIN = 20
 
 
 def calibration(
-    targets: np.ndarray, proba: np.ndarray, positive: int = 1, weights: np.ndarray | None = None
+    targets: np.ndarray, proba: np.ndarray, positive: int = 1, weights: np.ndarray | None = None, repeats: float = 1.0
 ) -> pd.DataFrame:
-    """Mean `predicted` probability and `observed` frequency, in bins of about equal weight.
+    """Mean `predicted` probability and `observed` frequency with its interval, in bins of about equal weight.
 
-    With two classes the probability is the positive class's; with more, that of the class predicted.
+    With two classes the probability is the positive class's; with more, that of the class predicted. `repeats` is how
+    often each row is among these.
     """
     rows, weights = np.arange(len(proba)), np.ones(len(proba)) if weights is None else weights
     chosen = np.full_like(rows, positive) if proba.shape[1] == 2 else proba.argmax(axis=1)
-    pairs = pd.DataFrame({"predicted": proba[rows, chosen], "observed": targets[rows, chosen]})
-    count = np.clip(len(pairs) // _SMALLEST_BIN, 2, _MOST_BINS)
-    # Equal probabilities share a bin; otherwise the order of the rows would decide the curve.
-    _, level = np.unique(pairs["predicted"], return_inverse=True)
-    below = np.r_[0, np.bincount(level, weights).cumsum()]
-    bins = (below[level] * count // below[-1]).astype(int)
-    return (
-        pairs.mul(weights, axis="index").groupby(bins).sum().div(pd.Series(weights).groupby(bins).sum(), axis="index")
-    )
+    pairs = np.column_stack([proba[rows, chosen], targets[rows, chosen]])
+    bins, points = bins_of(pairs[:, 0], weights, np.clip(len(pairs) // _SMALLEST_BIN, 2, _MOST_BINS)), []
+    for at in (bins == each for each in np.unique(bins)):
+        predicted, observed = np.average(pairs[at], axis=0, weights=weights[at])
+        points.append((predicted, observed, *wilson_interval(observed, effective_rows(weights[at]) / repeats)))
+    return pd.DataFrame(points, columns=["predicted", "observed", "low", "high"])
 
 
 def confusion(result: RunResult, method: str) -> pd.DataFrame:
@@ -38,8 +37,8 @@ def confusion(result: RunResult, method: str) -> pd.DataFrame:
     counts = np.zeros((task.width, task.width))
     for split, test, weights in scored_rows(result, method):
         deciding = task.with_cut(cuts[split]) if split in cuts else task
-        answers = pd.Series(deciding.scored_as(test[columns].to_numpy(float), "label"))
-        counts += task.perfect(test["y"]).T * weights @ task.perfect(answers)
+        answers = pd.DataFrame({"y": deciding.scored_as(test[columns].to_numpy(float), "label")})
+        counts += task.targets(task.coded(test)).T * weights @ task.targets(task.coded(answers))
     return pd.DataFrame(counts if (counts % 1).any() else counts.astype(int), index=classes, columns=classes)
 
 

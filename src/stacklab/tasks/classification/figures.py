@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from stacklab.report.canvas import GREY, shortened
-from stacklab.report.panels import MOST_CELLS_A_SIDE, Panels, heatmap, panel, square_panel
+from stacklab.report.panels import MOST_CELLS_A_SIDE, Panels, heatmap, panel
+from stacklab.report.risk_figures import calibration_figure, decision_curve
 from stacklab.report.run_notes import threshold_note
 from stacklab.report.task_figures import MOST_POINTS, Pooled, Section, colour
+from stacklab.stats.diagnostics import times_tested
 from stacklab.storage.tables import RunResult
 from stacklab.tasks.classification import diagnostics
 
@@ -21,15 +23,18 @@ def sections(result: RunResult, pooled: Pooled) -> Iterator[Section]:
     subject = "the predicted class" if task.positive_label is None else f"class {shortened(task.positive_label, 24)}"
     figures = []
     for method, (targets, proba, weights) in pooled.items():
-        figure, axes = square_panel(method, f"probability of {subject}", "observed frequency", np.array([0, 1]))
-        curve = diagnostics.calibration(targets, proba, task.positive_column or 0, weights)
-        axes.plot("predicted", "observed", "o-", data=curve, color=colour(method), ms=5)
-        figures.append(figure)
+        curve = diagnostics.calibration(
+            targets, proba, task.positive_column or 0, weights, times_tested(result, method)
+        )
+        figures.append(calibration_figure(method, f"probability of {subject}", "observed frequency", curve))
     key = (
         "Probabilities are calibrated if they come true as often as they say. These are the test rows of all splits, "
-        "in bins of about equal count. Below the diagonal, probabilities are too high."
+        "in bins of about equal count, each with its 95% interval. Below the diagonal, probabilities are too high."
     )
     yield HEADING, Panels(figures, key)
+    if (column := task.positive_column) is not None:
+        by_method = {method: (own[0][:, column], own[1][:, column], own[2]) for method, own in pooled.items()}
+        yield "Decision curve", decision_curve(by_method, subject)
     shares = np.average(pooled[headline][0], axis=0, weights=pooled[headline][2])
     if task.positive_column is not None and 0 < shares.min() < _RARE:
         yield "Precision and recall", _precision_against_recall(pooled, task.positive_column, subject)

@@ -10,8 +10,9 @@ from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.core.metrics import Metric, Takes
 from stacklab.core.target import TargetScale, TargetUser
 from stacklab.core.task import PREDICTION, Task, Usage
+from stacklab.data.columns.spelling import caseless_form
 from stacklab.tasks.classification.counts import FORMULAS, FromCounts, likeliest
-from stacklab.tasks.classification.metrics import METRICS, average_precision
+from stacklab.tasks.classification.metrics import METRICS, OF_CALIBRATION, average_precision
 from stacklab.tasks.classification.target import (
     ROUNDING_IN_PROBABILITIES,
     ClassTarget,
@@ -57,6 +58,10 @@ class Classification(Task):
     def positive_label(self) -> str | None:
         return str(self.labels[self.positive]) if self.width == 2 else None
 
+    @property
+    def optional_metrics(self) -> tuple[Metric, ...]:
+        return OF_CALIBRATION if self.width == 2 else ()
+
     def with_positive(self, label: object) -> Self:
         if self.width != 2:
             return super().with_positive(label)
@@ -100,8 +105,14 @@ class Classification(Task):
     def targets(self, y: np.ndarray) -> np.ndarray:
         return np.eye(self.width)[y]
 
-    def perfect(self, values: pd.Series) -> np.ndarray:
-        return (values.astype(str).to_numpy()[:, None] == np.array(self.label_texts, dtype=object)).astype(float)
+    def coded(self, observed: pd.DataFrame) -> np.ndarray:
+        """Another file may spell a class in another letter case."""
+        own, (codes, found) = self.label_texts or [], pd.factorize(observed["y"].astype(str))
+        places = {caseless_form(text): n for n, text in enumerate(own)} | {text: n for n, text in enumerate(own)}
+        known = [places.get(text, places.get(caseless_form(text))) for text in found]
+        if None in known:
+            raise StacklabError(f"The class '{found[known.index(None)]}' is none of {', '.join(own)}.")
+        return np.array(known, dtype=int)[codes]
 
     def leading_targets(self, y: np.ndarray) -> np.ndarray:
         counts = np.bincount(y, minlength=self.width)

@@ -8,7 +8,7 @@ from scipy.optimize import nnls
 from stacklab.core.task import Task
 from stacklab.stacking.meta_learners.base import Matrix, MetaLearner, WeightedSum
 from stacklab.stacking.meta_learners.convex import Convex
-from stacklab.stacking.meta_learners.least_squares import SuperLearner, solve_non_negative
+from stacklab.stacking.meta_learners.least_squares import SuperLearner, least_on_simplex, solve_non_negative
 from stacklab.stacking.meta_learners.pool import Pool
 from stacklab.tasks.regression.penalised import Penalised
 
@@ -50,8 +50,7 @@ class Simplex(Convex):
     """The weights with the least squared error."""
 
     def fit(self, matrix: Matrix) -> WeightedSum:
-        weights = _least_squared_error(matrix)
-        return WeightedSum(weights / weights.sum())
+        return least_on_simplex((matrix.Z[:, :, 0] - matrix.rows.y[:, None]) * np.sqrt(matrix.weight)[:, None])
 
 
 class NumberPool(Pool):
@@ -64,11 +63,3 @@ class NumberPool(Pool):
         wanted = np.r_[(y - mean) * root, pull * self.shares_of(squares, matrix)]
         coefficients = nnls(system, wanted, maxiter=50 * members)[0]
         return WeightedSum(coefficients, float(mean - centre @ coefficients))
-
-
-def _least_squared_error(matrix: Matrix) -> np.ndarray:
-    """With residuals R, the u >= 0 that minimises |Ru|² + (sum(u) - 1)² is a multiple of the exact solution."""
-    residuals = (matrix.Z[:, :, 0] - matrix.rows.y[:, None]) * np.sqrt(matrix.weight)[:, None]
-    residuals /= np.linalg.norm(residuals, axis=0).min() or 1.0
-    system = np.vstack([residuals, np.ones(residuals.shape[1])])
-    return nnls(system, np.r_[np.zeros(len(residuals)), 1.0], maxiter=50 * system.shape[1])[0]

@@ -18,13 +18,14 @@ def read(reading: Reading, reader: ColumnReader, settings: DataSettings, categor
 def read_numbers(reading: Reading, reader: ColumnReader, settings: DataSettings, task: Task) -> TargetColumn:
     name, transform = reading.column.name, settings.target_transform
     reading = reading if reading.kind == "number" else reader.numbers(reading.column)
-    row_numbers, y = _quantities(reading, settings)
+    row_numbers, y = read_quantities(reading, settings)
     summary = f"{task} of {f'{transform}({name})' if transform else name}, from {y.min():,.7g} to {y.max():,.7g}"
     task = task.with_positive(settings.positive)
     return TargetColumn(name, row_numbers, y, task, summary, has_thousands_commas=reading.has_thousands_commas)
 
 
-def _quantities(reading: Reading, settings: DataSettings) -> tuple[np.ndarray, np.ndarray]:
+def read_quantities(reading: Reading, settings: DataSettings) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that have a value, and their values."""
     column, values = reading.column, reading.values
     refuse_strays(reading)
     reading.refuse_if_in_doubt()

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from stacklab.core.calibration_metrics import calibration_metrics
 from stacklab.core.metrics import Metric, squared_errors
 from stacklab.core.rows import Rows
 from stacklab.core.scales import rounding_noise
@@ -27,6 +28,18 @@ def _r2(rows: Rows, predictions: np.ndarray) -> np.ndarray:
     return 1 - rows.mean(squared_errors(rows, predictions)) / (variance if varies else np.nan)
 
 
+def _calibration_slope(rows: Rows, predictions: np.ndarray) -> float:
+    counted = predictions[rows.weight_or_ones > 0, 0]
+    if not len(counted) or np.ptp(counted) <= rounding_noise(counted):
+        return np.nan
+    centred = predictions[:, 0] - rows.mean(predictions[:, 0])
+    return float(rows.mean(centred * (rows.y - rows.mean(rows.y))) / rows.mean(centred**2))
+
+
+def _observed_over_expected(rows: Rows, predictions: np.ndarray) -> np.ndarray:
+    return rows.mean(rows.y) / rows.mean(predictions[..., 0])
+
+
 class Regression(Task):
     name: ClassVar = "regression"
     metrics: ClassVar = (
@@ -41,6 +54,10 @@ class Regression(Task):
         passthrough_meta_learners=("nnls", "ridge", "xgboost"),
         has_residuals=True,
     )
+
+    @property
+    def optional_metrics(self) -> tuple[Metric, ...]:
+        return calibration_metrics("value", _calibration_slope, _observed_over_expected)
 
     def target(self, y: np.ndarray, scale: TargetScale = "as_is", user: TargetUser | None = None) -> NumericTarget:
         return NumericTarget.of(y, scale)

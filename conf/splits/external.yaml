@@ -1,0 +1,2 @@
+# The one split whose test rows are the file of data.test
+kind: external

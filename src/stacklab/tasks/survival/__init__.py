@@ -1,0 +1,1 @@
+"""Survival: the risk of an event by each horizon, from times that may be censored."""
