@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks.accuracy import accuracy
 from benchmarks.budgets import budgets, resume
 from benchmarks.large_tables import large, million
+from benchmarks.one_step import explaining, one_step
 from benchmarks.prediction import prediction
 from benchmarks.reading import reading
 from benchmarks.scale import cluster, rows
@@ -17,7 +18,7 @@ from benchmarks.tab_arena import arena, arena_budget
 from benchmarks.tuning import tuning
 
 _OF_SPEED = (speed, same_error, tuning, cores, overhead, reading, prediction, many_runs)
-_OF_THE_BEST_RECIPE = (accuracy, arena, arena_budget, large, budgets, resume, million, survival)
+_OF_THE_BEST_RECIPE = (accuracy, arena, arena_budget, large, budgets, resume, million, survival, one_step, explaining)
 BENCHMARKS = {each.__name__: each for each in (*_OF_SPEED, *_OF_THE_BEST_RECIPE, rows, cluster)}
 
 

@@ -30,11 +30,12 @@ def scores(text):
 
 def test_its_commands_run_and_give_what_it_says():
     script = "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).replace("\\\n", "")
-    _, first, _, sweep, *_ = map(run, script.splitlines())
+    _, first, _, _, studies, sweep, *_ = map(run, script.splitlines())
 
     assert len(scores(PAGE)) == 6
     assert scores(first) == pytest.approx(scores(PAGE), rel=0.005)
     assert "No clear gain from stacking" in first
+    assert "Wrote 30 studies" in studies
     assert sweep.count(": 0 fits") == 3
     assert "No clear gain from stacking" in Path("first.html").read_text("utf-8")
     assert {"comparison.html", "table.tex", "differences.pdf"} <= {file.name for file in Path("comparison").iterdir()}

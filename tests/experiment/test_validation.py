@@ -79,7 +79,7 @@ def test_classes_are_matched_by_name_and_an_unknown_one_is_refused():
     save(other.assign(y=other["y"].map({"ill": "ill", "well": "Well"})), "other.csv")
     assert score(evaluate(*QUICK), "linear", "test_log_loss") == expected
     save(other.assign(y=other["y"].replace("well", "fine")), "other.csv")
-    with pytest.raises(StacklabError, match="data.test: The class 'fine' is none of ill, well"):
+    with pytest.raises(StacklabError, match=r"data\.test: The class 'fine' is none of ill, well"):
         job(*QUICK)
 
 
@@ -114,7 +114,7 @@ def test_each_file_has_its_own_weights():
 def test_training_rows_in_the_test_file_are_pointed_out():
     train, other = two_files()
     save(pd.concat([other, train[:20]]), "other.csv")
-    with pytest.warns(StacklabWarning, match="20.0% of the rows of data.test are copies"):
+    with pytest.warns(StacklabWarning, match=r"20\.0% of the rows of data\.test are copies"):
         job(*QUICK)
 
 
@@ -187,7 +187,7 @@ def test_the_figures_of_calibration_are_scikit_learns_with_weights(task):
 
 
 def test_they_rank_nothing_and_need_two_classes():
-    train, other = two_files()
+    train, _ = two_files()
     with pytest.raises(StacklabError, match="only reported"):
         job(*QUICK, "metric=calibration_slope")
     save(train.assign(y=list("pqr") * 40))

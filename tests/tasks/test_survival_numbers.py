@@ -96,7 +96,7 @@ def test_cox_is_scikit_survivals_with_efrons_ties_and_breslows_baseline(alpha):
 
 
 def test_kaplan_meier_and_its_interval_follow_greenwood():
-    frame, risks, counts = tied(2)
+    frame, risks, _ = tied(2)
     y = Surv.from_arrays(frame["status"], frame["time"])
     times, survival, limits = kaplan_meier_estimator(y["event"], y["time"], conf_type="log-log")
     at = np.searchsorted(times, HORIZONS, "right") - 1

@@ -6,6 +6,7 @@ examples:
   stacklab data=sonar 'learners=[svm,knn]' meta=logistic splits.n=5
   stacklab -m data=boston,ozone meta=nnls,greedy         a sweep: one run for each combination
   stacklab experiment=best data=concrete      the most accurate recipe
+  stacklab fit data.path=houses.csv data.target=price budget=60          a model in one step
 
 overrides (KEY=VALUE, default first):
   data=boston|file|...       data.path, data.target, data.drop, data.groups, data.time, data.weight
@@ -16,6 +17,7 @@ overrides (KEY=VALUE, default first):
   tuning=nested|shared|none  tuning.trials=20, tuning.inner_folds=3, tuning.keep=best|all
                              tuning.select=margin|best, tuning.pruner, tuning.sampler
   learner.xgboost.space.max_depth.high=6                 change a range
+  learner.svm.space.C=tag(log,interval(0.1,100))         also range(a,b), choice(a,b) and .when={kernel:poly}
   learner.xgboost.params.learning_rate=0.05              fix a parameter
   test_predictions=refit|fold_average, passthrough=false, layers=[], member_output=proba|label
   budget=SECONDS             the most time to spend on fitting, over all splits
@@ -23,6 +25,8 @@ overrides (KEY=VALUE, default first):
   threshold=0.5|tuned        data.positive=CLASS, costs={false_positive:1,false_negative:5}
   learner.linear.columns=[age,sex]                       also .drop=[...] and .screen=20
   data.quantiles=[0.1,0.5,0.9]                           predict quantiles
+  data.event=COLUMN, data.horizon=5                      survival
+  data.test=FILE, data.subgroups=[sex]                   a second file to test on; scores by subgroup
   importance=true            which columns the stack relies on
   seed=0, n_jobs, cache=true, executor=local|dask, name, output=DIR, tracking.experiment
 
@@ -55,7 +59,8 @@ COMMANDS = {
     "rerun": "run a logged config or an exported folder again, and say whether the scores match",
     "export": "write runs to a folder that a reviewer can read and run",
     "reproduce": "run the published experiments",
-    "fit": "fit a run's stack on all rows, and log it as an MLflow model",
+    "studies": "write a run's studies as an Optuna storage",
+    "fit": "make a model: of a run's stack, or in one step from a table",
     "predict": "predict new rows with a run's model",
     "crossfit": "predict every row with a stack that never saw it, for causal estimates",
     "folds": "write a run's folds, for a model that is trained elsewhere",

@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--keep", action="append", default=[], metavar="COLUMN", help="copy this column; repeatable")
     parser.add_argument("--as", dest="name", default="prediction", metavar="NAME", help="rename the prediction column")
     parser.add_argument("--interval", type=float, metavar="LEVEL", help="add conformal intervals, such as 0.9 for 90%%")
+    parser.add_argument("--explain", action="store_true", help="add each member's prediction and each column's effect")
     parser.add_argument("--no-proba", action="store_true", help="leave out the class probabilities")
 
 
@@ -63,6 +64,8 @@ def main(args: argparse.Namespace) -> int:
         raise StacklabError(f"--as renames the column '{PREDICTION}', but this model gives {', '.join(answers)}.")
     if args.no_proba:
         answers = answers.drop(columns=model.probability_columns)
+    if args.explain:
+        answers = answers.join(model.explain_features(features))
     write_output(_side_by_side(kept, answers.rename(columns={PREDICTION: args.name})), "predictions", output)
     return 0
 

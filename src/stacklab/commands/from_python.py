@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from stacklab.commands.arguments import add_job_arguments, add_store_argument
+from stacklab.commands.estimator_objects import with_definitions
 from stacklab.commands.jobs import Job, Request, prepare_jobs
 from stacklab.commands.launching import launched
 from stacklab.commands.notebook import Result, with_frame
@@ -27,9 +28,10 @@ def run(
 ) -> Result | list[Result]:
     """Do what `stacklab run` does with these arguments, and return the result; with `-m`, a list of results.
 
-    `overrides` may also be a dict, such as `{"data.target": "price"}`. `data` takes the place of a file. A result has
-    `verdict`, `run_id` and a DataFrame for each result table. If jobs of a sweep fail, the others are still run and
-    logged, and then an error names the failed ones.
+    `overrides` may also be a dict, such as `{"data.target": "price"}`. `data` takes the place of a file. In a dict,
+    `learners` may hold estimators. A result has `verdict`, `run_id`, a DataFrame for each result table, `fit()` and
+    `report(path)`. If jobs of a sweep fail, the others are still run and logged, and then an error names
+    the failed ones.
     """
     request = _request(overrides)
     if data is not None:
@@ -44,16 +46,16 @@ def run(
                 return run_job(job, resources, progress)
 
         if not request.expanded.is_multirun:
-            return Result(**vars(run_one(jobs[0])))
+            return Result(**vars(run_one(jobs[0])), tracking_uri=jobs[0].location.uri)
         results, failures = run_sweep(jobs, launched(jobs, request, resources) or run_one)
     if failures:
         raise StacklabError(failures)
-    return [Result(**vars(result)) for result in results]
+    return [Result(**vars(result), tracking_uri=job.location.uri) for job, result in zip(jobs, results, strict=True)]
 
 
 def _request(arguments: Sequence[str] | Mapping[str, Any]) -> Request:
     if isinstance(arguments, Mapping):
-        return Request(list(as_arguments(arguments)))
+        return Request(list(as_arguments(with_definitions(arguments))))
     if isinstance(arguments, str):
         raise StacklabError(f"run() takes a list of arguments, such as {arguments.split()}.")
     parser = argparse.ArgumentParser(add_help=False, exit_on_error=False)

@@ -93,7 +93,9 @@ class Job:
 
     @property
     def cache(self) -> Cache | None:
-        return Cache(self.location.cache) if self.experiment.settings.cache else None
+        """It holds no models, so a job that keeps its models cannot use it."""
+        is_used = self.experiment.settings.cache and not self.experiment.spec.keep_models
+        return Cache(self.location.cache) if is_used else None
 
 
 def prepare_jobs(request: Request) -> list[Job]:

@@ -10,7 +10,7 @@ from stacklab.core.errors import StacklabError
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import Location
 
-_WHERE_WORK_IS_DONE = ("n_jobs", "executor", "executor.address")
+WHERE_WORK_IS_DONE = ("n_jobs", "executor", "executor.address")
 
 
 def rebuild_job(run: RunResult, location: Location, overrides: Sequence[str]) -> Job:
@@ -37,7 +37,7 @@ def logged_config(run: RunResult, overrides: Sequence[str]) -> dict[str, Any]:
 
 def same_stack_job(run: RunResult, location: Location, overrides: Sequence[str], keys: Sequence[str]) -> Job:
     """The job that refits the stack of a run. Only `keys` and the settings for where to work may be overridden."""
-    allowed = [*keys, *_WHERE_WORK_IS_DONE]
+    allowed = [*keys, *WHERE_WORK_IS_DONE]
     if refused := [key for key in map(override_key, overrides) if key not in allowed]:
         raise StacklabError(
             f"'{refused[0]}' cannot be set here, because the model has to be the stack that the run scored. "

@@ -1,21 +1,58 @@
 """For notebooks: a DataFrame as the data, and a result that displays as HTML."""
 
 import hashlib
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
 from stacklab.commands.jobs import Request
+from stacklab.commands.progress import ProgressBar
+from stacklab.commands.running import Resources
 from stacklab.config.overrides import as_arguments
+from stacklab.core.autolog import without_autolog
 from stacklab.core.errors import StacklabError, describe
+from stacklab.report.console import LastingConsole
 from stacklab.report.verdict import Verdict, verdict
+from stacklab.storage.ownership import holds_something, is_own_page, would_overwrite, written_whole
+from stacklab.storage.results import REPORT
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import locate
+from stacklab.tracking.stack_model import StackModel
 
 
+@dataclass(frozen=True, repr=False)
 class Result(RunResult):
     """A run's tables with its verdict."""
+
+    tracking_uri: str | None = None
+
+    def fit(self, explain_rows: int = 0) -> StackModel:
+        """Do what `stacklab fit` does, and return the model. It has `predict(frame)` and `explain(frame)`."""
+        from stacklab.commands.final_fit import add_model, final_rows, fit_job, fit_model
+
+        with without_autolog(), Resources() as resources, ProgressBar(LastingConsole(stderr=True)) as progress:
+            store = resources.store(locate(self.tracking_uri))
+            experiment = fit_job(self, store, []).experiment
+            rows = final_rows(experiment)
+            model = fit_model(
+                experiment, rows, resources.unit_runner(experiment.settings, None, progress), explain_rows
+            )
+            add_model(store, self.run_id, experiment, rows, model)
+        return model
+
+    def report(self, path: str | Path = REPORT) -> Path:
+        """Write the report to a file, or into a folder, and return its path. Only an earlier report is replaced."""
+        from stacklab.report.page import render_report
+
+        file = Path(path).expanduser()
+        file = file / REPORT if file.is_dir() else file
+        if holds_something(file) and not is_own_page(file):
+            raise would_overwrite("report", file)
+        with written_whole(file) as draft:
+            draft.write_text(render_report(self), "utf-8")
+        return file
 
     @property
     def verdict(self) -> Verdict:

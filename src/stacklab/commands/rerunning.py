@@ -76,7 +76,7 @@ def _extent(moved: pd.DataFrame, paired: int, unpaired: int) -> str:
 
 
 def _headline(run: RunResult) -> str:
-    metric, method = f"test_{run.manifest.metric}", run.manifest.headline
+    metric, method = f"{run.side}_{run.manifest.metric}", run.manifest.headline
     scores = run.scores[(run.scores["method"] == method) & (run.scores["metric"] == metric)]
     return f"{metric} {scores['value'].mean():.6g}"
 

@@ -17,7 +17,8 @@ from stacklab.experiment.runner import run_experiment
 from stacklab.experiment.settings import Settings
 from stacklab.experiment.tables import SplitResult
 from stacklab.report.markup import markdown_text
-from stacklab.report.verdict import verdict
+from stacklab.report.verdict import outcome
+from stacklab.stacking.layers import FirstStage
 from stacklab.stacking.units import Unit
 from stacklab.storage.results import REPORT, copy_result, write_result
 from stacklab.storage.tables import RunResult
@@ -89,21 +90,23 @@ class _RunStarter:
         return self._recording
 
 
-def run_job(job: Job, resources: Resources, progress: Progress) -> RunResult:
-    """Run the job, log it, and copy its files to `output` if that is set."""
+def run_job(
+    job: Job, resources: Resources, progress: Progress, on_stage: Callable[[FirstStage], None] | None = None
+) -> RunResult:
+    """Run the job, log it, and copy its files to `output` if that is set. `on_stage` gets each split's members."""
     with ExitStack() as scratch:
         with ExitStack() as open_run:
             starter = _RunStarter(job, resources, open_run, progress)
             if not job.location.is_local:
                 starter.start()  # Check that the server answers before any fitting.
             fitter = resources.unit_runner(job.experiment.settings, job.cache, starter)
-            result = run_experiment(job.experiment, fitter, job.notices, starter.show_split)
+            result = run_experiment(job.experiment, fitter, job.notices, starter.show_split, on_stage)
             recording = starter.start()
             result = replace(result, run_id=recording.run_id, manifest=replace(result.manifest, command=job.command))
             folder = Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="stacklab-")))
             _write_files(result, folder)
             recording.log_result(
-                result, folder, job.experiment.dataset, markdown_text(verdict(result)), job.data_digest
+                result, folder, job.experiment.dataset, markdown_text(outcome(result)), job.data_digest
             )
         if job.output is not None:  # The run is logged by now, so a failed copy cannot lose it.
             copy_result(folder, job.output)

@@ -9,7 +9,6 @@ from typing import Any
 from omegaconf import OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from stacklab.config.definitions import CATALOGS, change_definition, read_definitions
 from stacklab.config.hydra_files import Config, UserFiles
 from stacklab.config.hydra_keys import hydra_facts, with_facts
 from stacklab.config.overrides import GROUPS, Override, escape
@@ -20,7 +19,17 @@ from stacklab.core.task_folders import task_class
 from stacklab.data.dataset import Dataset
 from stacklab.data.target import given_task
 from stacklab.experiment.settings import Settings
-from stacklab.learners.catalog import Catalog, block_at, config_files, merged, nested, read_yaml
+from stacklab.learners.catalog import (
+    CATALOGS,
+    Catalog,
+    block_at,
+    change_definition,
+    config_files,
+    merged,
+    nested,
+    read_definitions,
+    read_yaml,
+)
 
 Load = Callable[[Settings], Dataset]
 

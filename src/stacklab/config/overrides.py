@@ -16,6 +16,7 @@ from hydra.errors import HydraException
 from stacklab.core.errors import StacklabError
 from stacklab.data.settings import TEXT_KEYS, TEXT_LIST_KEYS
 from stacklab.learners.catalog import config_files
+from stacklab.learners.written_ranges import as_keys
 
 GROUPS = ("experiment", "data", "splits", "folds", "tuning", "executor")
 
@@ -25,6 +26,8 @@ _TEXT |= {f"data.{key}" for key in TEXT_KEYS}
 _TEXT_LISTS = {f"data.{key}" for key in TEXT_LIST_KEYS}
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ITEM = re.compile(rf"\s*({_QUOTED}|\[(?:{_QUOTED}|[^\]])*\]|[^,]*?)\s*(?:,|\Z)", re.DOTALL)
+_DIMENSION = re.compile(r"(meta_)?learner\..+\.space\.[^.]+")
+_FUNCTION = re.compile(r"\s*(interval|tag|int|float|range|choice)\(.*\)\s*", re.DOTALL)
 _FOLDER_OF_NAMES = {"meta": "meta_learner", "learners": "learner"} | {group: group for group in GROUPS}
 
 
@@ -86,6 +89,11 @@ def _options(text: str, sweep: bool, user_folder: Path | None) -> list[Override]
     if equals and (read := _reader_of_text(key)):
         items = _items(re.sub(r"(?s)^choice\((.*)\)$", r"\1", raw)) if sweep else [raw]
         return [Override(key, _literal(read(item)), f"{key}={item}") for item in items]
+    if _DIMENSION.fullmatch(key) and _FUNCTION.fullmatch(raw):  # These are one search, and no sweep.
+        try:
+            return [Override(key, as_keys(raw), text.lstrip("+"))]
+        except ValueError as error:
+            raise StacklabError(f"{key}: {error}") from None
     parsed = _parse(text)
     if parsed.is_delete():
         return [Override(parsed.key_or_group, None, text, deletes=True)]
@@ -93,7 +101,8 @@ def _options(text: str, sweep: bool, user_folder: Path | None) -> list[Override]
         group, _, subfolder = parsed.key_or_group.partition("/")
         if subfolder and group in GROUPS:
             return [Override(group, f"{subfolder}/{parsed.value()}", text.lstrip("+"))]
-        return [Override(parsed.key_or_group, parsed.value(), text.lstrip("+"))]
+        value = as_keys(parsed.value()) if _DIMENSION.fullmatch(key) and raw.startswith("[") else parsed.value()
+        return [Override(parsed.key_or_group, value, text.lstrip("+"))]
     if not sweep:
         raise StacklabError(f"'{text}' has several values. Add -m to sweep over them, or write a list: {key}=[{raw}].")
     return [option for value in _swept(parsed, user_folder) for option in _options(f"{key}={value}", False, None)]

@@ -6,13 +6,12 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from stacklab.config.compose import resolved, unchecked
-from stacklab.config.definitions import CATALOGS
 from stacklab.config.hydra_files import Config, UserFiles
 from stacklab.config.hydra_keys import resolved_hydra_keys, split_arguments
 from stacklab.config.overrides import Override, expand
 from stacklab.core.errors import StacklabError, unknown_name
 from stacklab.experiment.settings import Settings
-from stacklab.learners.catalog import block_at
+from stacklab.learners.catalog import CATALOGS, block_at
 
 _NAMING_KEYS = ("learners", "portfolio", "layers", "meta", "metric", "extra_metrics", "by_shape")
 

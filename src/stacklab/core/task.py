@@ -41,6 +41,10 @@ class Predictions:
         """The table that a saved model returns, made from predictions of shape (rows, width)."""
         return pd.DataFrame(predictions, columns=self.columns(self.output_name), dtype=float)
 
+    def explained(self, predictions: np.ndarray) -> np.ndarray:
+        """For each row, the position of the one number in its prediction that `--explain` is about."""
+        return np.full(len(predictions), self.width // 2)
+
     def as_features(self, predictions: np.ndarray) -> np.ndarray:
         """Flatten (rows, members, width) to a matrix, leaving out columns that follow from the others."""
         return predictions.reshape(len(predictions), -1)

@@ -6,7 +6,7 @@ import re
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +19,21 @@ from stacklab.core.task import Task
 from stacklab.execution.code import fitting_digest, target_digest
 from stacklab.stacking.units import Unit, UnitResult
 from stacklab.stacking.variants import Variants
+from stacklab.tuning.history import History
 
 _ENTRY = re.compile(r"[0-9a-f]{64}\.(npz|[0-9a-f]{32}\.partial)")
 
 
 def unit_keys(units: list[Unit]) -> list[str]:
-    """Of the shared features, a key covers the rows that its unit is given."""
+    return [sized_key(family, unit.trials) for family, unit in zip(family_keys(units), units, strict=True)]
+
+
+def sized_key(family: str, trials: int) -> str:
+    return hashlib.sha256(f"{family} {trials}".encode()).hexdigest()
+
+
+def family_keys(units: list[Unit]) -> list[str]:
+    """Units that differ only in the size of their study share one. Of the features, it covers the unit's own rows."""
     known: dict[tuple[int, ...], str] = {}  # Most arrays are in several units, and a large one is slow to hash.
 
     def once(digest: Callable[..., bytes], *parts: Any) -> str:
@@ -38,7 +47,9 @@ def unit_keys(units: list[Unit]) -> list[str]:
     def key(unit: Unit) -> str:
         sides = {side: getattr(unit, side) for side in ("train", "test")}
         cells = {side: once(SharedFeatures.digest, unit.features, at) for side, at in sides.items() if at is not None}
-        parts = [fitting_digest(), unit.targets, _hashable(unit) | {"features": None} | cells]
+        learner = replace(unit.learner, search=replace(unit.learner.search, trials=None))
+        sizeless = {"learner": learner, "tuning": replace(unit.tuning, trials=0), "features": None, "earlier": None}
+        parts = [fitting_digest(), unit.targets, _hashable(unit) | sizeless | cells]
         return hashlib.sha256(json.dumps(parts, default=hashable).encode()).hexdigest()
 
     return [key(unit) for unit in units]
@@ -56,15 +67,26 @@ class Cache:
             with self._file(key).open("rb") as file, np.load(file, allow_pickle=False) as entry:
                 record = json.loads(entry["record"].tobytes())
                 arrays = {name: entry[name] for name in record.pop("arrays")}
+            if (trials := record.pop("history", None)) is not None:
+                record["history"] = History(trials, arrays.pop("trials_held"), arrays.pop("trials_tests"))
             return UnitResult(**record, **arrays) if record.pop("key") == key else None
         except Exception:  # Damaged bytes can raise nearly anything in zipfile and numpy.
             return None
+
+    def history(self, family: str, trials: int) -> History | None:
+        """That of the largest study in the family with fewer trials."""
+        keys = (sized_key(family, fewer) for fewer in range(trials - 1, 0, -1))
+        found = (self.get(key) for key in keys if self._file(key).exists())
+        return next((result.history for result in found if result), None)
 
     def put(self, key: str, result: UnitResult) -> None:
         if result.failure is not None:
             return
         arrays: dict[str, Any] = {name: part for name, part in vars(result).items() if isinstance(part, np.ndarray)}
         rest = {name: part for name, part in vars(result).items() if name not in arrays}
+        if (history := result.history) is not None:
+            arrays |= {"trials_held": history.held, "trials_tests": history.tests}
+            rest["history"] = history.records
         record = {"key": key, "arrays": list(arrays), **rest}
         partial = self._file(key).with_suffix(f".{uuid.uuid4().hex}.partial")
         try:

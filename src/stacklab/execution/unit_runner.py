@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache as once
 from typing import Protocol
 
-from stacklab.execution.cache import Cache, unit_keys
+from stacklab.execution.cache import Cache, family_keys, sized_key
 from stacklab.execution.executors import Executor
 from stacklab.execution.signals import time_limit
 from stacklab.scheduling.costs import unit_seconds
@@ -39,11 +39,12 @@ class UnitRunner:
 
     def __call__(self, units: list[Unit], patience: Callable[[], float] = lambda: math.inf) -> Finished:
         """`patience` gives the seconds to wait for the next result. After them, OutOfTime ends the remaining units."""
-        keys, missing = unit_keys(units) if self.cache else [], []
+        families, missing = family_keys(units) if self.cache else [], []
+        keys = [sized_key(family, unit.trials) for family, unit in zip(families, units, strict=False)]
         for number in range(len(units)):
             if self.cache and (hit := self.cache.get(keys[number])):
                 self.cache_hits += 1
-                yield number, hit
+                yield number, replace(hit, history=None)
             else:
                 missing.append(number)
         if not missing:
@@ -53,6 +54,9 @@ class UnitRunner:
             last = units[missing[-1]].rows
             missing.sort(key=lambda number: (1, -seconds[number]) if units[number].rows is last else (0, 0.0))
         ordered = [units[number] for number in missing]
+        if self.cache:
+            histories = [self.cache.history(families[number], units[number].trials) for number in missing]
+            ordered = [replace(unit, earlier=own) for unit, own in zip(ordered, histories, strict=True)]
         # An executor starts again after a worker dies; the progress must not.
         announce = once(lambda: self.progress.expect(ordered, [seconds[number] for number in missing], self.workers))
         finished = self.executor.run(ordered, announce)
@@ -64,5 +68,5 @@ class UnitRunner:
                     self.cache.put(keys[missing[position]], result)
                 self.computed += 1
                 self.progress.advance(position)
-                yield missing[position], result
+                yield missing[position], replace(result, history=None)
             next(finished, None)  # An executor that is closed before its end would stop its workers.

@@ -42,6 +42,8 @@ class Experiment:
     threshold: Threshold | None
     given: dict[str, dict[str, np.ndarray]]
     """By split and learner, the predictions that were made elsewhere."""
+    share_for_fitting: float = 1.0
+    """Of the budget."""
 
     @property
     def metric(self) -> Metric:
@@ -51,7 +53,8 @@ class Experiment:
     @property
     def budget(self) -> float | None:
         """The budget in seconds. It is None if there is none, or if the settings already give the amounts."""
-        return self.settings.budget if self.settings.amounts is None else None
+        budget = self.settings.budget if self.settings.amounts is None else None
+        return budget and budget * self.share_for_fitting
 
     def within(self, amounts: dict[str, Amounts | None]) -> "Experiment":
         return replace(
@@ -105,6 +108,8 @@ def prepare(settings: Settings, dataset: Dataset) -> Experiment:
     """Build and check all that the settings describe."""
     task = dataset.rows.task
     _check_time(settings, dataset)
+    if settings.splits.kind == "none" and (settings.importance or dataset.subgroups):
+        raise StacklabError("importance and data.subgroups need test rows, and this run fits on all the rows.")
     metric, metrics = build_metrics(settings, dataset.rows)
     splits = make_splits(dataset, settings.splits, settings.seed)
     most_rows = max(len(split.train) for split in splits)
@@ -154,7 +159,7 @@ def _build_metas(settings: Settings, dataset: Dataset) -> dict[str, MetaLearner]
 
 def _check_time(settings: Settings, dataset: Dataset) -> None:
     kinds = {"splits": settings.splits.kind, "folds": settings.folds.kind}
-    in_order = {"splits": ("time", "file", "external"), "folds": ("time", "holdout")}
+    in_order = {"splits": ("time", "file", "external", "none"), "folds": ("time", "holdout")}
     for group, kind in kinds.items():
         if dataset.rows.time is None and kind == "time":
             raise StacklabError(f"{group}=time needs data.time: the column that puts the rows in order.")

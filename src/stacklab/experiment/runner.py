@@ -4,6 +4,7 @@ import subprocess
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime, timedelta
 from importlib import metadata
 from pathlib import Path
@@ -20,10 +21,11 @@ from stacklab.execution.unit_runner import UnitRunner
 from stacklab.execution.worker import undisturbed
 from stacklab.experiment.experiment import Experiment
 from stacklab.experiment.tables import SplitResult, gather, gather_notices, split_result
-from stacklab.stacking.layers import fit_members
+from stacklab.stacking.layers import FirstStage, fit_members
 from stacklab.stacking.second_stage import Evaluation, evaluate
 from stacklab.stats.by_rows import RowTests
 from stacklab.stats.paired import compare_methods
+from stacklab.stats.parameters import importances
 from stacklab.stats.summary import summarise
 from stacklab.storage.tables import Manifest, RunResult
 
@@ -35,9 +37,14 @@ def run_experiment(
     run_units: UnitRunner,
     notices: list[str],
     on_split: Callable[[int, SplitResult], None] = lambda number, result: None,
+    on_stage: Callable[[FirstStage], None] | None = None,
 ) -> RunResult:
-    """`notices` are the warnings that preparing the experiment gave; the result keeps them."""
+    """`notices` are the warnings that preparing the experiment gave; the result keeps them.
+
+    `on_stage` gets each split's fitted members.
+    """
     started, results, by_rows = time.perf_counter(), {}, None
+    spaces: dict[str, dict[str, Any]] = {}
     # 1. Split the rows, and fold each split's training rows.
     splits = list(experiment.split_data())
     # 2. Tune and fit every learner on every fold.
@@ -50,7 +57,8 @@ def run_experiment(
         for number, stage in stages:
             split = experiment.splits[number]
             # 3. Collect the members' predictions: out of fold, and of the test rows.
-            members = stage.predictions(split.test_rows)
+            members = stage.predictions(split.test_rows if len(split.test) else None)
+            spaces |= stage.spaces
             # 4. Combine them, and score every method.
             with undisturbed():
                 evaluation = evaluate(
@@ -58,8 +66,10 @@ def run_experiment(
                 )
             results[number] = split_result(split, stage, members, evaluation, experiment.metrics)
             on_split(number, results[number])
+            if on_stage:
+                on_stage(stage)
     # 5. Summarise and compare the methods: over the splits, or over the test rows of the only one.
-    if len(splits) == 1:
+    if len(splits) == 1 and len(split.test):
         by_rows = _row_tests(
             evaluation, split.test_rows, experiment.metrics, experiment.metric, experiment.settings.seed
         )
@@ -68,7 +78,7 @@ def run_experiment(
         warn(notice)
     manifest = _manifest(experiment, run_units, notices + found, time.perf_counter() - started)
     with undisturbed():
-        return _aggregate(experiment.config(), manifest, by_split, by_rows)
+        return _aggregate(experiment.config(), replace(manifest, spaces=spaces), by_split, by_rows)
 
 
 def _row_tests(
@@ -92,6 +102,7 @@ def _aggregate(
         manifest=manifest,
         summary=summarise(tables["scores"], tables["splits"], manifest, by_rows),
         comparisons=compare_methods(tables["scores"], tables["splits"], manifest, by_rows),
+        parameters=importances(tables["trials"], manifest),
         predictions={split: result.predictions for split, result in results.items()},
         **tables,
     )

@@ -34,9 +34,10 @@ class SplitSettings(Choice):
         "fresh": ("n",),
         "solari": (),
         "external": (),
+        "none": (),
         "file": ("path",),
     }
-    kind: Literal["random", "kfold", "time", "fresh", "solari", "external", "file"]
+    kind: Literal["random", "kfold", "time", "fresh", "solari", "external", "none", "file"]
     n: PositiveInt = 10
     test_size: float = Field(default=0.3, gt=0, lt=1)
     path: str | None = None

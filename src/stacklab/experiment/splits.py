@@ -53,7 +53,9 @@ class Split:
     def for_learners(self, settings: FoldSettings, seed: int) -> SplitData:
         rows, seed = self.dataset.rows.with_features(None).take(self.train), derive_seed(seed, self.name)
         inside = stacking_folds(rows, settings, seed)
-        return SplitData(self.dataset.rows.features, self.train, self.test, rows, inside, seed)
+        return SplitData(
+            self.dataset.rows.features, self.train, self.test if len(self.test) else None, rows, inside, seed
+        )
 
 
 def stacking_folds(rows: Rows, settings: FoldSettings, seed: int) -> list[folds.Fold]:
@@ -70,6 +72,9 @@ def make_splits(dataset: Dataset, settings: SplitSettings, seed: int) -> list[Sp
         return [_external_split(dataset, settings)]
     if settings.kind in ("solari", "file"):
         return _given_splits(dataset, settings)
+    if settings.kind == "none":
+        count = dataset.settings.n_train if dataset.settings.simulation else len(dataset.rows)
+        return [Split("all", dataset, np.arange(count), np.arange(0))]
     if settings.kind == "fresh":
         return [_fresh_split(dataset, str(number), seed) for number in range(settings.n)]
     try:

@@ -37,10 +37,16 @@ def split_result(
     fold = np.full(len(split.train), -1)
     for number, (_, held) in enumerate(first_repeat(stage.data.folds)):
         fold[held] = number
+    is_tested = len(split.test) > 0
     predictions = SplitPredictions(
         oof=_table(split, predicted, names, members.oof, fold=fold[stage.predicted]),
-        test_members=_table(split, split.test, names, np.asarray(members.test)),
-        test=_table(split, split.test, methods, np.hstack([np.asarray(method.test) for method in evaluation.methods])),
+        test_members=_table(split, split.test, names, np.asarray(members.test if is_tested else [])),
+        test=_table(
+            split,
+            split.test,
+            methods,
+            np.hstack([np.asarray(each.test if is_tested else []) for each in evaluation.methods]),
+        ),
         cv=_table(split, predicted[validated], methods, np.hstack([each.cv[validated] for each in evaluation.methods])),
         row_weights=_row_weights(split),
     )
@@ -76,7 +82,7 @@ def _row_weights(split: Split) -> pd.DataFrame | None:
 
 
 def _subgroup_scores(split: Split, evaluation: Evaluation, metrics: Sequence[Metric]) -> Iterator[Record]:
-    if not (subgroups := split.subgroups):
+    if not (subgroups := split.subgroups) or not len(split.test):
         return
     rows = split.test_rows
     scored = [np.stack([method.on_test(metric, rows) for method in evaluation.methods]) for metric in metrics]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from stacklab.core.validation import Section
+from stacklab.learners.conditions import active_part
 from stacklab.learners.factory import Call, parse_calls
 from stacklab.learners.learner import Learner
 from stacklab.learners.space import Params
@@ -50,7 +51,8 @@ def limited(learner: Learner, amounts: Amounts) -> Learner:
 
 
 def _parameters_fixed_by(amounts: Amounts, learner: Learner) -> Params:
-    fixed = next(iter(learner.starts_within(learner.space)), {}) if amounts.trials == 0 else {}
+    first = next(iter(learner.starts_within(learner.space)), {})
+    fixed = active_part(first, learner.space) if amounts.trials == 0 else {}
     limits = {learner.adapter.rounds: amounts.rounds, RATE: amounts.rate}
     return fixed | {name: value for name, value in limits.items() if name and value is not None}
 

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ from stacklab.learners.space import is_dimension, laid_over_range
 from stacklab.learners.spelling import STOPPING, library_named_in, respelled
 
 Catalog = dict[str, dict[str, Any]]
+CATALOGS = {"learner": "learner", "meta_learner": "meta-learner", "scorer": "scorer"}
+"""The config's key, and what to call one of its entries."""
 
 _BY_PARAMETER = ("params", "space")
 
@@ -32,6 +35,27 @@ def read_catalog(group: str, user_folder: Path | None = None) -> Catalog:
                 raise
             warn(f"The {group} '{name}' is left out: {error}")  # A subfolder may hold files for another purpose.
     return catalog
+
+
+def read_definitions(group: str, user_folder: Path | None) -> Catalog:
+    """The shipped and the user's files of a group, each laid over its base as a change would be."""
+    catalog = read_catalog(group, user_folder)
+    for name in [name for name, definition in catalog.items() if "base" in definition]:
+        change_definition(catalog, name, catalog.pop(name))
+    return catalog
+
+
+def change_definition(catalog: Catalog, name: str, changes: Any) -> None:
+    """Lay `changes` over the definition in place, or add it if it is new. With `replaces`, nothing of the old stays."""
+    if isinstance(changes, dict) and changes.get("replaces"):
+        own = {key: value for key, value in changes.items() if key != "replaces"}
+        catalog[name] = look_up("", catalog | {"": own}, "definition") if own.get("base") == name else own
+        return
+    if isinstance(changes, dict) and isinstance(catalog.setdefault(name, {}), dict):
+        catalog[name] |= {key: value for key, value in changes.items() if key == "base"}
+        with suppress(StacklabError):  # A wrong base is reported if the definition is used.
+            changes = aimed(copy.deepcopy(changes), look_up(name, catalog, "definition"))
+    catalog[name] = merged(catalog.get(name), changes)
 
 
 def config_files(group: str, user_folder: Path | None = None) -> dict[str, Path]:

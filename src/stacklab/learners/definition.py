@@ -14,6 +14,7 @@ from stacklab.core.task_folders import TASKS
 from stacklab.core.validation import Section
 from stacklab.learners.adapters.base import Adapter
 from stacklab.learners.catalog import merged, spelled
+from stacklab.learners.conditions import with_conditions_checked
 from stacklab.learners.estimator import Estimator
 from stacklab.learners.factory import TARGET, Call, check_arguments, imported, parameters_of, parse_calls
 from stacklab.learners.learner import Approximation, Learner
@@ -156,6 +157,7 @@ def _learner(name: str, block: dict[str, Any], options: Options, task: Task) -> 
     check_arguments(call, [*call.arguments, *space], where)
     tried = [{key: value} for key, values in space.items() for value in values.extremes]
     check_values(call, [{}, *tried], where)
+    space = with_conditions_checked(space, Estimator(call).params | call.arguments, f"{where}.space")
     adapter = None if options.adapter is None else _adapter(options.adapter, name)
     learner = Learner(
         name,

@@ -3,9 +3,10 @@
 import math
 from typing import Any, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from stacklab.core.validation import Section
+from stacklab.learners.written_ranges import as_keys
 
 Params = dict[str, Any]
 
@@ -23,6 +24,20 @@ class Dimension(Section):
     log: bool = False
     step: int | float | None = None
     choices: list[Any] | None = None
+    when: dict[str, list[Any]] | None = None
+    """The values that other parameters must have for this one to be searched."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_form(cls, written: object) -> object:
+        return as_keys(written)
+
+    @field_validator("when", mode="before")
+    @classmethod
+    def _one_or_many(cls, when: object) -> object:
+        if not isinstance(when, dict):
+            return when
+        return {name: values if isinstance(values, list) else [values] for name, values in when.items()}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -91,11 +106,17 @@ def is_dimension(value: Any) -> bool:
 
 
 def laid_over_range(name: str, below: Any, above: Any) -> Any:
-    """A change to a dimension's keys. Choices and a range replace each other, and a range of fractions stays one."""
-    if not (is_dimension(below) and is_dimension(above)) or ("choices" in above) != ("choices" in below):
+    """A change to a dimension's keys. Choices and a range replace each other, and keep any condition.
+
+    Whole bounds leave a range of fractions one of fractions, and a range of whole numbers one of whole numbers.
+    """
+    if not (is_dimension(below) and is_dimension(above)):
         return above
-    bounds = ("low", "high")
-    if any(isinstance(below.get(key), float) for key in bounds) and not str(name).endswith(_COUNT_OR_SHARE):
-        both = below | above
-        return both | {key: float(both[key]) for key in bounds if isinstance(both.get(key), int)}
-    return below | above
+    if above.keys() != {"when"} and ("choices" in above) != ("choices" in below):
+        return {key: below[key] for key in below.keys() & {"when"}} | above
+    both, bounds = below | above, [key for key in ("low", "high") if key in below]
+    if str(name).endswith(_COUNT_OR_SHARE) or not all(isinstance(both[key], int | float) for key in bounds):
+        return both
+    if any(isinstance(below[key], float) for key in bounds):
+        return both | {key: float(both[key]) for key in bounds}
+    return both | {key: int(both[key]) for key in bounds} if all(both[key] % 1 == 0 for key in bounds) else both

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from stacklab.core.errors import StacklabError, unknown_name
+from stacklab.core.errors import StacklabError, unknown_name, warn
 from stacklab.core.metrics import Metric
 from stacklab.core.names import AVERAGE, SELECT_BEST
 from stacklab.core.task_folders import refuse_metric_of_another_task
@@ -25,7 +25,10 @@ def build_comparison(
 
     `baseline` is what the others are tested against: a configuration, a run's name or id, or a method of the runs.
     """
-    if not results:
+    if untested := [result for result in results if result.side != "test"]:
+        names = ", ".join(f"'{result.manifest.name}'" for result in untested)
+        warn(f"Left out, because they were fitted on all the rows and have no test scores: {names}.")
+    if not (results := [result for result in results if result.side == "test"]):
         raise StacklabError("There are no runs to compare.")
     methods = _chosen_methods([method] if isinstance(method, str) else list(method or []), results)
     only = methods[0] if len(methods) == 1 else None

@@ -10,7 +10,7 @@ from stacklab.report import run_tables, validation
 from stacklab.report.markup import markdown_text, to_markdown
 from stacklab.report.run_notes import budget_note, edge_warnings, tuning_note
 from stacklab.report.table import Bold, one_line
-from stacklab.report.verdict import verdict
+from stacklab.report.verdict import outcome
 from stacklab.stats.weights import has_weights_per_class
 from stacklab.storage.exports import ExportedRun
 from stacklab.storage.ownership import sealed
@@ -34,13 +34,15 @@ def render(template: str, **values: object) -> str:
 
 def render_report(result: RunResult) -> str:
     """report.html. Its template asks for each table and figure where it shows it."""
-    from stacklab.report import canvas, diagnostic_figures, score_figures, task_figures  # These load matplotlib.
+    # These load matplotlib.
+    from stacklab.report import canvas, diagnostic_figures, parameters, score_figures, task_figures
 
     with canvas.house_style():
         return render(
-            "run.html",
+            "run.html" if result.side == "test" else "fit.html",
             result=result,
-            verdict=verdict(result),
+            verdict=outcome(result),
+            parameters=parameters,
             has_weights_per_class=has_weights_per_class(result),
             budget=budget_note(result),
             tuning_note=tuning_note(result),
@@ -57,11 +59,11 @@ def render_report(result: RunResult) -> str:
 
 def render_summary(result: RunResult) -> str:
     """A piece of HTML for a notebook."""
-    return render("summary.html", result=result, verdict=verdict(result), run_tables=run_tables)
+    return render("summary.html", result=result, verdict=outcome(result), run_tables=run_tables)
 
 
 def render_export_page(runs: list[RunResult], entries: list[ExportedRun], folder: Path, lacking: list[str]) -> str:
     """The README of an exported folder. `lacking` has the keys of the input files that were left out."""
     pairs = list(zip(runs, entries, strict=True))
     needed = [shlex.quote(f"{one_line(key)}=FILE") for key in lacking]
-    return render("export.md", runs=pairs, folder=folder, needed=needed, verdict=verdict, run_tables=run_tables)
+    return render("export.md", runs=pairs, folder=folder, needed=needed, verdict=outcome, run_tables=run_tables)

@@ -24,6 +24,8 @@ def gain_side(metric: Metric) -> str:
 def run_description(result: RunResult) -> str:
     """A line that names the run's dataset, task and splits."""
     splits = result.splits
+    if result.side == "cv":
+        return f"{result.manifest.dataset} ({result.task}), fitted on all {splits['n_train'].max():,} rows"
     sizes = f"{_size_range(splits['n_train'])} training and {_size_range(splits['n_test'])} test rows"
     return f"{result.manifest.dataset} ({result.task}), {counted(len(splits), 'split')} of {sizes}"
 
@@ -55,7 +57,7 @@ def _size_range(sizes: pd.Series) -> str:
 
 def ranked_summary(result: RunResult) -> pd.DataFrame:
     """The summary of the run's test metric, indexed by method, the best first."""
-    summary = _summary_of(result, f"test_{result.manifest.metric}")
+    summary = _summary_of(result, f"{result.side}_{result.manifest.metric}")
     return summary.sort_values("mean", ascending=not metric_of_run(result).higher_is_better, kind="stable")
 
 
@@ -68,14 +70,14 @@ def score_table(result: RunResult) -> TextTable:
     label, test = metric_of_run(result).label, ranked_summary(result)
     cv = _summary_of(result, f"cv_{result.manifest.metric}")["mean"].reindex(test.index)
     decimals = decimals_for(test["mean"])
-    columns = {"method": _method_names(result, test.index), f"test {label}": _numbers(test["mean"], decimals)}
+    columns = {"method": _method_names(result, test.index), f"{result.side} {label}": _numbers(test["mean"], decimals)}
     if test["ci_low"].notna().any():
         columns["95% interval"] = [interval(row.ci_low, row.ci_high, decimals) for row in test.itertuples()]
     if cv.notna().any():
         columns[f"cv {label}"] = _numbers(cv, decimals)
     for metric in _asked_for(result):
-        means = _summary_of(result, f"test_{metric.name}")["mean"].reindex(test.index)
-        columns[f"test {metric.label}"] = _numbers(means, decimals_for(means))
+        means = _summary_of(result, f"{result.side}_{metric.name}")["mean"].reindex(test.index)
+        columns[f"{result.side} {metric.label}"] = _numbers(means, decimals_for(means))
     if (test["n_splits"] < len(result.splits)).any():
         columns["splits"] = [f"{covered} of {len(result.splits)}" for covered in test["n_splits"]]
     return _from_columns(columns)

@@ -9,7 +9,7 @@ from stacklab.report.numbers import counted, number
 from stacklab.report.run_notes import budget_note, edge_warnings, threshold_note, tuning_note
 from stacklab.report.run_tables import run_description, score_table
 from stacklab.report.validation import interval_table, subgroup_table
-from stacklab.report.verdict import verdict
+from stacklab.report.verdict import outcome
 from stacklab.stats.diagnostics import importance
 from stacklab.stats.weights import mean_learner_weights
 from stacklab.storage.tables import RunResult
@@ -36,8 +36,8 @@ def print_result(result: RunResult, console: Console) -> None:
     for warning in edge_warnings(result):
         print_line(console, warning, "yellow")
     _print_failures(result, console)
-    conclusion = verdict(result)
-    print_line(console, conclusion.sentence, _VERDICT_STYLES[conclusion.outcome])
+    conclusion = outcome(result)
+    print_line(console, str(conclusion), _VERDICT_STYLES[getattr(conclusion, "outcome", "not shown")])
 
 
 def _print_weights(result: RunResult, console: Console) -> None:

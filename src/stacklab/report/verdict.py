@@ -5,9 +5,10 @@ import shlex
 
 from stacklab.core.names import SELECT_BEST
 from stacklab.report.change import Change
-from stacklab.report.numbers import counted
+from stacklab.report.numbers import counted, decimals_for, number
 from stacklab.stats.best_single import best_learners, fitting_time_ratio, splits_needed
 from stacklab.stats.paired import Outcome, PairedDifference, headline_against
+from stacklab.stats.scores import metric_of_run
 from stacklab.storage.tables import RunResult
 
 _ANSWERS: dict[Outcome, str] = {
@@ -43,6 +44,21 @@ def verdict(result: RunResult) -> Verdict:
     found = Verdict(" ".join(filter(None, sentences)))
     found.outcome, found.difference = difference.outcome, difference
     return found
+
+
+def outcome(result: RunResult) -> str:
+    """The verdict. A run that kept no rows for testing has none, and this gives its cross-validated score."""
+    if result.side == "test":
+        return verdict(result)
+    metric = metric_of_run(result)
+    scores = result.summary[result.summary["metric"] == f"cv_{metric.name}"].set_index("method")["mean"]
+    if result.manifest.headline not in scores:
+        return "This stack was fitted on all the rows, and its folds give no cross-validated score."
+    ours, single = (number(scores[name], decimals_for(scores)) for name in (result.manifest.headline, SELECT_BEST))
+    return (
+        f"The cross-validated {metric.label} of {result.manifest.headline} is {ours}, and that of the best single "
+        f"model is {single}. No rows were kept for testing, so these may be a little optimistic."
+    )
 
 
 def _evidence(result: RunResult, difference: PairedDifference) -> list[str]:

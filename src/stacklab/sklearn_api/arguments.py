@@ -1,18 +1,21 @@
 """From the arguments of StackRegressor and StackClassifier to the spec and meta-learner that a run would have."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
 from stacklab.core.errors import StacklabError
 from stacklab.core.estimators import gives_scores
+from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
 from stacklab.core.scorers import metric_from
 from stacklab.core.task import Task
+from stacklab.core.threshold import Threshold
 from stacklab.core.validation import Section
 from stacklab.learners.catalog import look_up, read_catalog
 from stacklab.learners.definition import build_learner
@@ -27,7 +30,10 @@ from stacklab.stacking.meta_learners.base import MetaLearner
 from stacklab.stacking.meta_learners.definition import build_meta, check_meta, default_meta
 from stacklab.stacking.meta_learners.estimator import AnyEstimator
 from stacklab.stacking.spec import StackSpec, name_layers
+from stacklab.tasks.classification.decisions import build_threshold
 from stacklab.tuning.search import Tuning
+
+_OR_BEST = ', or "best"'
 
 
 class Arguments(Section):
@@ -48,6 +54,8 @@ class Arguments(Section):
     metric: Any
     n_jobs: int | None
     random_state: Any
+    budget: PositiveFloat | None = None
+    threshold: Annotated[float, Field(ge=0, le=1)] | Literal["tuned"] | None = None
 
     @property
     def takes_decision_values(self) -> bool:
@@ -62,9 +70,28 @@ def spec_from(arguments: Arguments, rows: Rows) -> StackSpec:
         [_learner(name, member, arguments, rows.task) for name, member in _pairs(entries, where)]
         for where, entries in lists.items()
     ]
+    if arguments.budget and any(learner.estimator.is_users for layer in layers for learner in layer):
+        raise StacklabError("budget cuts the work of named learners, and cannot cut that of an estimator object.")
     tuning = Tuning(arguments.tuning, arguments.trials, arguments.inner_folds, arguments.keep)
     options = (arguments.test_predictions, arguments.member_output, arguments.passthrough)
-    return StackSpec(name_layers(layers), tuning, metric_from(arguments.metric, rows), *options, sized_for=len(rows))
+    return StackSpec(name_layers(layers), tuning, metric_of(arguments, rows), *options, sized_for=len(rows))
+
+
+def threshold_from(arguments: Arguments, rows: Rows) -> Threshold | None:
+    if arguments.threshold is None:
+        return None
+    if rows.task.positive_label is None:
+        raise StacklabError(f"threshold is for two classes, and y has {rows.task}.")
+    metric = metric_from(arguments.metric, rows)
+    if arguments.threshold == "tuned" and (metric.takes != "label" or arguments.cv == "in_sample"):
+        raise StacklabError('threshold="tuned" needs folds, and a metric that a threshold changes, such as "f1".')
+    return build_threshold(arguments.threshold, metric, None)
+
+
+def metric_of(arguments: Arguments, rows: Rows) -> Metric:
+    """What trials and the meta-learner are judged by. It applies any threshold."""
+    metric, threshold = metric_from(arguments.metric, rows), threshold_from(arguments, rows)
+    return metric if threshold is None else threshold.applied_to(metric)
 
 
 def meta_from(arguments: Arguments, rows: Rows) -> MetaLearner:
@@ -83,7 +110,9 @@ def meta_from(arguments: Arguments, rows: Rows) -> MetaLearner:
 def _pairs(entries: Any, where: str) -> list[tuple[str, Any]]:
     pairs = [as_pair(entry) for entry in entries] if isinstance(entries, list | tuple) else [None]
     if None in pairs:
-        raise StacklabError(f"{where} must be a list of learner names or (name, estimator) pairs.")
+        raise StacklabError(
+            f"{where} must be a list of learner names or (name, estimator) pairs{_OR_BEST * (where == 'estimators')}."
+        )
     kept = [(name, member) for name, member in filter(None, pairs) if not is_dropped(member)]
     if not kept:
         raise StacklabError(f"{where} needs at least one member that is not dropped.")
@@ -102,7 +131,7 @@ def _learner(name: str, member: Any, arguments: Arguments, task: Task) -> Learne
         member = RegressorOfClasses(member, np.asarray(task.labels), by_class=not arguments.takes_decision_values)
     factory = _copy(member, f"The member '{name}'", task)
     learner = Learner(name, Estimator(factory, is_users=True)).stopping_as_asked()
-    if isinstance(member, TunedEstimator) and arguments.tuning == "shared":
+    if isinstance(member, TunedEstimator) and arguments.tuning == "shared" and isinstance(member.space, Mapping):
         learner = unwrap(member, name)
     return replace(
         learner, calibrate=task.usage.has_classes and gives_scores(member) and not arguments.takes_decision_values

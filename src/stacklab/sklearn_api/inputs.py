@@ -19,6 +19,7 @@ from stacklab.core.rows import Features, Rows
 from stacklab.core.task import Task
 from stacklab.data.checks.copies import find_copies
 from stacklab.data.schema import Schema
+from stacklab.sklearn_api.wording import in_terms_of_x
 from stacklab.tasks.classification.task import Classification
 from stacklab.tasks.regression.task import Regression
 
@@ -43,7 +44,8 @@ def with_schema(rows: Rows) -> tuple[Rows, Schema | None]:
     """The rows with the features that the command would read from X. An array of numbers is its own features."""
     if not isinstance(rows.X, pd.DataFrame) and (rows.X.ndim != 2 or rows.X.dtype.kind in "fiub"):
         return rows, None
-    schema, features = Schema.of_frame(pd.DataFrame(rows.X))
+    with in_terms_of_x():
+        schema, features = Schema.of_frame(pd.DataFrame(rows.X))
     return replace(rows, X=features, raw=rows.X), schema
 
 
@@ -51,7 +53,8 @@ def through_schema(schema: Schema | None, X: Features) -> Features:
     """The features of new rows."""
     if schema is None:
         return X
-    return schema.features_by_position(pd.DataFrame(X.toarray() if sparse.issparse(X) else X))
+    with in_terms_of_x():
+        return schema.features_by_position(pd.DataFrame(X.toarray() if sparse.issparse(X) else X))
 
 
 def new_features(estimator: BaseEstimator, X: Any) -> Features:

@@ -2,7 +2,6 @@
 
 import copy
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -21,22 +20,24 @@ from sklearn.utils.validation import check_is_fitted
 from stacklab.core.autolog import without_autolog
 from stacklab.core.errors import StacklabError
 from stacklab.core.estimators import gives_scores
+from stacklab.core.folds import make_folds
 from stacklab.core.metrics import Metric
 from stacklab.core.names import INTERCEPT
 from stacklab.core.public import exported_from
-from stacklab.core.rows import Features
+from stacklab.core.rows import Features, Rows
 from stacklab.core.scorers import metric_from
 from stacklab.data.schema import Schema
 from stacklab.learners.conventions import input_tags
 from stacklab.preprocessing.encoding import side_by_side
 from stacklab.sklearn_api import frames
-from stacklab.sklearn_api.arguments import Arguments, meta_from, spec_from
+from stacklab.sklearn_api.arguments import Arguments, meta_from, metric_of, spec_from, threshold_from
 from stacklab.sklearn_api.fitted_members import fitted_member
+from stacklab.sklearn_api.fitting import fit_stage
 from stacklab.sklearn_api.inputs import folds_from, new_features, seed_from, through_schema, training_rows, with_schema
 from stacklab.sklearn_api.members import DROP, by_name, is_definition, is_dropped, parameters, with_parameter
-from stacklab.sklearn_api.parallel import compute_in_parallel
+from stacklab.sklearn_api.recipe import Recipe, is_recipe, recipe_for
 from stacklab.stacking.combining import fit_combiner
-from stacklab.stacking.fitted import fit_stack
+from stacklab.stacking.fitted import FittedStack, stack_of, with_threshold
 from stacklab.stacking.meta_learners.base import MetaLearner
 from stacklab.stacking.meta_learners.estimator import EstimatorBlend
 from stacklab.stacking.second_stage import evaluate
@@ -49,16 +50,25 @@ _WRITTEN = ("_stack", "_predictions", "_schema")
 
 class _Stack(TransformerMixin, MetaEstimatorMixin, BaseEstimator):
     estimators: Any
+    metric: Any
     _schema: Schema | None = None
     """None where X needs no reading."""
+    # These are also the values of a pickle that is older than the parameters.
+    budget: float | None = None
+    threshold: float | str | None = None
 
     @without_autolog()
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
         """`sample_weight`, `groups` and `time` have one value per row. Of `time`, only the order matters."""
-        arguments = Arguments.parse(self.get_params(deep=False))
-        rows, seed = training_rows(self, X, y, sample_weight, groups, time), seed_from(arguments.random_state)
-        spec, meta = spec_from(arguments, rows), meta_from(arguments, rows)
-        folds = folds_from(arguments.cv, rows, seed, arguments.repeats)
+        rows = training_rows(self, X, y, sample_weight, groups, time)
+        arguments, recipe = self._arguments(rows)
+        spec, meta, seed = spec_from(arguments, rows), meta_from(arguments, rows), seed_from(arguments.random_state)
+        if recipe:
+            spec = replace(spec, portfolio=tuple(name for name, _ in recipe.members))
+        if recipe and recipe.held_out and arguments.cv == recipe.arguments["cv"]:
+            folds = make_folds(rows, seed, "holdout", test_size=recipe.held_out)
+        else:
+            folds = folds_from(arguments.cv, rows, seed, arguments.repeats)
         needs_schema = spec.passthrough or not all(learner.estimator.is_users for learner in spec.layers[0])
         rows, self._schema = with_schema(rows) if needs_schema else (rows, None)
         spec = spec.with_free_text(self._schema.free_text if self._schema else [])
@@ -67,9 +77,9 @@ class _Stack(TransformerMixin, MetaEstimatorMixin, BaseEstimator):
         check_spec(spec, rows)
         check_folds(spec, folds)
 
-        run = partial(compute_in_parallel, n_jobs=arguments.n_jobs)
-        self._stack, stage = fit_stack(spec, meta, SplitData.of_all(rows, folds, seed), run)
+        stage = fit_stage(spec, SplitData.of_all(rows, folds, seed), arguments.budget, arguments.n_jobs)
         self._predictions = stage.predictions().top
+        self._stack = self._deciding(stack_of(stage, meta), arguments)
         self.members_, self.trials_ = (frames.result_table(name, stage.records()) for name in ("members", "trials"))
         self.oof_ = self._member_columns(self._predictions.oof, frames.index_of(rows.X)[stage.predicted])
         return self
@@ -97,13 +107,12 @@ class _Stack(TransformerMixin, MetaEstimatorMixin, BaseEstimator):
     def named_estimators_(self) -> Bunch:
         """By name, each fitted member of the first layer, or "drop"."""
         check_is_fitted(self)
-        named = by_name(self.estimators)
         names = dict.fromkeys(self.members_["learner"])  # The first layer's come first.
         fitted = {
             name: fitted_member(fits, self._stack.task, self._schema)
             for name, fits in zip(names, self._stack.layers[0].fits, strict=False)
         }
-        return Bunch(**{name: fitted.get(name, DROP) for name in named})
+        return Bunch(**{name: fitted.get(name, DROP) for name in by_name(self.estimators) or fitted})
 
     def cv_scores(self) -> pd.Series:
         """Every metric of the meta-learner, cross-validated over `oof_`. They are a little optimistic."""
@@ -111,8 +120,12 @@ class _Stack(TransformerMixin, MetaEstimatorMixin, BaseEstimator):
         if self._predictions.in_sample:
             raise StacklabError("In-sample predictions cannot be cross-validated. Fit with other folds.")
         meta, by = self._second_stage()
-        metrics = list({metric.name: metric for metric in (*self._stack.task.metrics, by)}.values())
-        found = evaluate(self._predictions, {"final_estimator": meta}, metrics, by)
+        threshold = threshold_from(self._arguments(self._predictions.rows)[0], self._predictions.rows)
+        rows = self._predictions.rows
+        metrics = list(
+            {metric.name: metric for metric in (*self._stack.task.metrics, metric_from(self.metric, rows))}.values()
+        )
+        found = evaluate(self._predictions, {"final_estimator": meta}, metrics, by, threshold)
         if not (scores := [score for score in found.records["scores"] if score["kind"] == "stack"]):
             raise StacklabError("The out-of-fold rows are too few to cross-validate the meta-learner.")
         return pd.Series({score["metric"].removeprefix("cv_"): score["value"] for score in scores})
@@ -121,14 +134,15 @@ class _Stack(TransformerMixin, MetaEstimatorMixin, BaseEstimator):
         """A fitted copy with another meta-learner. It shares the members, and fits none of them again."""
         check_is_fitted(self)
         other = copy.copy(self).set_params(final_estimator=final_estimator)
-        before, after = (Arguments.parse(stack.get_params(deep=False)) for stack in (self, other))
+        before, after = (stack._arguments(self._predictions.rows)[0] for stack in (self, other))
         if before.takes_decision_values != after.takes_decision_values and self._has_member_without_probabilities():
             raise StacklabError(
                 "A member without predict_proba gives decision values to an estimator, and probabilities to a "
                 "named meta-learner. To change from one to the other, fit again."
             )
         meta, metric = other._second_stage()
-        other._stack = replace(self._stack, combiner=fit_combiner(meta, self._predictions.matrix(metric)))
+        stack = replace(self._stack, combiner=fit_combiner(meta, self._predictions.matrix(metric)))
+        other._stack = other._deciding(stack, after)
         return other
 
     @property
@@ -170,7 +184,7 @@ class _Stack(TransformerMixin, MetaEstimatorMixin, BaseEstimator):
         inputs = [_input_tags(member) for member in by_name(self.estimators).values() if not is_dropped(member)]
         tags.input_tags.allow_nan = all(member.allow_nan for member in inputs)
         tags.input_tags.sparse = all(member.sparse for member in inputs)
-        tags.input_tags.string = any(member.string for member in inputs)
+        tags.input_tags.string = any(member.string for member in inputs) or is_recipe(self.estimators)
         tags.input_tags.pairwise = bool(inputs) and all(member.pairwise for member in inputs)
         return tags
 
@@ -185,8 +199,23 @@ class _Stack(TransformerMixin, MetaEstimatorMixin, BaseEstimator):
 
     def _second_stage(self) -> tuple[MetaLearner, Metric]:
         """They follow from the parameters, so a pickle need not hold them."""
-        arguments, rows = Arguments.parse(self.get_params(deep=False)), self._predictions.rows
-        return meta_from(arguments, rows), metric_from(arguments.metric, rows)
+        arguments, _ = self._arguments(rows := self._predictions.rows)
+        return meta_from(arguments, rows), metric_of(arguments, rows)
+
+    def _arguments(self, rows: Rows) -> tuple[Arguments, Recipe | None]:
+        """Under a recipe, a parameter that keeps its default gets the recipe's value."""
+        params = self.get_params(deep=False)
+        if not is_recipe(self.estimators):
+            return Arguments.parse(params), None
+        recipe, defaults = recipe_for(rows), type(self)(self.estimators).get_params(deep=False)
+        taken = {name: own for name, own in recipe.arguments.items() if repr(params[name]) == repr(defaults[name])}
+        return Arguments.parse(params | taken | {"estimators": recipe.members}), recipe
+
+    def _deciding(self, stack: FittedStack, arguments: Arguments) -> FittedStack:
+        if (threshold := threshold_from(arguments, self._predictions.rows)) is None:
+            return stack
+        meta, metric = self._second_stage()
+        return with_threshold(stack, threshold, meta, self._predictions, metric)
 
     def _member_columns(self, predictions: np.ndarray, index: pd.Index) -> pd.DataFrame:
         return frames.member_columns(predictions, self._stack.combiner.members, self._stack.task, index)
@@ -222,9 +251,11 @@ class StackRegressor(RegressorMixin, _Stack):
 
     Parameters
     ----------
-    estimators : list
+    estimators : list or "best"
         Learner names such as "ridge", which are preprocessed and tuned, or (name, member) pairs. A member is an
         estimator, which is used as given, a learner's name, a dict that defines a learner, or "drop".
+        "best" is the recipe of `experiment=best`. It also sets `final_estimator`, `cv`, `test_predictions` and
+        `tuning`, where they keep their defaults.
     final_estimator : str, dict or estimator
         A meta-learner's name, a definition such as `{"base": "ols", "intercept": True}`, or any estimator.
     cv : int, splitter, list of index pairs, "loo", "holdout", "time" or "in_sample"
@@ -245,6 +276,8 @@ class StackRegressor(RegressorMixin, _Stack):
         Under shared tuning, "all" makes every trial a member.
     metric : str, scorer or None
         What tuning and selection use. By default "rmse".
+    budget : float or None
+        The seconds to spend on fitting. It cannot cut the work of estimator objects.
     n_jobs : int or None
         As in scikit-learn: None is one process, and -1 all cores.
     random_state : int, RandomState or None
@@ -280,6 +313,7 @@ class StackRegressor(RegressorMixin, _Stack):
         inner_folds: int = 3,
         keep: str = "best",
         metric: Any = None,
+        budget: float | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -295,6 +329,7 @@ class StackRegressor(RegressorMixin, _Stack):
         self.inner_folds = inner_folds
         self.keep = keep
         self.metric = metric
+        self.budget = budget
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -317,10 +352,14 @@ class StackClassifier(ClassifierMixin, _Stack):
         With "label", a member gives 1 to its likeliest class and 0 to the others.
     metric : str, scorer or None
         By default "log_loss".
+    threshold : float, "tuned" or None
+        For two classes, the probability from which `predict` gives the second. "tuned" chooses it by `metric`.
 
     Attributes
     ----------
     classes_ : ndarray of shape (classes,)
+    threshold_ : float
+        Exists if `threshold` is set.
     oof_ : DataFrame
         A column `<member>:<class>` for every class; of two classes, for the second alone.
     weights_, intercept_
@@ -343,6 +382,8 @@ class StackClassifier(ClassifierMixin, _Stack):
         inner_folds: int = 3,
         keep: str = "best",
         metric: Any = None,
+        threshold: float | str | None = None,
+        budget: float | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -359,6 +400,8 @@ class StackClassifier(ClassifierMixin, _Stack):
         self.inner_folds = inner_folds
         self.keep = keep
         self.metric = metric
+        self.threshold = threshold
+        self.budget = budget
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -367,13 +410,22 @@ class StackClassifier(ClassifierMixin, _Stack):
         check_is_fitted(self)
         return np.asarray(self._stack.task.labels)
 
+    @property
+    def threshold_(self) -> float:
+        check_is_fitted(self)
+        if (cut := getattr(self._stack.task, "cut", None)) is None:
+            raise AttributeError("This stack has no threshold, so it predicts the likeliest class.")
+        return cut
+
     def predict_proba(self, X: Any) -> np.ndarray:
         """Of shape (rows, classes), in the order of `classes_`."""
         return self._predict(X)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The likeliest label of each row, or the final estimator's own decision if it is an estimator."""
+        """The likeliest label of each row, or what the threshold or a final estimator object decides."""
         check_is_fitted(self)
+        if hasattr(self, "threshold_"):
+            return self._stack.task.scored_as(self._predict(X), "label")
         if isinstance(blend := self._stack.combiner.blend, EstimatorBlend):
             members, features = self._members_and_features(X)
             target: Any = blend.model.target

@@ -1,19 +1,22 @@
 """An estimator that tunes another inside its own `fit`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import optuna
 import pandas as pd
-from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.distributions import distribution_to_json, json_to_distribution
+from optuna.trial import FrozenTrial, TrialState
 from pydantic import PositiveInt
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, is_classifier
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from stacklab.core.autolog import without_autolog
-from stacklab.core.errors import StacklabError, unknown_name, warn
+from stacklab.core.errors import StacklabError, warn
 from stacklab.core.estimators import gives_scores
 from stacklab.core.folds import Fold, is_in_sample
 from stacklab.core.metrics import Metric
@@ -23,15 +26,15 @@ from stacklab.core.scorers import metric_from, on_decision_values
 from stacklab.core.validation import Section
 from stacklab.learners.estimator import Estimator
 from stacklab.learners.evaluation import TuningProblem
-from stacklab.learners.factory import Copy, settable
+from stacklab.learners.factory import Copy
 from stacklab.learners.fitting_rows import with_weight
 from stacklab.learners.learner import Learner
 from stacklab.learners.search import Search
-from stacklab.learners.space import Dimension, Space
 from stacklab.preprocessing.encoding import Encoder, as_table
 from stacklab.sklearn_api.inputs import folds_from, new_features, seed_from, training_rows
+from stacklab.sklearn_api.spaces import parse_space, proposer
 from stacklab.storage.pickles import restored_state, written_state
-from stacklab.tuning.search import Tuning
+from stacklab.tuning.search import Tuning, quiet
 from stacklab.tuning.study import Study
 
 _WRITTEN = ("_target", "_kernel_columns")
@@ -52,9 +55,10 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
     Parameters
     ----------
     estimator : regressor or classifier
-    space : dict
+    space : dict, list of dicts, or function
         For each parameter, `{"low": 1, "high": 50, "log": True}`, `{"choices": [...]}`, a list of choices,
-        or an Optuna distribution.
+        or an Optuna distribution. A dict may add a condition, as `"when": {"kernel": "poly"}`. Of a list of such
+        spaces, each trial takes one. A function gets an Optuna trial, and returns the parameters.
     trials : int
     cv : int, splitter, list of index pairs, "loo", "holdout" or "time"
         The folds that trials are scored on. A number gives shuffled folds, in which groups and time order hold.
@@ -71,6 +75,7 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
     best_estimator_ : estimator
     trials_ : DataFrame
         The columns are trial, state, value, params, seconds and chosen.
+    study_ : optuna.Study
     classes_ : ndarray of shape (classes,)
         For a classifier.
     """
@@ -81,7 +86,7 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
     def __init__(
         self,
         estimator: Any,
-        space: Mapping[str, Any],
+        space: Any,
         *,
         trials: int = 20,
         cv: Any = 3,
@@ -111,7 +116,8 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
             raise StacklabError("Only one class has rows with a weight above 0, so there is nothing to learn.")
 
         study = Study(_problem(learner, rows, folds, metric, seed), Tuning())
-        study.run()
+        self._study = _written(study.run(proposer(self.space, self.estimator)), metric)
+        self.__dict__.pop("study_", None)
         best = study.chosen
         self.best_params_ = best.configuration.params
         self.best_score_ = np.nan if best.value is None else best.value
@@ -122,6 +128,14 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         if is_classifier(self):
             self.classes_ = self._target.classes[self._target.present]
         return self
+
+    @cached_property
+    def study_(self) -> optuna.Study:
+        """It is rebuilt from plain data, since a saved model can hold no study."""
+        with quiet():
+            study = optuna.create_study(direction=self._study["direction"])
+            study.add_trials(map(_read_trial, self._study["trials"]))
+        return study
 
     def predict(self, X: Any) -> np.ndarray:
         X = self._features(X)
@@ -148,7 +162,7 @@ class TunedEstimator(MetaEstimatorMixin, BaseEstimator):
         return X if self._kernel_columns is None else self._kernel_columns.transform(X)
 
     def __getstate__(self) -> dict[str, Any]:
-        return written_state(super().__getstate__(), _WRITTEN)
+        return written_state({k: v for k, v in super().__getstate__().items() if k != "study_"}, _WRITTEN)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(restored_state(state, _WRITTEN))
@@ -170,8 +184,33 @@ def unwrap(tuned: TunedEstimator, name: str) -> Learner:
     """Its estimator, space and budget as a learner, for a study that it or a stack will run."""
     options = _Options.parse({"trials": tuned.trials})
     factory = Copy.checked(tuned.estimator, "estimator")
-    space = _parse_space(tuned.space, tuned.estimator)
+    space = {} if proposer(tuned.space, tuned.estimator) else parse_space(tuned.space, tuned.estimator)
     return Learner(name, Estimator(factory, is_users=True), Search(space, trials=options.trials)).stopping_as_asked()
+
+
+def _written(study: optuna.Study | None, metric: Metric) -> dict[str, Any]:
+    trials = [
+        {
+            "state": trial.state.name,
+            "value": trial.value,
+            "params": trial.params,
+            "distributions": {name: distribution_to_json(own) for name, own in trial.distributions.items()},
+            "reported": list(trial.intermediate_values.items()),
+        }
+        for trial in (study.trials if study else [])
+        if trial.state.is_finished()
+    ]
+    return {"direction": "maximize" if metric.higher_is_better else "minimize", "trials": trials}
+
+
+def _read_trial(written: dict[str, Any]) -> FrozenTrial:
+    return optuna.create_trial(
+        state=TrialState[written["state"]],
+        value=written["value"],
+        params=written["params"],
+        distributions={name: json_to_distribution(text) for name, text in written["distributions"].items()},
+        intermediate_values=dict(written["reported"]),
+    )
 
 
 def _problem(learner: Learner, rows: Rows, folds: list[Fold], metric: Metric, seed: int) -> TuningProblem:
@@ -184,35 +223,3 @@ def _problem(learner: Learner, rows: Rows, folds: list[Fold], metric: Metric, se
     only_ranks = metric.takes == "label" or metric.name in ("roc_auc", "average_precision")
     calibrate = gives_scores(learner.sample) and not (has_every_class and only_ranks)
     return TuningProblem(replace(learner, calibrate=calibrate), rows, folds, metric, seed)
-
-
-def _parse_space(space: Any, estimator: Any) -> Space:
-    if not isinstance(space, Mapping):
-        raise StacklabError("space must be a dict, such as {'alpha': {'low': 0.01, 'high': 10.0, 'log': True}}.")
-    known = settable(estimator, [str(name) for name in space])
-    for name in space:
-        # The parameters of a step that is itself searched are not known yet.
-        if name not in known and str(name).rpartition("__")[0] not in space:
-            raise unknown_name(f"parameter of {type(estimator).__name__}", name, known)
-    return {name: Dimension.parse(_as_keys(name, values), f"space.{name}") for name, values in space.items()}
-
-
-def _as_keys(name: str, values: Any) -> dict[str, Any]:
-    match values:
-        case dict():
-            return values
-        case CategoricalDistribution():
-            return {"choices": list(values.choices)}
-        case FloatDistribution() | IntDistribution():
-            return {
-                "low": values.low,
-                "high": values.high,
-                "log": values.log,
-                "step": None if values.log else values.step,
-            }
-        case list() | range():
-            return {"choices": list(values)}
-        case np.ndarray():
-            return {"choices": values.tolist()}
-    # A tuple could mean a range or two choices.
-    raise StacklabError(f"space.{name} must be a dict with low and high, a list of choices, or an Optuna distribution.")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,11 @@ class FirstStage:
             "studies": [unit | study for unit, result in units for study in result.studies],
             "failures": failures(self.done),
         }
+
+    @property
+    def spaces(self) -> dict[str, dict[str, Any]]:
+        """By learner, what its studies searched."""
+        return {unit.learner.name: result.space for unit, result in self.done if result.space}
 
     def _oof(self, depth: int) -> np.ndarray:
         oof = self.layers[depth].oof

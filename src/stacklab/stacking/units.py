@@ -17,6 +17,7 @@ from stacklab.learners.learner import Configuration, Learner
 from stacklab.learners.model import Model
 from stacklab.learners.space import Params
 from stacklab.stacking.variants import Variants
+from stacklab.tuning.history import History
 from stacklab.tuning.search import Tuning
 from stacklab.tuning.study import Study, require_finite
 
@@ -52,6 +53,14 @@ class Unit:
     """Other versions of the test rows, which it predicts too."""
     given: np.ndarray | None = None
     """The predictions, if they were made elsewhere."""
+    earlier: History | None = None
+    """The trials of the same unit with a smaller study. They save fits, and change no result."""
+
+    @property
+    def trials(self) -> int:
+        """The size of its study."""
+        is_searched = self.learner.space and self.tuning.kind != "none"
+        return self.learner.search.trials_of(self.tuning.trials) if is_searched else 0
 
     @property
     def targets(self) -> list[Any]:
@@ -83,6 +92,9 @@ class UnitResult:
     """For each final fit, a model per configuration."""
     trials: list[dict[str, Any]] = field(default_factory=list)
     studies: list[dict[str, Any]] = field(default_factory=list)
+    space: dict[str, dict[str, Any] | None] = field(default_factory=dict)
+    """What its study searched."""
+    history: History | None = None
     seconds: float = 0.0
     failure: str | None = None
 
@@ -100,8 +112,10 @@ def compute(unit: Unit) -> UnitResult:
     except (Exception, SystemExit) as error:
         result = UnitResult(failure=describe(error))
     if studies and studies[0].learner.space:
-        result = replace(result, trials=studies[0].records(), studies=studies[0].summary())
-    return replace(result, seconds=time.perf_counter() - started)
+        result = replace(result, trials=studies[0].records(), studies=studies[0].summary(), space=studies[0].searched())
+        if result.failure is None and not unit.keep_models:
+            result = replace(result, history=studies[0].history())
+    return replace(result, seconds=time.perf_counter() - started + sum(study.replayed_seconds for study in studies))
 
 
 def predict_members(models: list[Model], X: Features, raw: Features = None) -> np.ndarray:
@@ -121,9 +135,8 @@ def _single(unit: Unit, studies: list[Study]) -> UnitResult:
     configuration = Configuration()
     if learner.space or learner.calibrate:
         folds = folds_within(rows, unit.tuning.inner_folds, unit.seed)
-        studies.append(
-            Study(TuningProblem(learner, rows, folds, unit.metric, unit.seed, exact=learner.calibrate), unit.tuning)
-        )
+        problem = TuningProblem(learner, rows, folds, unit.metric, unit.seed, exact=learner.calibrate)
+        studies.append(Study(problem, unit.tuning, unit.earlier))
         studies[0].run()
         configuration = studies[0].chosen.configuration
     held = unit.training(unit.folds[0][1]) if unit.folds else None
@@ -151,7 +164,7 @@ def _shared(unit: Unit, studies: list[Study]) -> UnitResult:
         test=test_features if asks_folds else None,
         stops_on_folds=True,
     )
-    studies.append(study := Study(problem, unit.tuning))
+    studies.append(study := Study(problem, unit.tuning, unit.earlier))
     study.run()
     kept = study.kept
     configurations = [trial.configuration for trial in kept]

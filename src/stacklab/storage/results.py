@@ -24,7 +24,7 @@ _ROW_WEIGHTS = "row_weights.parquet"
 _UNFIT_FOR_A_FOLDER = re.compile(r'[\x00-\x1f\x7f/\\%#:*?"<>|]|^\.|[. ]$')
 _TEXT_COLUMNS = {
     *("split", "method", "kind", "metric", "member", "learner", "baseline"),
-    *("class", "fold", "state", "params", "message", "edges", "feature", "basis", "column", "level"),
+    *("class", "fold", "state", "params", "message", "edges", "feature", "basis", "column", "level", "parameter"),
 }
 _TEXT_TYPES = dict.fromkeys(_TEXT_COLUMNS, pd.api.types.pandas_dtype("str"))
 _ESSENTIAL_TABLES = ("scores", "splits")
@@ -43,7 +43,7 @@ def write_result(result: RunResult, folder: Path) -> None:
     metrics = [metric.description for metric in result.manifest.metrics.values()]
     lengths = lengths_of((folder / name for name in (CONFIG, *TABLE_FILES)), folder)
     manifest = {"format_version": FORMAT_VERSION, **vars(result.manifest), "metrics": metrics, "lengths": lengths}
-    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2, ensure_ascii=False), "utf-8")
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2, ensure_ascii=False, default=str), "utf-8")
 
 
 def read_result(folder: Path, run_id: str = "", *, with_predictions: bool = True) -> RunResult:

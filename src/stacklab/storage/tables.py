@@ -26,6 +26,7 @@ COLUMNS = {
     "failures": ["split", "learner", "fold", "message"],
     "thresholds": ["split", "method", "threshold"],
     "importance": ["split", "method", "feature", "metric", "value"],
+    "parameters": ["learner", "parameter", "importance"],
     "subgroups": ["split", "method", "column", "level", "n", "metric", "value"],
 }
 
@@ -77,6 +78,8 @@ class Manifest:
     """A column that seems to name patients or customers with several rows, which `data.groups` does not name."""
     differences: list[str] | None = None
     """With `data.test`, a phrase for each column in which that file differs much from the training rows."""
+    spaces: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By learner and parameter, the keys of what was searched; None for a parameter that its fits settled."""
 
 
 @dataclass(frozen=True)
@@ -129,10 +132,16 @@ class RunResult:
     thresholds: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS["thresholds"]))
     importance: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS["importance"]))
     subgroups: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS["subgroups"]))
+    parameters: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS["parameters"]))
 
     @property
     def task(self) -> Task:
         return task_named(self.manifest.task, self.manifest.classes).with_positive(self.manifest.positive)
+
+    @property
+    def side(self) -> str:
+        """The prefix of the scores that describe the run: `test`, or `cv` if it kept no rows for testing."""
+        return "test" if self.splits["n_test"].any() else "cv"
 
     def __repr__(self) -> str:
         return f"RunResult(name={self.manifest.name!r}, run_id={self.run_id!r}, tables={list(COLUMNS)})"

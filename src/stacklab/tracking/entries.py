@@ -13,6 +13,7 @@ from mlflow.entities import Metric, Param
 
 from stacklab.core.names import SELECT_BEST
 from stacklab.stats.diagnostics import importance
+from stacklab.stats.parameters import chosen_by_learner, typical
 from stacklab.stats.weights import learner_weights
 from stacklab.storage.tables import RunResult
 from stacklab.tracking.location import without_credentials
@@ -30,6 +31,20 @@ _Entry = tuple[tuple[str, ...], float, int]
 
 def config_params(config: dict[str, Any]) -> list[Param]:
     return [Param(_key(path, "."), _param_value(value)) for path, value in _leaves(config)]
+
+
+def chosen_params(result: RunResult) -> list[Param]:
+    """For each tuned parameter, the typical value that its studies chose."""
+    chosen = {
+        learner: {name: _rounded(typical(values)) for name, values in own.items()}
+        for learner, own in chosen_by_learner(result).items()
+        if own
+    }
+    return config_params({"chosen": chosen} if chosen else {})
+
+
+def _rounded(value: Any) -> Any:
+    return float(f"{value:.4g}") if isinstance(value, float) else value
 
 
 def result_metrics(result: RunResult) -> list[Metric]:
@@ -71,7 +86,9 @@ def _param_value(value: Any) -> str:
 def _means(result: RunResult, weights: pd.DataFrame) -> Iterator[_Entry]:
     means = result.summary[["method", "metric", "mean"]]
     # The UI's Compare lists keys by the alphabet, and shows a series' last step. These sort before `by_split`.
-    for method, metric, mean in means[means["metric"] == f"test_{result.manifest.metric}"].itertuples(index=False):
+    for method, metric, mean in means[means["metric"] == f"{result.side}_{result.manifest.metric}"].itertuples(
+        index=False
+    ):
         if method in (result.manifest.headline, SELECT_BEST):
             yield ("all_splits", metric, *([method] if method == SELECT_BEST else [])), mean, 0
     # The headline's come next, because the UI's compare view plots the first metric of a run.
@@ -85,6 +102,8 @@ def _means(result: RunResult, weights: pd.DataFrame) -> Iterator[_Entry]:
         yield ("threshold", str(method)), cuts.mean(), 0
     for column, mean in importance(result, result.manifest.headline).mean().head(_MOST_COLUMNS).items():
         yield ("importance", str(column)), mean, 0
+    for learner, parameter, share in result.parameters.itertuples(index=False):
+        yield ("parameter_importance", learner, parameter), share, 0
 
 
 def _series(result: RunResult, weights: pd.DataFrame) -> Iterator[_Entry]:

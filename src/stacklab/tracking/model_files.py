@@ -33,6 +33,7 @@ _DESCRIPTION = "model.json"
 _SCHEMA = "schema.json"
 _STACK = "stack.skops"
 _INTERVALS = "intervals.skops"
+_BACKGROUND = "background.parquet"
 _ROWS_TO_TRY = 200
 _ALWAYS_NEEDED = {"stacklab", "mlflow", "numpy", "pandas", "scipy", "sklearn", "skops"}
 _SAFE_IN_THREADS = {*_ALWAYS_NEEDED, "builtins", "collections", "xgboost", "lightgbm", "catboost"}
@@ -96,6 +97,7 @@ def _load_pyfunc(data_path: str) -> StackModel:
     try:
         stack, residuals = skops.io.load(data / _STACK, trusted=description["trusted_types"])
         conformal = _read_conformal(data / _INTERVALS) if description.get("has_intervals") else None
+        background = pd.read_parquet(data / _BACKGROUND) if description.get("has_background") else None
     except Exception as error:
         raise StacklabError(
             f"The model cannot be opened: {describe(error)}. It is damaged, or needs the versions in its "
@@ -105,7 +107,7 @@ def _load_pyfunc(data_path: str) -> StackModel:
     stack = from_written(stack, description["format_version"])
     _warn_of_other_versions(description["versions"])
     is_safe = {name.partition(".")[0] for name in description["trusted_types"]} <= _SAFE_IN_THREADS
-    return StackModel(stack, schema, residuals, conformal, threads=cpu_count() if is_safe else 1)
+    return StackModel(stack, schema, residuals, conformal, cpu_count() if is_safe else 1, background)
 
 
 def _warn_of_other_versions(saved: dict[str, str]) -> None:
@@ -129,6 +131,9 @@ def _write_data(model: StackModel, features: pd.DataFrame, data: Path, code_file
     if model.conformal is not None:
         _write_conformal(model.conformal, data / _INTERVALS)
         description["has_intervals"] = True
+    if model.background is not None:
+        model.background.to_parquet(data / _BACKGROUND, index=False)
+        description["has_background"] = True
     code = [lengths_of([path, *path.rglob("*")], path.parent) for path in code_files]
     description["code_lengths"] = {name: length for lengths in code for name, length in lengths.items()}
     (data / _DESCRIPTION).write_text(json.dumps(description, indent=2), "utf-8")

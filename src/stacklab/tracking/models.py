@@ -13,13 +13,14 @@ from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 from stacklab.core.errors import StacklabError
 from stacklab.tracking.entries import LONGEST_TAG, shortened
 from stacklab.tracking.model_files import check_whole, read_model, save_model
-from stacklab.tracking.recording import NOTE_TAG
+from stacklab.tracking.recording import METRIC_TAG, NOTE_TAG
 from stacklab.tracking.runs import label
 from stacklab.tracking.stack_model import StackModel
 from stacklab.tracking.store import Store, explained
 
 MODEL_NAME = "model"
 _SOURCE_TAG = "stacklab.data_source"
+_SCORES_OF_THIS_FIT = {"none": "are cross-validated", "external": "are of a second file"}
 _NOT_OF_THE_MODEL = ("splits.", "tracking.", "executor.", "n_jobs", "cache", "output")
 
 
@@ -85,17 +86,18 @@ def _upload(store: Store, run: Run, folder: Path, rows: int, source: str) -> Log
 
 
 def _description(run: Run, rows: int) -> str:
-    return (
-        f"The stack of run {run.info.run_id[:8]}, fitted on {rows:,} rows. Its metrics are that run's means over "
-        f"held-out test rows, of stacks that were fitted on fewer.\n\n{run.data.tags.get(NOTE_TAG, '')}"
-    ).strip()
+    of_other_fits = "are that run's means over held-out test rows, of stacks that were fitted on fewer"
+    scores = _SCORES_OF_THIS_FIT.get(run.data.params.get("splits.kind", ""), of_other_fits)
+    about = f"The stack of run {run.info.run_id[:8]}, fitted on {rows:,} rows. Its metrics {scores}."
+    return f"{about}\n\n{run.data.tags.get(NOTE_TAG, '')}".strip()
 
 
 def _scores(store: Store, run: Run, model_id: str) -> Iterator[Metric]:
-    """The headline's test scores, for the model's page. They keep their timestamps, so the run gets no duplicates."""
+    """The headline's scores, for the model's page. They keep their timestamps, so the run gets no duplicates."""
     dataset = run.inputs.dataset_inputs[0].dataset if run.inputs and run.inputs.dataset_inputs else None
     source = {"dataset_name": dataset.name, "dataset_digest": dataset.digest} if dataset else {}
-    for key in (key for key in run.data.metrics if key.startswith("test_") and "/" not in key):
+    side = run.data.tags.get(METRIC_TAG, "test").partition("_")[0]
+    for key in (key for key in run.data.metrics if key.startswith(f"{side}_") and "/" not in key):
         for point in store.client.get_metric_history(run.info.run_id, key)[:1]:
             yield Metric(key, point.value, point.timestamp, point.step, model_id=model_id, **source)
 

@@ -16,7 +16,15 @@ from stacklab.core.errors import StacklabError, describe
 from stacklab.data.dataset import Dataset
 from stacklab.storage.results import FORMAT_VERSION, REPORT, url_safe
 from stacklab.storage.tables import Manifest, RunResult
-from stacklab.tracking.entries import LONGEST_NAME, LONGEST_TAG, config_params, result_metrics, shortened, split_metrics
+from stacklab.tracking.entries import (
+    LONGEST_NAME,
+    LONGEST_TAG,
+    chosen_params,
+    config_params,
+    result_metrics,
+    shortened,
+    split_metrics,
+)
 from stacklab.tracking.experiments import ensure_experiment
 from stacklab.tracking.liveness import claim, owner_tags
 from stacklab.tracking.location import without_credentials
@@ -68,13 +76,15 @@ class Recording:
         """
         link = f"#/experiments/{self.experiment_id}/runs/{self.run_id}/artifacts/{REPORT}"
         note = f"{shortened(verdict, LONGEST_TAG - 200)}\n\n[Open the report]({link})"
-        tags = [*_result_tags(result.manifest), entities.RunTag(NOTE_TAG, note)]
+        tags = [*_result_tags(result.manifest, result.side), entities.RunTag(NOTE_TAG, note)]
         tags += [entities.RunTag(DIGEST_TAG, digest)] if digest else []
         metrics = [metric for metric in result_metrics(result) if (metric.key, metric.step) not in self._sent]
         with explained(self.store.location):
             self._log_files(folder)
             amounts = config_params({key: value for key, value in result.config.items() if key == _AMOUNTS and value})
-            self.store.client.log_batch(self.run_id, metrics, amounts, tags, synchronous=True)
+            self.store.client.log_batch(
+                self.run_id, metrics, [*amounts, *chosen_params(result)], tags, synchronous=True
+            )
             self._log_input(_dataset_input(dataset, result.manifest))
 
     def _log_files(self, folder: Path) -> None:
@@ -137,10 +147,10 @@ def _abandon(store: Store, run_id: str, error: BaseException) -> None:
             store.client.set_terminated(run_id, "KILLED")
 
 
-def _result_tags(manifest: Manifest) -> list[entities.RunTag]:
+def _result_tags(manifest: Manifest, side: str) -> list[entities.RunTag]:
     tags = {
         DATASET_TAG: manifest.dataset,
-        METRIC_TAG: f"test_{manifest.metric}",
+        METRIC_TAG: f"{side}_{manifest.metric}",
         "stacklab.headline": manifest.headline,
         "mlflow.source.git.commit": manifest.git_commit,
     }

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from stacklab.core.errors import StacklabError
 from stacklab.core.task import Task
 from stacklab.data.schema import Schema
+from stacklab.stacking.effects import effects
 from stacklab.stacking.intervals import Conformal
 from stacklab.tracking.intervals import half_width
 
@@ -28,6 +29,8 @@ class Stack(Protocol):
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         """The predictions, of shape (rows, width)."""
 
+    def by_member(self, X: pd.DataFrame) -> dict[str, np.ndarray]: ...
+
 
 @dataclass(frozen=True, eq=False)
 class StackModel:
@@ -40,6 +43,8 @@ class StackModel:
     conformal: Conformal | None = None
     """Without it, every row's interval comes from the plain residuals."""
     threads: int = 1
+    background: pd.DataFrame | None = None
+    """The features that effects are measured from: one row of typical values, or a sample of the training rows."""
 
     @property
     def probability_columns(self) -> list[str]:
@@ -60,6 +65,23 @@ class StackModel:
             spreads = self.conformal.spreads(features, values[:, 0])[:, None] if self.conformal else 1
             table[INTERVAL_COLUMNS] = values + spreads * np.array([-margin, margin])
         return np.expm1(table) if self.schema.target_transform == "log1p" else table
+
+    def explain(self, data: pd.DataFrame) -> pd.DataFrame:
+        """The columns of `predict`, and those of `predict --explain`."""
+        features = self.schema.features(data.reset_index(drop=True))
+        return self.predict_features(features).join(self.explain_features(features)).set_axis(data.index)
+
+    def explain_features(self, features: pd.DataFrame) -> pd.DataFrame:
+        """`member:<name>`, `effect:(base)` and `effect:<column>`. All are about one number of each prediction."""
+        if self.background is None:
+            raise StacklabError("This model has no typical values to explain by. Fit it again with `stacklab fit`.")
+        back = np.expm1 if self.schema.target_transform == "log1p" else np.positive
+        at, columns = self.stack.task.explained(self._values(features)), self.schema.features_by_column
+        base, each = effects(lambda X: back(self._values(X)), features, at, self.background, list(columns.values()))
+        members = self.stack.by_member(features).items()
+        table = {f"member:{name}": back(own[np.arange(len(own)), at]) for name, own in members}
+        named = zip(["(base)", *columns], [base, *each.T], strict=True)
+        return pd.DataFrame(table | {f"effect:{name}": own for name, own in named})
 
     def _values(self, features: pd.DataFrame) -> np.ndarray:
         threads = min(self.threads, len(features) // _FEWEST_ROWS_A_THREAD)

@@ -33,7 +33,9 @@ def space_for(sampler: Call | None, space: Space, learner: str) -> Space:
         )
     if not is_grid(sampler):
         return space
-    return {name: Dimension(choices=list(grid.get(name) or _values(each))) for name, each in space.items()}
+    return {
+        name: Dimension(choices=list(grid.get(name) or _values(each)), when=each.when) for name, each in space.items()
+    }
 
 
 def check_grid(sampler: Call | None, parameters: list[str]) -> None:

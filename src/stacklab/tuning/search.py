@@ -1,8 +1,10 @@
 """Optuna's side of a study: its sampler proposes parameters, and its pruner says when to give a trial up."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import optuna
@@ -10,14 +12,20 @@ from optuna.pruners import BasePruner, WilcoxonPruner
 from optuna.samplers import BaseSampler
 
 from stacklab.core.errors import StacklabError, describe
+from stacklab.learners.conditions import is_active
 from stacklab.learners.factory import TARGET, Call, check_arguments, parameters_of, parse_calls, targets_in
+from stacklab.learners.search import Search
 from stacklab.learners.space import Dimension, Params, Space
 from stacklab.tuning.grids import GRID, is_grid
 
 _TRIALS_TO_REHEARSE = 12
 """Enough to get past any sampler's random trials."""
+_RANDOM_TRIALS = 8
+"""Optuna's ten would be half of a usual study."""
 _SURVIVING_PERCENT = {"nested": 20, "shared": 50}
 """A trial that is not near the best on a third of the rows seldom wins. A shared study's first fold says less."""
+
+Propose = Callable[[optuna.Trial], Params]
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,13 @@ class Tuning:
     select: Literal["best", "margin"] = "margin"
     pruner: Call | None = None
     sampler: Call | None = None
+    random_trials: int = _RANDOM_TRIALS
+    """Before the default sampler learns. It must not follow `trials`, so that a larger study begins as a smaller."""
+
+    def of_learner(self, search: Search) -> "Tuning":
+        """A learner whose studies are always small has two fifths of its trials at random."""
+        few = min(self.random_trials, max(3, (search.most_trials or math.inf) * 2 / 5))
+        return replace(self, trials=search.trials_of(self.trials), random_trials=int(few))
 
     @property
     def targets(self) -> list[Any]:
@@ -49,9 +64,14 @@ def search(
     tuning: Tuning,
     seed: int,
     maximize: bool,
-) -> None:
-    """Call `objective` with `tuning.trials` sets of parameters, the starts first. A sampler may end it sooner."""
-    with _quiet():
+    propose: Propose | None = None,
+) -> optuna.Study:
+    """Call `objective` with `tuning.trials` sets of parameters, the starts first. A sampler may end it sooner.
+
+    `propose` draws the parameters, if a space cannot describe them.
+    """
+    propose = propose or partial(proposed_from, space)
+    with quiet():
         study = optuna.create_study(
             study_name=str(seed),  # Hyperband assigns trials to brackets by it.
             direction="maximize" if maximize else "minimize",
@@ -60,10 +80,17 @@ def search(
         )
         for start in starts:
             study.enqueue_trial({name: _stored(space[name], value) for name, value in start.items()})
-        study.optimize(
-            lambda trial: objective(trial, {name: _suggested(trial, name, values) for name, values in space.items()}),
-            n_trials=tuning.trials,
-        )
+        study.optimize(lambda trial: objective(trial, propose(trial)), n_trials=tuning.trials)
+    return study
+
+
+def proposed_from(space: Space, trial: optuna.Trial, aliases: Mapping[str, str] | None = None) -> Params:
+    """`aliases` are the names under which Optuna is to know some parameters."""
+    params: Params = {}
+    for name, dimension in space.items():
+        if is_active(dimension, params):
+            params[name] = _suggested(trial, (aliases or {}).get(name, name), dimension)
+    return params
 
 
 def parse_part(key: Literal["pruner", "sampler"], keys: dict[str, Any] | None) -> Call | None:
@@ -89,9 +116,7 @@ def parse_part(key: Literal["pruner", "sampler"], keys: dict[str, Any] | None) -
 
 def _sampler(tuning: Tuning, space: Space, seed: int) -> BaseSampler:
     if tuning.sampler is None:
-        # Optuna's ten random trials would be half of a usual study, so two fifths of the trials are random.
-        random_trials = min(10, max(3, tuning.trials * 2 // 5))
-        return optuna.samplers.TPESampler(seed=seed, n_startup_trials=random_trials, multivariate=True)
+        return optuna.samplers.TPESampler(seed=seed, n_startup_trials=tuning.random_trials, multivariate=True)
     if not is_grid(tuning.sampler):
         return _seeded(tuning.sampler, seed).build({})
     grid = {name: [_stored(values, choice) for choice in values.extremes] for name, values in space.items()}
@@ -116,7 +141,7 @@ def _pruner(tuning: Tuning) -> BasePruner:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:

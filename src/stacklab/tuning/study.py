@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -17,57 +17,53 @@ from stacklab.learners.space import Params
 from stacklab.tuning.choice import beats_by_margin
 from stacklab.tuning.fast_paths import evaluator_for
 from stacklab.tuning.grids import is_exhaustive, space_for
-from stacklab.tuning.search import Tuning, search
+from stacklab.tuning.history import History
+from stacklab.tuning.search import Propose, Tuning, search
+from stacklab.tuning.trial import Trial
 
 _MOST_REPORTS = 5
 """How often one trial reports to the pruner. With leave-one-out, a single fold says nothing about a trial."""
 
 
-@dataclass(frozen=True)
-class Trial:
-    """One set of parameters and its scores. A `pruned` trial was stopped before its last fold."""
-
-    state: Literal["complete", "pruned", "failed"]
-    scored: Params
-    configuration: Configuration = field(default_factory=Configuration)
-    """What a fit gets if this trial is chosen."""
-    losses: dict[int, float] = field(default_factory=dict)
-    """By the number of folds scored so far."""
-    value: float | None = None
-    """The metric over those folds, where it is defined."""
-    predictions: TrialPredictions | None = None
-    """Calibrated. Only a complete trial has them."""
-    error: BaseException | None = None
-    number: int = 0
-    seconds: float = 0.0
-    reported: dict[int, float] = field(default_factory=dict)
-    """The losses that the pruner got, by step."""
-
-    @property
-    def loss(self) -> float:
-        return self.losses[max(self.losses)] if self.losses else math.inf
-
-
 class Study:
     """The search for one learner's parameters on one set of folds."""
 
-    def __init__(self, problem: TuningProblem, tuning: Tuning) -> None:
+    def __init__(self, problem: TuningProblem, tuning: Tuning, earlier: History | None = None) -> None:
+        """`earlier` is of a smaller study of the same problem."""
         learner = problem.learner
         self.learner = learner.with_space(space_for(tuning.sampler, learner.space, learner.name))
         self.problem = problem = replace(problem, learner=self.learner)
-        self.tuning = replace(tuning, trials=learner.search.trials_of(tuning.trials))
+        self.tuning = tuning.of_learner(learner.search)
         self.trials: list[Trial] = []
         self._evaluator = evaluator_for(problem)
         self._starts = [] if is_exhaustive(tuning.sampler) else self.learner.starts_within(self._evaluator.space)
         self._sign = -1 if problem.metric.higher_is_better else 1
         self._tried: dict[str, Trial] = {}
+        self._earlier = earlier or History({})
+        self.replayed_seconds = 0.0
 
-    def run(self) -> None:
+    def run(self, propose: Propose | None = None) -> optuna.Study | None:
         """With nothing to choose there is one trial. A trial that raises is recorded, and the study goes on."""
-        if space := self._evaluator.space:
-            search(self._objective, space, self._starts, self.tuning, self.problem.seed, maximize=self._sign < 0)
-        else:
-            self.trials.append(self._try({}, None))
+        if (space := self._evaluator.space) or propose:
+            return search(self._objective, space, self._starts, self.tuning, self.problem.seed, self._sign < 0, propose)
+        self.trials.append(self._try({}, None))
+        return None
+
+    def history(self) -> History:
+        """A trial that lost to the chosen one can never win, so its predictions are not needed again."""
+        return History.of(self._tried, [*self.trials[: 1 if self._margin else 0], *self.kept])
+
+    def searched(self) -> dict[str, dict[str, Any] | None]:
+        """The keys of each dimension, or None for one that a fast path settles."""
+        sampled = self._evaluator.space
+        return {
+            name: sampled[name].model_dump(exclude_defaults=True) if name in sampled else None
+            for name in self.learner.space
+        }
+
+    @property
+    def _margin(self) -> float:
+        return self.learner.search.margin if self.tuning.select == "margin" else 0.0
 
     @property
     def completed(self) -> list[Trial]:
@@ -78,7 +74,7 @@ class Study:
 
     @cached_property
     def chosen(self) -> Trial:
-        return self.choose(self.learner.search.margin if self.tuning.select == "margin" else 0.0)
+        return self.choose(self._margin)
 
     def choose(self, margin: float) -> Trial:
         """The trial with the lowest loss. With a margin, the first start is kept unless a trial clearly beats it."""
@@ -86,8 +82,7 @@ class Study:
         if not (margin and self._starts and first.predictions):
             return ranked[0]
         for trial in ranked[: next(place for place, other in enumerate(ranked) if other is first)]:
-            assert trial.predictions is not None
-            if beats_by_margin(self._evaluator, trial.predictions, first.predictions, margin):
+            if trial.predictions and beats_by_margin(self._evaluator, trial.predictions, first.predictions, margin):
                 return trial
         return first
 
@@ -134,9 +129,10 @@ class Study:
 
     def _objective(self, asked: optuna.Trial, params: Params) -> float:
         if earlier := self._tried.get(repr(params)):
-            trial = replace(earlier, seconds=0.0)
-            for step, loss in trial.reported.items():
-                asked.report(self._sign * loss, step)
+            trial = self._reported_again(replace(earlier, seconds=0.0), asked)
+        elif replayed := self._earlier.replayed(params, self._evaluator):
+            trial = self._tried[repr(params)] = self._reported_again(replayed, asked, asks=True)
+            self.replayed_seconds += trial.seconds
         else:
             trial = self._tried[repr(params)] = self._try(params, asked)
         self.trials.append(replace(trial, number=len(self.trials)))
@@ -144,12 +140,20 @@ class Study:
             raise optuna.TrialPruned
         return self._sign * trial.loss  # Infinite for a failure: TPE ignores failed trials, and would return to them.
 
+    def _reported_again(self, trial: Trial, asked: optuna.Trial, *, asks: bool = False) -> Trial:
+        """Some pruners keep a note of each step at which they were asked, so a replay `asks` as the first run did."""
+        for step, loss in trial.reported.items():
+            asked.report(self._sign * loss, step)
+            if asks and step < len(self.problem.folds):
+                asked.should_prune()
+        return trial
+
     def _try(self, params: Params, asked: optuna.Trial | None) -> Trial:
         started = time.perf_counter()
         try:
             trial = self._score(params, asked)
         except (Exception, SystemExit) as error:  # Whatever an estimator does, the study goes on.
-            trial = Trial("failed", params, error=error)
+            trial = Trial("failed", params, params, error=error)
         return replace(trial, seconds=time.perf_counter() - started)
 
     def _score(self, params: Params, asked: optuna.Trial | None) -> Trial:
@@ -171,7 +175,7 @@ class Study:
                     state = "pruned"
                     break
         value, kept = self._value(predictions, losses[step]), predictions if state == "complete" else None
-        return Trial(state, raw.params, configuration, losses, value, kept, reported=reported)
+        return Trial(state, params, raw.params, configuration, losses, value, kept, reported=reported)
 
     def _loss_on_fold(self, predictions: TrialPredictions, fold: int) -> float:
         """On the rows of the last fold that has been predicted."""

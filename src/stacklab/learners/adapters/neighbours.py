@@ -10,7 +10,7 @@ from stacklab.learners.estimators.neighbours import (
     WeightedNeighboursClassifier,
     WeightedNeighboursRegressor,
 )
-from stacklab.learners.space import Dimension, Params, Space
+from stacklab.learners.space import Params, Space
 
 _WEIGHTED = {KNeighborsRegressor: WeightedNeighboursRegressor, KNeighborsClassifier: WeightedNeighboursClassifier}
 
@@ -31,6 +31,7 @@ class NeighboursAdapter(Adapter):
         if (counts := space.get("n_neighbors")) is None:
             return space
         if counts.choices is not None:
-            return space | {"n_neighbors": Dimension(choices=[k for k in counts.choices if k <= rows] or [rows])}
+            fewer = [k for k in counts.choices if k <= rows] or [rows]
+            return space | {"n_neighbors": counts.model_copy(update={"choices": fewer})}
         low, high = (min(bound, rows) for bound in counts.extremes)
         return space | {"n_neighbors": counts.model_copy(update={"low": low, "high": high})}

@@ -11,6 +11,7 @@ from stacklab.core.task import Task
 from stacklab.core.task_folders import TASKS, module_of, shipped_tasks
 from stacklab.core.validation import Section
 from stacklab.learners.catalog import merged, spelled
+from stacklab.learners.conditions import with_conditions_checked
 from stacklab.learners.definition import check_values
 from stacklab.learners.factory import TARGET, check_arguments, imported, parse_calls
 from stacklab.learners.names import library_of
@@ -47,6 +48,7 @@ def build_meta(name: str, definition: dict[str, Any], task: Task) -> MetaLearner
         return build({})
     for key, values in space.items():  # So that a misspelt one is refused before any fit.
         build({key: values.extremes[-1]})
+    space = with_conditions_checked(space, keys, f"meta_learner.{name}.space")
     start = {key: keys[key] for key, values in space.items() if key in keys and keys[key] in values}
     return Searched(build=build, space=space, trials=asked.trials, start=start)
 

@@ -99,6 +99,9 @@ class Classification(Task):
             return self.labels[likeliest(predictions, 0 if self.on_a_tie else None)]
         return predictions[:, self.positive] if self.width == 2 else predictions
 
+    def explained(self, predictions: np.ndarray) -> np.ndarray:
+        return pd.Index(self.labels).get_indexer(self.scored_as(predictions, "label"))
+
     def values(self, y: np.ndarray) -> np.ndarray:
         return self.labels[y]
 

@@ -82,9 +82,12 @@ class Survival(Task):
     def strata(self, y: np.ndarray) -> np.ndarray:
         return FollowUp.of(y).event.astype(int)
 
+    def explained(self, predictions: np.ndarray) -> np.ndarray:
+        return np.full(len(predictions), self.width - 1)
+
     def flaws(self, predictions: np.ndarray) -> tuple[np.ndarray, str]:
         steps = np.diff(predictions, axis=1, prepend=0.0, append=1.0)
-        return (steps < -_ROUNDING).any(axis=1), "risks must lie between 0 and 1, and not fall from horizon to horizon"
+        return steps.min(axis=1) < -_ROUNDING, "risks must lie between 0 and 1, and not fall from horizon to horizon"
 
     def tidied(self, predictions: np.ndarray) -> np.ndarray:
         return SurvivalTarget(self.horizons, True).decode(predictions)[:, 0]

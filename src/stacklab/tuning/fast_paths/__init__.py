@@ -29,6 +29,7 @@ def evaluator_for(problem: TuningProblem) -> Evaluator:
     learner = problem.learner
     file = _FILE_BY_CLASS.get(type(learner.sample).__name__)
     is_allowed = learner.search.fast_path and learner.estimator.adapter_class is None  # It would bypass that adapter.
+    is_allowed &= not any(dimension.when for dimension in learner.space.values())
     if file and is_allowed and learner.preprocessing.output is Output.ARRAY:
         return import_module(f"{__name__}.{file}").evaluator(problem) or Evaluator(problem)
     return Evaluator(problem)

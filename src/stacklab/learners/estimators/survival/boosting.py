@@ -44,5 +44,5 @@ class BoostedCox(XGBRegressor):
         self.baseline_ = baseline_hazard(super().predict(X, output_margin=True), rows, self.horizons)
         return self
 
-    def predict(self, X: Any, **options: Any) -> np.ndarray:  # type: ignore[override]
+    def predict(self, X: Any, **options: Any) -> np.ndarray:
         return risks_of(super().predict(X, output_margin=True, **options), self.baseline_)
