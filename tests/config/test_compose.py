@@ -10,6 +10,7 @@ from tests.experiment.lab import FILE, job, save, table, write
 
 ONE = ["learners=ridge", "splits.n=2"]
 NEEDS = {
+    "splits=external": ["data.test=builtin:boston", "data.copies=apart"],
     "data=file": FILE,
     "splits=file": ["splits.path=sides.csv", *FILE],
     "splits=fresh": ["data=sim_1"],

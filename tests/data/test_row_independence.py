@@ -195,7 +195,7 @@ def stacks():
     for file in sorted((CONF / "learner").glob("*.yaml")):
         keys = yaml.safe_load(file.read_text("utf-8"))
         for stack, task in ((StackRegressor, "regression"), (StackClassifier, "classification")):
-            if task in keys or not {"regression", "classification"} & set(keys):
+            if task in keys or "base" in keys:
                 yield pytest.param(stack([file.stem], **ONE_FIT), id=f"{file.stem}-{task}")
 
 

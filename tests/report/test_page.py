@@ -50,7 +50,7 @@ def test_every_figure_has_alternative_text_and_ids_of_its_own():
     )
     assert len(ids) == len(set(ids))
     assert set(re.findall(r'(?:url\(|href=")#(\w+)', html)) <= set(ids)
-    assert len(set(descriptions)) == html.count("<svg") == 13
+    assert len(set(descriptions)) == html.count("<svg") == 18
 
 
 def test_the_callers_matplotlib_settings_neither_count_nor_change():

@@ -40,7 +40,7 @@ def each_cut(file, versions=cuts):
 def test_every_file_of_a_result(original):
     folder = Path(shutil.copytree(original / "out", "out"))
     files = [*folder.glob("*.csv"), folder / "config.yaml", folder / "manifest.json", *folder.glob("splits/1/*")]
-    assert len(files) == 18
+    assert len(files) == 20
     for file in files:
         for _ in each_cut(file):
             with pytest.raises(StacklabError, match=f"{file.name} is damaged"):

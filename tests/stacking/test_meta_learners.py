@@ -25,7 +25,7 @@ from stacklab.tasks.classification.task import Classification
 from stacklab.tasks.regression.task import Regression
 from tests.stacking.doubles import Column
 
-METRICS = {metric.name: metric for task in shipped_tasks() for metric in task.metrics}
+METRICS = {metric.name: metric for task in reversed(shipped_tasks()) for metric in task.metrics}
 REFERENCE = Path(__file__).parents[1] / "reference"
 CATALOG = read_catalog("meta_learner")
 REGRESSION_ONLY = ["ols", "nnls", "super_learner", "ridge", "lasso", "elastic_net"]

@@ -54,6 +54,7 @@ def test_a_pickled_stack_names_two_public_modules_and_answers_the_same(width):
 def test_a_part_stores_every_field_of_its_class():
     """But for those that a pickle leaves out, since they are about test rows or repeat X."""
     left_out = {"member_predictions": {"test", "test_rows", "variants", "varied"}, "rows": {"raw"}}
+    left_out["model"] = {"fair"}  # It is about the rows that the fit stopped on.
     only_for_fitting = {"count", "seed", "tries"}
     left_out |= dict.fromkeys(("arithmetic", "group_ratios", "subset_means"), only_for_fitting)
     for name, part in every_part().items():

@@ -61,7 +61,9 @@ def test_of_many_members_every_learner_is_among_those_correlated():
 def test_calibration_matches_scikit_learn():
     targets, proba = diagnostics.pooled_test_predictions(full_result(["a", "b"], classes=["no", "yes"]), "stack_nnls")
     observed, predicted = calibration_curve(targets[:, 1], proba[:, 1], n_bins=10, strategy="quantile")
-    np.testing.assert_allclose(of_classes.calibration(targets, proba), np.column_stack([predicted, observed]))
+    curve = of_classes.calibration(targets, proba)
+    assert ((curve["low"] <= curve["observed"] + 1e-12) & (curve["observed"] <= curve["high"] + 1e-12)).all()
+    np.testing.assert_allclose(curve[["predicted", "observed"]], np.column_stack([predicted, observed]))
 
 
 def test_confusion_matches_scikit_learn():

@@ -15,7 +15,7 @@ from stacklab.tasks.regression.task import Regression
 from tests.experiment.lab import QUICK, evaluate, save, table
 
 ROWS = 360
-METRICS = {metric.name: metric for task in shipped_tasks() for metric in task.metrics}
+METRICS = {metric.name: metric for task in reversed(shipped_tasks()) for metric in task.metrics}
 
 
 def independent(rng):

@@ -113,4 +113,4 @@ def test_few_files_outside_the_tasks_name_one():
     )  # SQL has events too.
     files = {file.relative_to(PACKAGE).as_posix(): file for file in PACKAGE.rglob("*.py")}
     naming = {name for name, file in files.items() if not name.startswith(may) and names_a_task(file)}
-    assert naming == {"data/settings.py", "data/target.py", "sklearn_api/inputs.py"}
+    assert naming == {"commands/estimator_objects.py", "data/settings.py", "data/target.py", "sklearn_api/inputs.py"}

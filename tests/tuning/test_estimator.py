@@ -142,7 +142,7 @@ def test_a_failed_trial_is_skipped_and_only_failures_raise_their_cause():
         ({"space": {"alpah": RANGE}}, "Did you mean 'alpha'"),
         ({"space": {"alpha": {"low": 2, "high": 1}}}, "space.alpha: low .* is above high"),
         ({"space": {"alpha": (0.1, 10)}}, "space.alpha must be"),
-        ({"space": [RANGE]}, "space must be a dict"),
+        ({"space": ["alpha"]}, "space must be a dict"),
         ({"trials": 0}, "trials=0 is not valid"),
         ({"metric": "log_loss"}, "is for classification"),
         ({"cv": "in_sample"}, "overfits most"),

@@ -60,8 +60,8 @@ def values(study):
 
 
 def test_it_spends_its_budget_inside_the_space_and_closes_in_on_the_best():
-    study = study_of(Dimension(low=0.0, high=10.0), 30)
-    assert [trial.number for trial in study.trials] == list(range(30))
+    study = study_of(Dimension(low=0.0, high=10.0), 40)
+    assert [trial.number for trial in study.trials] == list(range(40))
     assert 0 <= min(values(study)) <= max(values(study)) <= 10
     assert study.chosen.configuration.params["value"] == pytest.approx(3, abs=0.15)
 

@@ -25,7 +25,7 @@ from stacklab.stacking.layers import FirstStage, fit_members
 from stacklab.stacking.second_stage import Evaluation, evaluate
 from stacklab.stats.by_rows import RowTests
 from stacklab.stats.paired import compare_methods
-from stacklab.stats.parameters import importances
+from stacklab.stats.parameter_importance import importances
 from stacklab.stats.summary import summarise
 from stacklab.storage.tables import Manifest, RunResult
 

@@ -8,8 +8,6 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import InputTags, get_tags
 
-from stacklab.core.estimators import parts_of
-
 
 def seeded(estimator: Any, seed: int) -> Any:
     """Give a seed to every part of the estimator whose user set none."""
@@ -24,14 +22,6 @@ def set_where_unset(estimator: Any, parameter: str, value: Any) -> Any:
             estimator.set_params(**dict.fromkeys(unset, value))
     elif getattr(estimator, parameter, 0) is None:
         setattr(estimator, parameter, value)
-    return estimator
-
-
-def set_where_present(estimator: Any, parameter: str, value: Any) -> Any:
-    """Set it in the estimator and all its parts that have it."""
-    for part in parts_of(estimator):
-        if hasattr(part, parameter):
-            setattr(part, parameter, value)
     return estimator
 
 

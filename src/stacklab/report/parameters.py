@@ -12,7 +12,7 @@ from stacklab.report.canvas import BLUE, GREY, ORANGE, shortened
 from stacklab.report.numbers import MISSING, counted
 from stacklab.report.panels import panel
 from stacklab.report.table import TextTable
-from stacklab.stats.parameters import Tried, chosen_by_learner, importances, tried_by_learner, typical
+from stacklab.stats.parameters import Tried, chosen_by_learner, tried_by_learner, typical
 from stacklab.stats.scores import metric_of_run
 from stacklab.storage.tables import RunResult
 
@@ -27,10 +27,7 @@ class Found(NamedTuple):
 
 
 def findings(result: RunResult) -> Iterator[Found]:
-    stored = result.parameters
-    shares = (importances(result.trials, result.manifest) if stored.empty else stored).set_index(
-        ["learner", "parameter"]
-    )
+    shares = result.parameters.set_index(["learner", "parameter"])
     chosen = chosen_by_learner(result)
     for learner, tried in tried_by_learner(result.trials, result.manifest).items():
         if not chosen[learner]:

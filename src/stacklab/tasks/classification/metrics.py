@@ -1,8 +1,6 @@
 """The metrics of classes, on plain arrays."""
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from stacklab.core.calibration_metrics import calibration_metrics
 from stacklab.core.metrics import SMALLEST_PROBABILITY, Metric, squared_errors
@@ -53,6 +51,9 @@ def _mean_precision(score: np.ndarray, positive: np.ndarray, negative: np.ndarra
 
 def _calibration_slope(rows: Rows, proba: np.ndarray) -> float:
     """By logistic regression on the logit. If the logit separates the classes, no slope is finite."""
+    from scipy.optimize import minimize  # Slow to import, and reading a table loads this module.
+    from scipy.special import expit
+
     counted = rows.weight_or_ones > 0
     y, logs = rows.y[counted], np.log(np.maximum(proba[counted], SMALLEST_PROBABILITY))
     logit, weight = logs[:, 1] - logs[:, 0], rows.weight_or_ones[counted] / rows.weight_or_ones.sum()

@@ -5,7 +5,6 @@ import numpy as np
 from stacklab.core.calibration_metrics import calibration_metrics
 from stacklab.core.metrics import SMALLEST_PROBABILITY, Metric
 from stacklab.core.rows import Rows
-from stacklab.learners.estimators.survival.cox import cox_coefficients
 from stacklab.learners.estimators.survival.follow_up import FollowUp, share
 from stacklab.tasks.classification.metrics import area_under_roc
 
@@ -79,6 +78,8 @@ def _falling_pairs(rank: np.ndarray, place: np.ndarray, as_first: np.ndarray, as
 
 def _calibration_slope(rows: Rows, risks: np.ndarray) -> float:
     """A risk by the horizon says nothing of later events, so follow-up ends there."""
+    from stacklab.learners.estimators.survival.cox import cox_coefficients  # It loads scikit-learn.
+
     followed = _follow_up(rows).until(_horizons(rows)[-1])
     scores = np.log(-np.log1p(-np.clip(risks[:, -1:], SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY)))
     is_defined = followed.weight @ followed.event > 0 and np.ptp(scores[followed.weight > 0]) > 0

@@ -1,19 +1,17 @@
-"""A censored time as one fit's estimator sees it."""
+"""A censored time as one fit's estimator sees it.
+
+Reading any table loads this module, so the slow libraries are imported only where they are used.
+"""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.calibration import CalibratedClassifierCV
-from sklearn.pipeline import Pipeline
 
-from stacklab.core.estimators import gives_scores
+from stacklab.core.estimators import gives_scores, parts_of
 from stacklab.core.rows import Features, take_features
 from stacklab.core.target import Examples, Target
-from stacklab.learners.conventions import set_where_present
-from stacklab.learners.estimators.survival.cox import RisksFromScores
 from stacklab.learners.estimators.survival.follow_up import FollowUp
 
 INTERVALS = 6
@@ -40,10 +38,15 @@ class SurvivalTarget(Target):
         return y if estimator is None else FollowUp.of(y).records
 
     def adapted(self, estimator: Any) -> Any:
-        last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+        from stacklab.learners.estimators import RisksFromScores
+
+        last = estimator[-1] if hasattr(estimator, "named_steps") else estimator
         if not hasattr(last, "horizons") and not hasattr(last, "predict_survival_function"):
             estimator = RisksFromScores(estimator)
-        return set_where_present(estimator, "horizons", self.horizons.tolist())
+        for part in parts_of(estimator):
+            if hasattr(part, "horizons"):
+                part.horizons = self.horizons.tolist()
+        return estimator
 
     def as_output(self, y: np.ndarray) -> np.ndarray:
         rows = FollowUp.of(y)
@@ -79,6 +82,8 @@ class IntervalTarget(SurvivalTarget):
         return Examples(self._repeated(X), has_event.ravel().astype(int), origin, is_at_risk.ravel())
 
     def adapted(self, estimator: Any) -> Any:
+        from sklearn.calibration import CalibratedClassifierCV
+
         return CalibratedClassifierCV(estimator, cv=3, ensemble=False) if gives_scores(estimator) else estimator
 
     def output(self, estimator: Any, X: Any, **options: Any) -> np.ndarray:
@@ -91,6 +96,8 @@ class IntervalTarget(SurvivalTarget):
 
         A linear model can then give each interval its own hazard, and a tree can cut the time anywhere.
         """
+        from scipy import sparse
+
         count = len(self.ends)
         repeated = take_features(X, np.arange(X.shape[0]).repeat(count))
         is_after = np.tile(np.tri(count, count - 1, -1), (X.shape[0], 1))
