@@ -15,6 +15,7 @@ from stacklab.core.metrics import Metric
 from stacklab.core.rows import Rows
 from stacklab.core.scorers import metric_from
 from stacklab.core.task import Task
+from stacklab.core.task_folders import module_of
 from stacklab.core.threshold import Threshold
 from stacklab.core.validation import Section
 from stacklab.learners.catalog import look_up, read_catalog
@@ -30,7 +31,6 @@ from stacklab.stacking.meta_learners.base import MetaLearner
 from stacklab.stacking.meta_learners.definition import build_meta, check_meta, default_meta
 from stacklab.stacking.meta_learners.estimator import AnyEstimator
 from stacklab.stacking.spec import StackSpec, name_layers
-from stacklab.tasks.classification.decisions import build_threshold
 from stacklab.tuning.search import Tuning
 
 _OR_BEST = ', or "best"'
@@ -80,12 +80,12 @@ def spec_from(arguments: Arguments, rows: Rows) -> StackSpec:
 def threshold_from(arguments: Arguments, rows: Rows) -> Threshold | None:
     if arguments.threshold is None:
         return None
-    if rows.task.positive_label is None:
+    if rows.task.positive_label is None or (decisions := module_of(type(rows.task), "decisions")) is None:
         raise StacklabError(f"threshold is for two classes, and y has {rows.task}.")
     metric = metric_from(arguments.metric, rows)
     if arguments.threshold == "tuned" and (metric.takes != "label" or arguments.cv == "in_sample"):
         raise StacklabError('threshold="tuned" needs folds, and a metric that a threshold changes, such as "f1".')
-    return build_threshold(arguments.threshold, metric, None)
+    return decisions.build_threshold(arguments.threshold, metric, None)
 
 
 def metric_of(arguments: Arguments, rows: Rows) -> Metric:
