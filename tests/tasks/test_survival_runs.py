@@ -118,6 +118,15 @@ def test_it_goes_from_a_run_to_a_model_a_comparison_and_an_export():
     call("rerun", "paper", "--check")
 
 
+def test_dask_gives_the_local_scores_on_a_second_file(blank_reports):
+    save(cohort(), "cohort.csv")
+    save(cohort(80, seed=1), "other.csv")
+    keys = [*COHORT, "data.test=other.csv", "learners=[cox,ridge]", "tuning.trials=2", "folds.k=2", "cache=false"]
+    call(*keys, "output=local")
+    call(*keys, "executor=dask", "output=remote")
+    assert Path("local/scores.csv").read_bytes() == Path("remote/scores.csv").read_bytes()
+
+
 def test_runs_at_other_horizons_are_of_other_tables():
     save(cohort(), "cohort.csv")
     early, late = (job(*QUICK, f"data.horizon={horizon}").experiment for horizon in (0.5, 1))

@@ -6,6 +6,7 @@ Saved models name this module as their loader, so it keeps its name.
 import json
 import sys
 import tempfile
+import warnings
 import zipfile
 from contextlib import suppress
 from functools import cache, partial
@@ -42,7 +43,8 @@ _SAFE_IN_THREADS = {*_ALWAYS_NEEDED, "builtins", "collections", "xgboost", "ligh
 
 def save_model(model: StackModel, features: pd.DataFrame, folder: Path, code_files: list[Path], run_id: str) -> None:
     """Write an MLflow model into `folder`, which must be new or empty. The saved copy is tried on `features`."""
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*An input example was not provided")  # An example would be a training row.
         data = Path(scratch) / "stack"
         versions = _write_data(model, features.head(_ROWS_TO_TRY), data, code_files)
         mlflow.pyfunc.save_model(
