@@ -1,7 +1,10 @@
 """Whole-process times: against the plain baseline, by cores, and from the cache."""
 
+import contextlib
+import io
 import json
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,6 +24,7 @@ from benchmarks.measuring import (
     stack_loss,
     table_of,
 )
+from stacklab.cli.main import main
 from stacklab.tracking.location import locate
 from stacklab.tracking.runs import list_runs
 from stacklab.tracking.store import open_store
@@ -83,17 +87,22 @@ def cores(folder: Path) -> Iterator[bool]:
 
 
 def many_runs(folder: Path) -> Iterator[bool]:
-    """The runs are named by their short ids, and the time of the imports is taken off."""
+    """The runs go by their short ids, and are compared in this process, after a first call that does the imports."""
     sweep = ["learners=[ridge,linear]", "tuning=none", "folds.k=2", "learner.ridge.params.alpha=range(1,101)"]
     measure([STACKLAB, "-m", *sweep, "n_jobs=1"], folder)
     runs = list_runs(open_store(locate(str(folder / "mlruns")), create=False))
-    commands = [[STACKLAB, "compare", *(run.run_id[:8] for run in runs[:count])] for count in (10, 100)]
-    imports = (
-        "import mlflow.store.tracking.sqlalchemy_store, stacklab.report.comparison_terminal, stacklab.tracking.runs"
-    )
-    ten, hundred, bare = in_turns([*commands, [sys.executable, "-c", imports]], folder, 5)
-    times = (hundred - bare) / (ten - bare)
-    figure = f"{times:.1f} times, {hundred - bare:.1f} s to {ten - bare:.1f} s"
+
+    def seconds(count: int) -> float:
+        started = time.perf_counter()
+        with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
+            if main(["compare", *(run.run_id[:8] for run in runs[:count])]):
+                raise SystemExit("The comparison failed.")
+        return time.perf_counter() - started
+
+    seconds(10)
+    ten, hundred = np.median([[seconds(10), seconds(100)] for _ in range(_REPEATS)], axis=0)
+    times = hundred / ten
+    figure = f"{times:.1f} times, {hundred:.1f} s to {ten:.2f} s"
     yield report("comparing 100 runs, against 10", figure, "10 or less", times <= 10)
 
 
