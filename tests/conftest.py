@@ -108,5 +108,5 @@ def blank_reports(monkeypatch):
 @pytest.fixture
 def blank_figures(monkeypatch):
     """For tests that do not look at a comparison's two dot plots, which are slow to draw."""
-    for figure in ("scores_figure", "differences_figure"):
+    for figure in ("scores_chart", "differences_chart"):
         monkeypatch.setattr(f"stacklab.report.comparison_figures.{figure}", lambda *_: None)

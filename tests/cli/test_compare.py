@@ -7,6 +7,7 @@ from scipy import stats
 from tests.commands import call
 
 QUICK = ["tuning=none", "splits.n=3", "folds.k=3", "learners=[ridge,knn]", "n_jobs=1"]
+FIGURES = ["scores", "differences", "critical_difference", "gains"]
 DATASETS = ["boston", "ozone", "concrete"]
 
 
@@ -41,7 +42,7 @@ def test_an_experiment_becomes_tables_and_figures_that_match_its_runs(sweep):
         ".stacklab-comparison.json",
         *("comparison.html", "cells.csv", "ranks.csv"),
         *(f"{table}.{kind}" for table in ("table", "gains", "paired", "wilcoxon") for kind in ("csv", "md", "tex")),
-        *(f"{figure}.{kind}" for figure in ("scores", "differences", "critical_difference") for kind in ("svg", "pdf")),
+        *(f"{figure}.{kind}" for figure in FIGURES for kind in ("svg", "pdf")),
     }
     scores, cells = scores_of_the_jobs(folder), pd.read_csv(out / "cells.csv").set_index(["dataset", "method"])
     assert len(cells) == 12

@@ -49,7 +49,7 @@ def test_a_score_against_a_key_at_a_given_width(compare):
 @pytest.mark.usefixtures("blank_figures")
 def test_gains_by_the_size_of_the_table(compare):
     means = compare("--where", "folds.k=2", "--by", "rows").pivot(index="dataset", columns="method", values="mean")
-    gains = pd.read_csv("out/gains.csv", index_col="dataset")
+    gains = pd.read_csv("out/gains.csv", index_col="dataset").query("name == 'stack_nnls'")
     assert gains["rows"].to_dict() == {"ozone": 252, "boston": 354}
     assert gains["gain"].to_dict() == pytest.approx((100 * (1 - means["stack_nnls"] / means["select_best"])).to_dict())
 

@@ -52,3 +52,34 @@ def test_a_whole_experiment_is_run_again():
     quick_run("-m", *PRICES, "learners=ridge", "meta=nnls,ols", "tracking.experiment=paper")
     assert "Runs whose scores match: 2 of 2." in call("rerun", "--experiment", "paper", "--check").stdout
     assert len(runs_in()) == 4
+
+
+@pytest.mark.parametrize("blind", [[], ["--no-data"]])
+@pytest.mark.usefixtures("blank_figures")
+def test_a_reviewer_rebuilds_the_papers_tables_from_the_export_alone(blind, tmp_path):
+    new_project("project")
+    grid = ["data=boston,ozone", "learners=[ridge,knn]", "meta=[nnls,ols]", "folds.k=2,3", "tracking.experiment=paper"]
+    quick_run("-m", *grid, cwd="project")
+    options = ["--experiment", "paper", "--metric", "mae", "--digits", "5", "--rename", "boston=Boston & co"]
+    options += ["--where", "folds.k=3", "--baseline", "stack_ols"]
+    call("compare", *options, "-o", tmp_path / "authors", cwd="project")
+    call("export", *options, *blind, "-o", tmp_path / "sent", cwd="project")
+    shutil.rmtree("project")
+    shutil.move("sent", received := Path("elsewhere/supplement"))
+
+    assert "stacklab compare . -o rebuilt" in (received / "README.md").read_text("utf-8")
+    call("compare", ".", "-o", "rebuilt", cwd=received)
+    call("compare", received, *options[2:], "-o", "typed")
+    papers = {file.name: file.read_bytes() for file in Path("authors").iterdir() if file.suffix in (".tex", ".csv")}
+    assert rb"Boston \& co & MAE" in papers["table.tex"]
+    for folder in (received / "comparison", received / "rebuilt", Path("typed")):
+        assert {name: (folder / name).read_bytes() for name in papers} == papers
+    assert not list(Path().rglob("mlruns"))
+
+
+def test_an_export_needs_runs_and_options_that_fit_them():
+    new_project()
+    quick_run(*PRICES, "learners=ridge")
+    assert "Name what to export" in call("export", "-o", "paper", check=False).stderr
+    assert "rmse" in call("export", "latest", "--metric", "rsme", "-o", "paper", check=False).stderr
+    assert not Path("paper").exists()

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 from stacklab.report.page import render_report
@@ -9,7 +10,7 @@ from tests.tracking.stores import log_failed_run, log_run, new_store
 def test_the_report_is_rebuilt_from_the_results_of_a_moved_store():
     store = new_store("old")
     run_id = log_run(store, report="stale")
-    expected = render_report(load_result(store, run_id))
+    expected = render_report(replace(load_result(store, run_id), rerun_command=f"stacklab rerun {run_id[:8]}"))
     Path("old").rename("mlruns")
     done = call("report", run_id[:8], "-o", "pages/demo.html")
     assert "pages/demo.html" in done.stdout

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,7 @@ def test_a_sweep_over_meta_learners_fits_the_members_once_and_ends_with_a_compar
     done = call("-m", *QUICK, "meta=ols,nnls", "output=out")
     manifests = [read_result(Path("out", job)).manifest for job in "01"]
     assert [(manifest.member_fits, manifest.cache_hits) for manifest in manifests] == [(12, 0), (0, 12)]
-    assert [run.name.split()[-1] for run in runs()] == ["meta=ols", "meta=nnls"]
+    assert [run.name.split()[0] for run in runs()] == ["meta=ols", "meta=nnls"]
     assert "Comparison of" in done.stdout
 
 
@@ -71,7 +72,7 @@ def test_a_failed_job_does_not_end_a_sweep(blank_reports):
     save()
     done = call("-m", *QUICK, probe("faulty", "Faulty", "none"), "learners=[ridge],[faulty],[knn]", check=False)
     assert done.returncode == 1
-    assert "learners=[faulty]: Every learner failed" in done.stdout.partition("1 of 3 jobs failed:")[2]
+    assert re.search(r"1 of 3 jobs failed:\n  learners=\[faulty\] .*: Every learner failed", done.stdout)
     assert [run.status for run in runs()] == ["FINISHED", "FAILED", "FINISHED"]
 
 

@@ -1,7 +1,10 @@
+import os
 import re
 import signal
 import socket
-from contextlib import contextmanager
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -9,11 +12,13 @@ import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
 
+from stacklab.tracking.recording import opening_tags, recording
 from stacklab.tracking.runs import list_runs
 from tests.browser import BROWSER, needs_browser
 from tests.commands import call
+from tests.experiment.lab import wait_for
 from tests.processes import start_command
-from tests.tracking.projects import quick_run
+from tests.tracking.projects import quick_run, runs_in
 from tests.tracking.stores import new_store
 
 PATIENCE_MS = 120_000
@@ -122,6 +127,94 @@ def test_a_newcomer_never_loses_the_scores_in_two_experiments():
         expect(tab.value.frame_locator("iframe").locator("h1")).to_have_text(newest.name)
         process.send_signal(signal.SIGTERM)
         assert "ERROR" not in process.messages()
+
+
+SLOW = """
+import time
+from sklearn.linear_model import Ridge
+
+
+class Slow(Ridge):
+    def fit(self, X, y, sample_weight=None):
+        time.sleep(0.4)
+        return super().fit(X, y, sample_weight)
+"""
+
+
+@needs_browser
+@pytest.mark.usefixtures("blank_reports")
+def test_compare_opens_on_the_score_of_runs_that_logged_their_splits_first():
+    store = new_store()
+    Path("slow.py").write_text(SLOW)
+    learner = ["+learner.slow={regression:{_target_:slow.Slow},preprocess:scaled}", "learners=[slow,tree]"]
+    quick_run("-m", *learner, "folds.k=2", "splits.n=3", "cache=false", "meta=nnls,average")
+    runs = list_runs(store)
+    for run in runs:
+        first_point = store.client.get_metric_history(run.run_id, "by_split/test_rmse")[0]
+        assert first_point.timestamp < store.client.get_metric_history(run.run_id, "test_rmse")[0].timestamp - 500
+        assert store.client.get_run(run.run_id).info.end_time - 1000 * run.started.timestamp() > 2000
+
+    with running_ui() as (_, link), page_at(link) as page:
+        expect(page.locator(".ag-cell[col-id='tags.`swept.meta`']")).to_have_text(["average", "nnls"])
+        assert [run.name.split()[0] for run in runs] == ["meta=nnls", "meta=average"]
+        page.locator(".ag-header-select-all:visible").click()
+        page.get_by_role("button", name="Compare", exact=True).click()
+        expect(page.locator(".js-plotly-plot .axis-title").last).to_have_text("all_splits/test_rmse")
+        drawn = page.locator(".js-plotly-plot").evaluate("plot => plot.data[0].dimensions.at(-1).values")
+        assert sorted(drawn) == pytest.approx(sorted(run.score for run in runs))
+
+        page.get_by_role("link", name=runs[0].run_id).first.click()
+        first_metric = page.get_by_role("row").filter(has=page.locator("a[href$='/model-metrics']")).first
+        expect(first_metric).to_contain_text(re.compile(rf"^all_splits/test_rmse{str(runs[0].score)[:6]}"))
+
+
+@needs_browser
+@pytest.mark.usefixtures("blank_reports")
+def test_a_table_opened_during_the_first_run_and_a_later_metric_get_their_columns():
+    store = new_store()
+    with ExitStack() as first_run:
+        run = first_run.enter_context(recording(store, "stacklab", "first", {}, tags=opening_tags("test_rmse", {})))
+        with running_ui() as (_, link), page_at(link) as page:
+            expect(page.get_by_role("link", name="first")).to_be_visible()
+            store.client.log_metric(run.run_id, "test_rmse", 1.5, synchronous=True)
+            first_run.close()
+            page.get_by_role("link", name="first").click()
+            expect(page.get_by_text("About this run")).to_be_visible()
+            page.go_back()
+            expect(page.locator(".ag-cell[col-id='metrics.`test_rmse`']")).to_have_text("1.5")
+
+            quick_run("learners=[linear]", "metric=mae")
+            page.reload()
+            for metric in ("test_rmse", "test_mae"):
+                expect(page.locator(f".ag-cell[col-id='metrics.`{metric}`']").first).to_have_text(re.compile(r"\d\.\d"))
+
+
+@needs_browser
+@pytest.mark.usefixtures("blank_reports")
+def test_the_link_that_a_run_prints_opens_its_scores_on_a_real_server():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"http://127.0.0.1:{(port := free.getsockname()[1])}"
+    command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
+    command += ["--backend-store-uri", new_store("served").location.uri]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_DISABLE_TELEMETRY": "true"}
+    with subprocess.Popen(command, env=environment, start_new_session=True, **quiet) as server:
+        try:
+            wait_for(lambda: server.poll() is not None or answers(address))
+            done = quick_run("learners=[linear]", f"tracking.uri={address}", "tracking.experiment=ours")
+            link = done.stdout.rpartition("Open the results: ")[2].strip()
+            [run] = runs_in(address)
+            with page_at(link) as page:
+                score = page.locator(".ag-cell[col-id='metrics.`test_rmse`']")
+                expect(score).to_have_count(1)
+                assert float(score.inner_text()) == pytest.approx(run.score, abs=1e-3)
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
+
+
+def answers(address):
+    with suppress(requests.ConnectionError):
+        return requests.get(f"{address}/health").ok
 
 
 def test_the_ui_listens_on_loopback_only_and_ends_on_ctrl_c():

@@ -90,7 +90,7 @@ def test_the_logged_config_has_what_was_used_and_nothing_else():
         ("tuning=shared folds=in_sample", "in_sample has none"),
         ("folds=holdout layers=[[ridge]]", "no out-of-fold rows"),
         ("folds.k=400", "Cannot make 400 folds from 354 rows"),
-        ("data.groups=chas", "Cannot make 5 folds from 1 group"),
+        ("data.groups=chas", "The training rows hold only one group"),
         ("splits=time", "needs data.time"),
         ("data.time=age folds=kfold", "would train on the future"),
         ("splits=fresh", "needs a simulation"),

@@ -13,6 +13,7 @@ from stacklab.report.canvas import house_style, to_svg
 from stacklab.report.comparing import build_comparison
 from stacklab.report.comparison_terminal import print_comparison
 from stacklab.report.page import render_report
+from stacklab.report.row_figure import row_figure
 from stacklab.report.terminal import print_result
 from stacklab.report.verdict import verdict
 from stacklab.storage.results import read_result, write_result
@@ -23,7 +24,7 @@ from tests.stats.synthetic import full_result, result_with_scores
 
 def drawn(draw, result):
     with house_style():
-        return ElementTree.fromstring(to_svg(draw(result)))
+        return ElementTree.fromstring(to_svg(row_figure(draw(result))))
 
 
 def labels(svg):
@@ -50,7 +51,7 @@ def test_every_figure_has_alternative_text_and_ids_of_its_own():
     )
     assert len(ids) == len(set(ids))
     assert set(re.findall(r'(?:url\(|href=")#(\w+)', html)) <= set(ids)
-    assert len(set(descriptions)) == html.count("<svg") == 18
+    assert len(set(descriptions)) == html.count('<svg role="img"') == 12
 
 
 def test_the_callers_matplotlib_settings_neither_count_nor_change():
@@ -105,28 +106,35 @@ def test_extreme_scores_still_give_a_page(scores):
 
 
 def test_dots_lie_where_the_axis_says():
-    svg = drawn(score_figures.scores_figure, result_with_scores({"stack_nnls": [2.0], "select_best": [6.0]}))
+    svg = drawn(score_figures.scores_chart, result_with_scores({"stack_nnls": [2.0], "select_best": [6.0]}))
     ticks = {text.text: float(text.get("x")) for text in svg.iterfind(".//{*}text")}
     means = [float(dot.get("x")) for dot in svg.iterfind(".//{*}title/..//{*}use")]
     assert means == pytest.approx([ticks["2"], ticks["6"]])
 
 
+def test_on_the_page_too_dots_lie_where_the_axis_says():
+    html = render_report(result_with_scores({"stack_nnls": [2.0], "select_best": [6.0]}))
+    chart = html.partition('class="rows"')[2].partition("<figcaption>")[0]
+    ticks = {label: place for place, label in re.findall(r'<text x="([\d.]+)%"[^>]*>(.*?)<', chart)}
+    assert re.findall(r'class="mean" cx="([\d.]+)%"', chart) == [ticks["2"], ticks["6"]]
+
+
 @pytest.mark.parametrize("name", ["a & b", 'javascript:"b"', "b's", '"b"\'s </a>', '<g id="b">', " href='b'"])
 def test_each_dot_names_its_split_and_is_no_link(name):
-    svg = drawn(score_figures.scores_figure, result_with_scores({"stack_nnls": [2, 3], name: [6, 7]}))
+    svg = drawn(score_figures.scores_chart, result_with_scores({"stack_nnls": [2, 3], name: [6, 7]}))
     assert f"{name}, split 1: 7.00" in [hint.text for hint in svg.iterfind(".//{*}title")]
     assert svg.find(".//{*}a") is None
 
 
 def test_a_diverged_learner_does_not_squeeze_the_others():
     values = {"stack_nnls": [2.0], "select_best": [6.0], "average": [4.0], "wild": [1e8]}
-    assert {"2", "6", "100000000.000"} <= set(labels(drawn(score_figures.scores_figure, result_with_scores(values))))
+    assert {"2", "6", "100000000.000"} <= set(labels(drawn(score_figures.scores_chart, result_with_scores(values))))
 
 
 def test_trials_are_not_averaged_across_splits_by_their_number():
     result = sample_result("200 trials")
     heaviest = result.weights.query("method == 'stack_nnls' and split == '0'").nlargest(1, "weight").iloc[0]
-    shown = labels(drawn(score_figures.weights_figure, result))
+    shown = labels(drawn(score_figures.weights_chart, result))
     assert shown[shown.index(heaviest["member"]) + 1] == f"{heaviest['weight']:.3f}"
     assert len([label for label in shown if re.search(r"_\d+$", label)]) <= 15
 

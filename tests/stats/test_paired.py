@@ -7,9 +7,9 @@ from scipy import stats
 
 from stacklab.report.numbers import decimals_for_differences, number
 from stacklab.report.verdict import verdict
-from stacklab.stats.comparison import pair_of
 from stacklab.stats.inference import holm
 from stacklab.stats.paired import contributions, p_values_of_pairs
+from stacklab.stats.pairs import pair_of
 from stacklab.stats.scores import cell_of, metric_of_run
 from tests.commands import call
 from tests.stats.synthetic import full_result, result_with_scores
@@ -92,7 +92,8 @@ def test_the_verdict_follows_the_metrics_direction(metric, shift, outcome, wins)
     found = verdict(result_with_scores({"stack_nnls": 3 + shift + NOISE, "select_best": [3] * 6}, metric=metric))
     assert found.outcome == outcome
     assert found.startswith("No clear gain" if outcome == "not shown" else f"The stack is {outcome}")
-    assert outcome == "not shown" or f"33.3% {outcome} than the best single model's" in found
+    size = "33.3%" if metric == "rmse" else "1.00"
+    assert outcome == "not shown" or f"{size} {outcome} than the best single model's" in found
     assert found.difference.wins == wins
 
 

@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from stacklab.report.comparison_notes import ranking_sentences
-from stacklab.stats.ranking import rank_methods
+from stacklab.stats.ranking import RANKED, rank_methods
 from tests.stats.test_paired import holm_by_definition
 
 
@@ -39,13 +38,10 @@ def test_a_named_baseline_is_in_every_test():
     assert list(rank_methods(losses(6), "c").wilcoxon["baseline"]) == ["c"] * 3
 
 
-def test_the_critical_difference_is_demsars_for_4_methods_on_14_datasets():
-    assert rank_methods(losses(14)).critical_difference == pytest.approx(1.25, abs=0.005)
-
-
-def test_bars_join_methods_within_the_critical_difference():
-    assert rank_methods(losses(14, (1, 2, 4, 8))).groups == [["a", "b"], ["b", "c"], ["c", "d"]]
-    assert rank_methods(losses(60, (1, 2, 4, 8))).groups == []
+def test_groups_join_the_methods_that_wilcoxons_tests_cannot_tell_apart():
+    assert list(map(set, rank_methods(losses(14, (1, 1, 4, 4))).groups)) == [{"a", "b"}, {"c", "d"}]
+    assert rank_methods(losses(14, (1, 2, 4, 8))).groups == []
+    assert rank_methods(losses(5, (1, 2, 4, 8))).groups == [list("abcd")]
 
 
 def test_methods_that_always_tie_show_no_difference():
@@ -71,5 +67,4 @@ def test_a_dataset_with_a_missing_cell_is_not_ranked():
 def test_the_reader_is_told_exactly_when_datasets_are_too_few(levels, needed):
     too_few, enough = (rank_methods(losses(count, levels)) for count in (needed - 1, needed))
     assert too_few.wilcoxon["p_holm"].min() >= 0.05 > enough.wilcoxon["p_holm"].min()
-    assert f"at least {needed} datasets" in ranking_sentences(too_few)[-1]
-    assert not any("rules out" in sentence for sentence in ranking_sentences(enough))
+    assert too_few.datasets_needed(RANKED) == needed

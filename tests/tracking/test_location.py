@@ -27,15 +27,15 @@ def test_every_spelling_of_a_folder_is_the_same_store(tmp_path):
 def test_the_uri_and_the_ui_hint_lead_back_to_the_store(uri):
     location = locate(uri)
     assert locate(location.uri) == location
-    assert locate(shlex.split(location.ui_hint)[-1]) == location
-    assert locate("mlruns").ui_hint == "stacklab ui"
+    assert locate(shlex.split(location.command("ui"))[-1]) == location
+    assert locate("mlruns").command("ui") == "stacklab ui"
 
 
 def test_a_server_has_a_local_cache_and_is_shown_without_its_password(tmp_path):
     location = locate("https://ann:s3cret@mlflow.example/")
     assert not location.is_local
     assert location.cache == tmp_path / "mlruns" / "cache"
-    assert location.display == location.ui_hint == "https://mlflow.example"
+    assert location.display == "https://mlflow.example"
     assert "s3cret" in location.uri
     assert "s3cret" not in repr(location)
 

@@ -8,7 +8,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stacklab.cli.compare import finished_runs
+from stacklab.cli.comparison_arguments import finished_runs
 from stacklab.cli.console import out
 from stacklab.cli.run import run_and_print
 from stacklab.core.errors import StacklabError
@@ -51,18 +51,14 @@ def _originals(
     reference: str | None, experiment: str | None, location: Location, overrides: list[str]
 ) -> "list[RunResult]":
     from stacklab.commands.rerunning import is_rerun
-    from stacklab.storage.exports import INDEX
+    from stacklab.storage.exports import is_export
     from stacklab.tracking.runs import find_run, load_result
     from stacklab.tracking.store import open_store
 
-    if reference is not None and (Path(reference).expanduser() / INDEX).is_file():
+    if reference is not None and is_export(reference, must_be=location.is_missing):
         from stacklab.commands.exporting import exported_runs
 
         return exported_runs(Path(reference).expanduser(), overrides)
-    if reference is not None and Path(reference).is_dir() and location.is_missing:
-        raise StacklabError(
-            f"'{reference}' is not an exported folder: it has no {INDEX}. `stacklab export` writes one."
-        )
     store = open_store(location, create=False)
     if reference is not None:
         return [load_result(store, find_run(store, reference), with_predictions=False)]

@@ -48,8 +48,22 @@ def main(args: argparse.Namespace) -> int:
         else:
             run_and_print(jobs[0], resources)
             status = 0
-    out.print(f"\nOpen the results: {jobs[0].location.ui_hint}")
+        out.print(f"\nOpen the results: {_way_to_the_results(jobs[0], resources)}", soft_wrap=True)
     return status
+
+
+def _way_to_the_results(job: "Job", resources: "Resources") -> str:
+    """The command that opens the UI, or for a server the link to the experiment's table of scores."""
+    if not job.location.is_server:
+        return job.location.command("ui")
+    from stacklab.tracking.ui import runs_page
+
+    try:
+        return job.location.display + runs_page(
+            resources.store(job.location), job.experiment.settings.tracking.experiment
+        )
+    except StacklabError:  # The jobs have said what is wrong with the server.
+        return job.location.display
 
 
 def run_and_print(job: "Job", resources: "Resources") -> "RunResult":

@@ -19,7 +19,10 @@ _POSITIVE = re.compile(r"""\s*data\.positive=('[^']*'|"[^"]*"|.*?(?= \S+=|\)?$))
 
 
 def without_places(run: RunResult, files: Mapping[str, str]) -> RunResult:
-    """The run without any folder, user or host name. `files` maps each exported input to its path in the export."""
+    """The run without any folder, user or host name. `files` maps each exported input to its path in the export.
+
+    A run with modules of the user's loses its command, since only `rerun` finds those in an export.
+    """
     inputs, manifest = input_files(run.config), run.manifest
     paths = {key: files.get(key, Path(file).name) for key, file in inputs.items()}
     config = with_files(run.config, paths) | {"output": None, "executor": {"kind": "local"}}
@@ -46,7 +49,9 @@ def without_places(run: RunResult, files: Mapping[str, str]) -> RunResult:
             name=name,
             working_folder="",
             description=in_prose(manifest.description),
-            command=in_settings(_command(manifest.command, paths)),
+            command=""
+            if manifest.code_digests.keys() - {"stacklab"}
+            else in_settings(_command(manifest.command, paths)),
             warnings=list(map(in_prose, manifest.warnings)),
             metrics={key: replace(each, meaning=in_prose(each.meaning)) for key, each in manifest.metrics.items()},
         ),
@@ -99,7 +104,7 @@ def _command(command: str, paths: Mapping[str, str]) -> str:
     words = shlex.split(command)
     if any(word.startswith("--config") for word in words):
         return ""
-    keys = [(override_key(word), word) for word in words]
+    keys = [(override_key(word), word) for word in words if not word.startswith("--tracking-uri=")]
     return shlex.join(
         f"{key}={paths[key]}" if key in paths else word for key, word in keys if not _OF_THE_PLACE.match(key)
     )

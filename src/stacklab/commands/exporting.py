@@ -3,10 +3,11 @@
 import filecmp
 import os
 import re
+import shlex
 import shutil
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from importlib import metadata
 from importlib.machinery import all_suffixes
@@ -17,6 +18,7 @@ import pandas as pd
 
 from stacklab.commands.blinding import without_cells, without_places
 from stacklab.commands.changed_data import has_file_changed, is_by_this_code
+from stacklab.commands.comparing import Options, read_for_comparing, readers_of_export
 from stacklab.commands.inputs import input_files, with_files
 from stacklab.commands.jobs import Request, allow_imports_from, settings_and_data
 from stacklab.commands.logged import logged_config, rebuild_job
@@ -26,9 +28,9 @@ from stacklab.execution.code import code_digests, copy_user_code
 from stacklab.execution.imports import with_requirements
 from stacklab.experiment.experiment import Experiment
 from stacklab.report import page
-from stacklab.report.comparing import build_comparison
-from stacklab.report.comparison_files import write_comparison
+from stacklab.report.table import one_line
 from stacklab.stats.provenance import changed_entries
+from stacklab.stats.scores import method_kinds
 from stacklab.storage.exports import CODE, DATA, ExportedRun, read_index, write_index
 from stacklab.storage.results import REPORT, read_result, write_result
 from stacklab.storage.spreadsheet import write_csv
@@ -40,30 +42,30 @@ from stacklab.tracking.store import Store
 _LONGEST_FOLDER_NAME = 40
 
 
-def export(store: Store, runs: list[RunResult], overrides: Sequence[str], folder: Path, *, with_data: bool) -> None:
+def export(
+    store: Store, runs: list[RunResult], overrides: Sequence[str], folder: Path, options: Options, *, with_data: bool
+) -> None:
     """Write the runs to a folder. If that fails, no part of the folder is left behind."""
     if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise StacklabError(f"-o: '{folder}' exists and is not an empty folder. Name a new one.")
     experiments = [_as_it_ran(run, store, overrides) for run in runs]
+    lacking = {key for each in experiments for key in input_files(each.config()) if not _is_copied(key, with_data)}
+    rerun_command = shlex.join(["stacklab", "rerun", ".", "--check", *(f"{key}=FILE" for key in sorted(lacking))])
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".stacklab-", dir=folder.parent) as scratch:
         draft, entries, shown = Path(scratch) / "export", [], []
         for number, (run, experiment) in enumerate(zip(runs, experiments, strict=True), start=1):
-            entry, result = _write_run(store, run.run_id, experiment, draft, number, with_data)
+            whole = replace(load_result(store, run.run_id), rerun_command=one_line(rerun_command))
+            entry, result = _write_run(whole, experiment, draft, number, with_data)
+            if with_data:
+                download_model(store, run.run_id, draft / entry.folder / MODEL_NAME)
             entries.append(entry)
-            shown.append(result)
+            shown.append(replace(result, predictions={}))
         _copy_code(experiments, draft / CODE, with_data)
-        with suppress(StacklabError):  # Runs that cannot be compared can still be repeated.
-            if len(runs) > 1:
-                write_comparison(build_comparison(shown), draft / "comparison")
-        write_index(entries, draft)
+        write_index(entries, options.given, draft)
+        _write_comparison(draft, shown, options)
         (draft / "requirements.txt").write_text(_requirements(runs), "utf-8")
-        lacking = [
-            key
-            for run, entry in zip(shown, entries, strict=True)
-            for key in input_files(run.config) - entry.files.keys()
-        ]
-        (draft / "README.md").write_text(page.render_export_page(shown, entries, draft, sorted(set(lacking))), "utf-8")
+        (draft / "README.md").write_text(page.render_export_page(shown, entries, draft), "utf-8")
         folder.mkdir(exist_ok=True)
         for path in draft.iterdir():
             path.rename(folder / path.name)
@@ -83,20 +85,27 @@ def exported_runs(folder: Path, overrides: Sequence[str]) -> list[RunResult]:
     return runs
 
 
+def _write_comparison(draft: Path, runs: list[RunResult], options: Options) -> None:
+    """It is built from the exported files, as a reviewer's will be."""
+    stacks = sum(list(method_kinds(run.scores).values()).count("stack") for run in runs)
+    # Runs that cannot be compared can still be repeated, so that is an error only if the user asked for a comparison.
+    with nullcontext() if options.given else suppress(StacklabError):
+        if stacks > 1 or options.given:
+            options.write(options.compare(read_for_comparing(readers_of_export(draft))), draft / "comparison")
+
+
 def _write_run(
-    store: Store, run_id: str, experiment: Experiment, draft: Path, number: int, with_data: bool
+    run: RunResult, experiment: Experiment, draft: Path, number: int, with_data: bool
 ) -> tuple[ExportedRun, RunResult]:
     """The files are written anew from the result, since the stored ones name the author's folders."""
-    run, files = load_result(store, run_id), _copy_inputs(experiment, draft, with_data)
+    files = _copy_inputs(experiment, draft, with_data)
     shown = without_places(run, files) if with_data else without_cells(without_places(run, files))
     own = f"runs/{number}-{re.sub(r'[^A-Za-z0-9_]+', '-', shown.manifest.name)[:_LONGEST_FOLDER_NAME]}".strip("-")
     write_result(shown, draft / own)
     (draft / own / REPORT).write_text(page.render_report(shown), "utf-8")
     write_csv(_sides(run, experiment), draft / own / "train_test.csv")
-    if with_data:
-        download_model(store, run_id, draft / own / MODEL_NAME)
     is_hidden = run.config["data"].get("positive") is not None and not with_data
-    return ExportedRun(run_id, own, files, run.task.positive_column if is_hidden else None), shown
+    return ExportedRun(run.run_id, own, files, run.task.positive_column if is_hidden else None), shown
 
 
 def _with_positive(run: RunResult, position: int, overrides: Sequence[str]) -> RunResult:
@@ -168,7 +177,11 @@ def _copy_inputs(experiment: Experiment, folder: Path, with_data: bool) -> dict[
     if with_data and (builtin := experiment.settings.data.builtin):
         _copy(builtin_file(builtin), folder)  # This copy is only for the reader.
     files = input_files(experiment.config()).items()
-    return {key: _copy(Path(file).expanduser(), folder) for key, file in files if with_data or key == "splits.path"}
+    return {key: _copy(Path(file).expanduser(), folder) for key, file in files if _is_copied(key, with_data)}
+
+
+def _is_copied(key: str, with_data: bool) -> bool:
+    return with_data or key == "splits.path"
 
 
 def _copy(file: Path, folder: Path) -> str:

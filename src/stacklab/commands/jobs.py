@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,8 @@ from stacklab.storage.results import result_file_names
 from stacklab.tracking.location import Location, locate, without_credentials
 
 _NOT_IN_NAMES = ("name", "output", "tracking", "n_jobs", "cache", "executor")
+_LONGEST_WHOLE_NAME = 50
+"""MLflow's table cuts off a name that is much longer."""
 Datasets = dict[str, tuple[Dataset, list[str]]]
 """The datasets that have been read so far, each with its warnings."""
 
@@ -67,11 +69,20 @@ class Request:
         """The command that runs one of the jobs by itself. It is empty for a logged config."""
         flags = {"--config-dir": self.config_dir, "--config-path": self.config_path, "--config-name": self.config_name}
         words = [word for flag, value in flags.items() if value for word in (flag, value)]
-        words += ["hydra.mode=RUN"] if self.expanded.is_multirun and self.files.folder and not self.sweep else []
+        words += [f"--tracking-uri={self.tracking_uri}"] if self.tracking_uri else []
         implied = {override.key for override in overrides if override.is_implied}
         overrides = [override for override in overrides if override.is_implied or override.key not in implied]
-        typed = shlex.join(["stacklab", *words, *(without_credentials(override.text) for override in overrides)])
-        return "" if self.logged else typed
+        if self.expanded.is_multirun:  # Alone, a job would write its files among the folders of the sweep.
+            overrides = [override for override in overrides if override.key != "output"]
+            words += ["hydra.mode=RUN", "output=null"] if self.files.folder else []
+        words += [override.text for override in overrides]
+        return "" if self.logged else shlex.join(["stacklab", *map(without_credentials, words)])
+
+    @cached_property
+    def swept_keys(self) -> set[str]:
+        """The keys in which the jobs differ."""
+        jobs = [{each.key: each.text for each in job if not each.is_implied} for job in self.expanded.jobs]
+        return {key for key in set().union(*jobs) if len({job.get(key) for job in jobs}) > 1}
 
 
 @dataclass(frozen=True)
@@ -86,6 +97,8 @@ class Job:
     command: str = ""
     data_digest: str = ""
     """The digest of the data file's bytes at the time when it was read."""
+    swept: dict[str, str] = field(default_factory=dict)
+    """Its value, as typed, of each key in which the jobs of its sweep differ."""
 
     @property
     def name(self) -> str:
@@ -111,15 +124,16 @@ def prepare_jobs(request: Request) -> list[Job]:
                     overrides, request.files, request.logged, lambda so_far: _dataset(so_far, datasets), number
                 )
                 dataset, location = _dataset(settings, datasets), _location(settings, overrides, request.tracking_uri)
-                experiment = prepare(_named(settings, overrides, dataset, location), dataset)
+                name = _name(settings, overrides, request.swept_keys, dataset)
+                experiment = prepare(_named(settings, name, location), dataset)
                 warn_about_idle(overrides, experiment)
         except StacklabError as error:
             where = f"In the job {_typed(overrides)}: " if len(expanded) > 1 else ""
             raise StacklabError(f"{where}{error}") from error
         output = _output_folder(experiment, location, str(number) if request.expanded.is_multirun else "")
-        jobs.append(
-            Job(experiment, location, output, notices, request.command(overrides), digest_of(settings.data.path))
-        )
+        swept = {each.key: _typed([each]).partition("=")[2] for each in overrides if each.key in request.swept_keys}
+        command, digest = request.command(overrides), digest_of(settings.data.path)
+        jobs.append(Job(experiment, location, output, notices, command, digest, swept))
     _check_inputs_stay(jobs)
     _warn_once(jobs)
     return jobs
@@ -170,16 +184,21 @@ def _digest(path: str | None) -> str:
     return "" if path is None else file_digest(Path(path).expanduser())
 
 
-def _named(settings: Settings, overrides: list[Override], dataset: Dataset, location: Location) -> Settings:
+def _name(settings: Settings, overrides: list[Override], swept: set[str], dataset: Dataset) -> str:
+    """The overrides as they were typed. In a long name the swept ones come first, so that they are not cut off."""
     telling = [override for override in overrides if override.key.partition(".")[0] not in _NOT_IN_NAMES]
     has_other_targets = any(override.is_implied for override in telling)
-    telling = [override for override in telling if not override.is_implied]
+    words = [(override.key, _typed([override])) for override in telling if not override.is_implied]
     if settings.data.path is not None:  # The dataset's name says it in fewer words.
         obvious = ("data", "data.path") if has_other_targets else ("data", "data.path", "data.target")
-        telling = [override for override in telling if override.key not in obvious]
-        name = f"{dataset.name} {_typed(telling)}".strip()
-    else:
-        name = _typed(telling) or dataset.name
+        words = [("data.path", dataset.name), *((key, text) for key, text in words if key not in obvious)]
+    if len(" ".join(text for _, text in words)) > _LONGEST_WHOLE_NAME:
+        first = {key: text for key, text in words if key in swept}
+        words = [*first.items(), *(word for word in words if word[0] not in swept)]
+    return " ".join(text for _, text in words).strip() or dataset.name
+
+
+def _named(settings: Settings, name: str, location: Location) -> Settings:
     uri = settings.tracking.uri and without_credentials(settings.tracking.uri)
     experiment = settings.tracking.experiment or _default_experiment(location)
     tracking = settings.tracking.model_copy(update={"uri": uri, "experiment": experiment})
@@ -217,8 +236,7 @@ def _output_folder(experiment: Experiment, location: Location, subfolder: str) -
         raise StacklabError(f"output: there is no permission to write in '{nearest}'.")
     if location.holds(folder):
         raise StacklabError(f"output: '{output}' is among the store's own files. Choose another folder.")
-    splits, weighted = [split.name for split in experiment.splits], experiment.splits[0].dataset.rows.weight is not None
-    if theirs := result_folder(folder).in_the_way(result_file_names(splits, weighted=weighted)):
+    if theirs := result_folder(folder).in_the_way(result_file_names(split.name for split in experiment.splits)):
         raise would_overwrite("result", theirs[0])
     return folder
 

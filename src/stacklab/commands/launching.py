@@ -42,6 +42,7 @@ class _Order:
     output: Path | None
     command: str
     notices: list[str]
+    swept: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class _Task:
             os.chdir(order.folder)  # A launcher's workers may outlive the folder that they started in.
             with warnings.catch_warnings(action="ignore", category=StacklabWarning), Resources() as resources:
                 [job] = prepare_jobs(Request([], tracking_uri=order.uri, logged=order.config))
-                job = replace(job, output=order.output, command=order.command, notices=order.notices)
+                job = replace(job, output=order.output, command=order.command, notices=order.notices, swept=order.swept)
                 with ProgressBar(LastingConsole(stderr=True, force_terminal=False), job.experiment.budget) as progress:
                     return _Outcome(run_job(job, resources, progress).run_id)
         except Exception as error:  # One failed job must not stop the others.
@@ -140,7 +141,7 @@ def _launch(jobs: list[Job], launcher: Config) -> list[_Outcome]:
 def _order(job: Job, cores: int | None) -> _Order:
     config = job.experiment.config()
     config |= {"n_jobs": config["n_jobs"] or cores, "output": None, "tracking": config["tracking"] | {"uri": None}}
-    return _Order(config, job.location.uri, Path.cwd(), job.output, job.command, job.notices)
+    return _Order(config, job.location.uri, Path.cwd(), job.output, job.command, job.notices, job.swept)
 
 
 def _cores_for_each(jobs: int, launcher: Config) -> int | None:

@@ -68,6 +68,7 @@ class _RunStarter:
         self._job, self._resources, self._stack, self._progress = job, resources, stack, progress
         self._recording: Recording | None = None
         self._started = time.time()
+        self._metric = f"{'test' if len(job.experiment.splits[0].test) else 'cv'}_{job.experiment.metric.name}"
 
     def expect(self, units: list[Unit], seconds: list[float], workers: int) -> None:
         self._progress.expect(units, seconds, workers)
@@ -77,15 +78,16 @@ class _RunStarter:
         self._progress.advance(position)
 
     def show_split(self, number: int, result: SplitResult) -> None:
-        self.start().log_split(number, result.records["scores"], self._job.experiment.headline)
+        self.start().log_split(number, result.records["scores"], self._job.experiment.headline, self._metric)
 
     def start(self) -> "Recording":
-        from stacklab.tracking.recording import recording
+        from stacklab.tracking.recording import opening_tags, recording
 
         if self._recording is None:
             experiment, store = self._job.experiment, self._resources.store(self._job.location)
             group = str(experiment.settings.tracking.experiment)
-            run = recording(store, group, self._job.name, experiment.config(), self._started)
+            tags = opening_tags(self._metric, self._job.swept)
+            run = recording(store, group, self._job.name, experiment.config(), self._started, tags)
             self._recording = self._stack.enter_context(run)
         return self._recording
 
@@ -103,6 +105,7 @@ def run_job(
             result = run_experiment(job.experiment, fitter, job.notices, starter.show_split, on_stage)
             recording = starter.start()
             result = replace(result, run_id=recording.run_id, manifest=replace(result.manifest, command=job.command))
+            result = replace(result, rerun_command=job.location.rerun_command(result.run_id))
             folder = Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="stacklab-")))
             _write_files(result, folder)
             recording.log_result(

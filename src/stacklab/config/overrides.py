@@ -1,6 +1,7 @@
 """Reading the command line's overrides, and expanding a sweep."""
 
 import itertools
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,6 +29,7 @@ _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ITEM = re.compile(rf"\s*({_QUOTED}|\[(?:{_QUOTED}|[^\]])*\]|[^,]*?)\s*(?:,|\Z)", re.DOTALL)
 _DIMENSION = re.compile(r"(meta_)?learner\..+\.space\.[^.]+")
 _FUNCTION = re.compile(r"\s*(interval|tag|int|float|range|choice)\(.*\)\s*", re.DOTALL)
+_DIGITS_OF_A_RANGE = 13
 _FOLDER_OF_NAMES = {"meta": "meta_learner", "learners": "learner"} | {group: group for group in GROUPS}
 
 
@@ -125,11 +127,18 @@ def _swept(parsed: HydraOverride, user_folder: Path | None) -> list[str]:
         values = pattern.filter(list(config_files(_FOLDER_OF_NAMES[parsed.key_or_group], user_folder)))
     elif parsed.is_discrete_sweep() and not isinstance(pattern, Glob):
         values = list(parsed.sweep_string_iterator())
+        if parsed.is_range_sweep():  # Its sums leave noise in the last digits, as in 0.30000000000000004.
+            values = [value if value.lstrip("-").isdigit() else _without_noise(value, values) for value in values]
     else:
         raise StacklabError(f"Cannot sweep over '{parsed.input_line}'. List the values, or use range(start,stop).")
     if not values:
         raise StacklabError(f"'{parsed.input_line}' gives no values to sweep over.")
     return values
+
+
+def _without_noise(value: str, values: list[str]) -> str:
+    largest = max(abs(float(each)) for each in values) or 1.0
+    return str(round(float(value), _DIGITS_OF_A_RANGE - math.floor(math.log10(largest))) + 0.0)
 
 
 def _parse(text: str) -> HydraOverride:

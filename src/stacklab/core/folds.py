@@ -159,5 +159,7 @@ def _holding_out(held: np.ndarray) -> Fold:
 
 
 def _require(parts: int, available: int, what: str) -> None:
+    if available < 2 and what == "groups":
+        raise StacklabError("The rows hold only one group, so none can be held out. More groups are needed.")
     if parts > available:
         raise StacklabError(f"Cannot make {parts} folds from {available} {what} (n_samples={available}).")

@@ -7,6 +7,8 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 SMALLEST_PROBABILITY = 1e-15
+_CAN_BE_NEGATIVE = ("r2", "d2_", "explained_variance", "matthews_", "adjusted_")
+"""How the names start of the scores that are perfect at 1 and do not stop at 0."""
 Takes = Literal["value", "label", "proba"]
 Score = Callable[[Any, np.ndarray], np.ndarray]
 """It takes `Rows` and predictions of shape (..., rows, width). It returns scores of shape (...), or one per row."""
@@ -48,6 +50,15 @@ class Metric:
     @property
     def description(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """No score lies outside these."""
+        if self.perfect is None:
+            return -np.inf, np.inf
+        if not self.higher_is_better:
+            return self.perfect, np.inf
+        return 0.0 if self.perfect == 1 and not self.name.startswith(_CAN_BE_NEGATIVE) else -np.inf, self.perfect
 
     @property
     def targets(self) -> list[Any]:

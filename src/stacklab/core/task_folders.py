@@ -6,6 +6,7 @@
 | `reading`       | `read(reading, reader, settings, categorical)`   |
 | `meta_learners` | `methods(task)`, its own meta-learners by name   |
 | `decisions`     | `cost_metric(...)` and `build_threshold(...)`    |
+| `diagnostics`   | `costs_of_rules(...)`, if it has `decisions`     |
 | `figures`       | `HEADING` and `sections(result, pooled)`         |
 | `stored`        | `PARTS`, what a saved model may hold of it       |
 

@@ -23,13 +23,13 @@ from stacklab.experiment.experiment import Experiment
 from stacklab.experiment.tables import SplitResult, gather, gather_notices, split_result
 from stacklab.stacking.layers import FirstStage, fit_members
 from stacklab.stacking.second_stage import Evaluation, evaluate
-from stacklab.stats.by_rows import RowTests
+from stacklab.stats.by_rows import RESAMPLES, RowTests
 from stacklab.stats.paired import compare_methods
 from stacklab.stats.parameter_importance import importances
 from stacklab.stats.summary import summarise
 from stacklab.storage.tables import Manifest, RunResult
 
-_RESAMPLES, _RESAMPLES_FOR_OTHER_METRICS = 1000, 200
+_RESAMPLES_FOR_OTHER_METRICS = 200
 
 
 def run_experiment(
@@ -87,7 +87,7 @@ def _row_tests(
     """For each metric, the tests that compare the methods on these test rows."""
     tests = {}
     for metric in metrics:
-        resamples = _RESAMPLES if metric.name == main.name else _RESAMPLES_FOR_OTHER_METRICS
+        resamples = RESAMPLES if metric.name == main.name else _RESAMPLES_FOR_OTHER_METRICS
         predictions = {method.name: method.on_test(metric, rows) for method in evaluation.methods}
         tests[metric.name] = RowTests(rows, predictions, metric, derive_seed(seed, "bootstrap"), resamples)
     return tests

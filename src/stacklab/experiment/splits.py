@@ -1,6 +1,7 @@
 """The outer train/test splits of a run, and the folds inside each."""
 
 import hashlib
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -63,8 +64,10 @@ def stacking_folds(rows: Rows, settings: FoldSettings, seed: int) -> list[folds.
     try:
         return folds.make_folds(rows, seed, **settings.used)
     except StacklabError as error:
-        remedy = " Lower folds.k." if "k" in settings.used and "Cannot make" in str(error) else ""
-        raise StacklabError(f"folds={settings.kind}: {error}{remedy}") from None
+        too_few = re.match(r"Cannot make \d+ folds from (\d+)", str(error))
+        remedy = " Lower folds.k." if "k" in settings.used and too_few and int(too_few[1]) > 1 else ""
+        cause = str(error).replace("The rows", "The training rows")
+        raise StacklabError(f"folds={settings.kind}: {cause}{remedy}") from None
 
 
 def make_splits(dataset: Dataset, settings: SplitSettings, seed: int) -> list[Split]:

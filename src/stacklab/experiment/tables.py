@@ -49,6 +49,7 @@ def split_result(
         ),
         cv=_table(split, predicted[validated], methods, np.hstack([each.cv[validated] for each in evaluation.methods])),
         row_weights=_row_weights(split),
+        test_units=_test_units(split),
     )
     records = stage.records() | {"splits": [{"n_train": len(fold), "n_test": len(split.test)}]}
     records["subgroups"] = list(_subgroup_scores(split, evaluation, metrics))
@@ -81,8 +82,18 @@ def _row_weights(split: Split) -> pd.DataFrame | None:
     return table if split.dataset.second_file is None else table.assign(is_test=np.isin(used, split.test))
 
 
+def _test_units(split: Split) -> pd.DataFrame | None:
+    """Two runs can be tested on their rows only if it is known which of those are not independent."""
+    rows = split.test_rows
+    ways = {name: values for name, values in (("group", rows.groups), ("time", rows.time)) if values is not None}
+    if not ways or not len(rows):
+        return None
+    numbered = {name: np.unique(values, return_inverse=True)[1] for name, values in ways.items()}
+    return pd.DataFrame({"row": split.dataset.row_numbers[split.test], **numbered})
+
+
 def _subgroup_scores(split: Split, evaluation: Evaluation, metrics: Sequence[Metric]) -> Iterator[Record]:
-    if not (subgroups := split.subgroups) or not len(split.test):
+    if not (subgroups := split.subgroups):
         return
     rows = split.test_rows
     scored = [np.stack([method.on_test(metric, rows) for method in evaluation.methods]) for metric in metrics]

@@ -81,7 +81,7 @@ def to_svg(figure: Figure) -> str:
     """The figure as SVG, for a file or a page. The URLs of an artist become its tooltips."""
     label, file = str(figure.get_label()), StringIO()
     # The salt makes the ids that are referred to repeatable, and unlike those of other figures. The rest are dropped.
-    with matplotlib.rc_context({"svg.hashsalt": label}):
+    with matplotlib.rc_context({"svg.hashsalt": f"{label} {figure.bbox.width}"}):
         figure.savefig(file, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     svg = re.sub(r'<g id="[^"]*"', "<g", file.getvalue().partition("<svg")[2])
     svg = re.sub(r"""<a [^>]*?href=(["'])(.*?)\1[^>]*>""", r"<g><title>\2</title>", svg).replace("</a>", "</g>")

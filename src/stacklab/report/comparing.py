@@ -7,8 +7,9 @@ from stacklab.core.metrics import Metric
 from stacklab.core.names import AVERAGE, SELECT_BEST
 from stacklab.core.task_folders import refuse_metric_of_another_task
 from stacklab.stats import grid
-from stacklab.stats.comparison import Comparison, Pair, pairs_on
+from stacklab.stats.comparison import Comparison
 from stacklab.stats.grid import ConfigurationRuns, GridColumn
+from stacklab.stats.pairs import family_on
 from stacklab.stats.scores import method_kinds
 from stacklab.storage.tables import RunResult
 
@@ -21,7 +22,7 @@ def build_comparison(
     method: str | Sequence[str] | None = None,
     baseline: str | None = None,
 ) -> Comparison:
-    """Compare runs, given oldest first, by one or several methods, or else by each one's headline.
+    """Compare runs, given oldest first, by one or several methods, or else by all their stacks.
 
     `baseline` is what the others are tested against: a configuration, a run's name or id, or a method of the runs.
     """
@@ -50,22 +51,27 @@ def build_comparison(
         for column in grid.method_columns(configurations, name, metrics, is_baseline=True)
         if all(column.name != contender.name for contender in contenders)
     ]
-    pairs: list[Pair] = []
+    families = {}
     for dataset, chosen in metrics.items():
         cells = {column.name: column.cells[dataset] for column in contenders if dataset in column.cells}
-        pairs += pairs_on(dataset, chosen, cells, reference if baseline else next(iter(cells), None), rival)
+        first = reference if baseline else next(iter(cells), None)
+        families[dataset] = family_on(dataset, chosen, cells, first, rival, every_pair=not baseline)
     named_baseline = (reference or rival) if baseline else None
-    return Comparison(results, metrics, configurations, contenders + baselines, pairs, named_baseline)
+    return Comparison(results, metrics, configurations, contenders + baselines, families, named_baseline, rival)
 
 
 def _chosen_methods(asked: list[str], results: Sequence[RunResult]) -> list[str]:
+    """With none, each run is compared by its one stack, whatever that is called."""
     known = _methods(results)
     if unknown := [name for name in asked if name not in (*known, EVERY_METHOD)]:
         raise unknown_name("method", unknown[0], [*known, EVERY_METHOD])
-    if EVERY_METHOD not in asked:
+    if asked and EVERY_METHOD not in asked:
         return list(dict.fromkeys(asked))
-    kinds = {name: kind for result in results for name, kind in method_kinds(result.scores).items()}
-    return [name for kind in ("stack", "learner") for name in known if kinds[name] == kind]
+    by_run = [method_kinds(result.scores) for result in results]
+    if not asked and all(list(own.values()).count("stack") < 2 for own in by_run):
+        return []
+    kinds = {name: kind for own in by_run for name, kind in own.items()}
+    return [name for kind in (["stack", "learner"] if asked else ["stack"]) for name in known if kinds[name] == kind]
 
 
 def _methods(results: Sequence[RunResult]) -> list[str]:
@@ -118,9 +124,7 @@ def _resolve_baseline(
         if not meant:
             return None, baseline
     else:
-        meant = [
-            each.name for each in contenders if any(_answers_to(cell.run, baseline) for cell in each.cells.values())
-        ]
+        meant = _columns_of_run(baseline, configurations, contenders)
     if not meant:
         raise unknown_name("baseline", baseline, [*names, *methods])
     if len(meant) > 1:
@@ -128,5 +132,15 @@ def _resolve_baseline(
     return meant[0], None
 
 
-def _answers_to(run: RunResult, reference: str) -> bool:
-    return reference == run.manifest.name or run.run_id.startswith(reference)
+def _columns_of_run(reference: str, configurations: list[ConfigurationRuns], contenders: list[GridColumn]) -> list[str]:
+    """The columns that a configuration's name, or a run's name or id, stands for. Of its stacks, the first is meant."""
+    meant = []
+    for configuration in configurations:
+        runs = [
+            run
+            for run in configuration.runs.values()
+            if reference in (configuration.name, run.manifest.name) or run.run_id.startswith(reference)
+        ]
+        own = [column for column in contenders if runs and configuration.name in column.configurations]
+        meant += [column for column in own if column.holds(runs[0].manifest.headline)] or own
+    return list(dict.fromkeys(column.name for column in meant))

@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from stacklab.report.numbers import counted, number, p_value
+from stacklab.report.numbers import counted, listed, number, p_value
 from stacklab.stats.comparison import Comparison
 from stacklab.stats.grid import have_same_splits
-from stacklab.stats.inference import ALPHA
 from stacklab.stats.provenance import code_differs
 from stacklab.stats.ranking import Ranking
 from stacklab.stats.settings import unnamed_differences
@@ -26,29 +25,65 @@ def notes(comparison: Comparison) -> Iterator[str]:
     """A sentence or two for each reason for caution."""
     if replaced := len(comparison.results) - len(comparison.runs):
         yield f"Of repeated runs only the newest is used, which leaves out {counted(replaced, 'older run')}."
-    for kind in (_namesakes, _unpaired, _untested, _missing_cells, _unranked, _hidden_differences):
+    of_tests = (_namesakes, _unpaired, _untested, _one_split)
+    for kind in (_failures, *of_tests, _missing_cells, _unranked, _hidden_differences):
         yield from kind(comparison)
     if len(comparison.contenders) > 1:
         yield "Picking the winner by its test score flatters it. Confirm it on data that played no part in the choice."
 
 
 def ranking_sentences(ranking: Ranking) -> list[str]:
-    """What Friedman's test found, and what Wilcoxon's tests could not find."""
-    count, tests = len(ranking.datasets), ranking.fewest_tests
+    """What lies behind the tests over the datasets. Only the conclusion says what they show."""
     sentences = []
-    if not math.isnan(ranking.friedman_p):
-        finding = "the ranks differ" if ranking.friedman_p < ALPHA else "the differences in rank could be chance"
-        statistic = f"chi-squared {number(ranking.friedman_statistic, 2)}, p-value {p_value(ranking.friedman_p)}"
-        sentences.append(f"Friedman's test over {count} datasets: {finding} ({statistic}).")
     if not ranking.has_ratios:
         sentences.append("A metric's perfect score is not known, so losses have no ratio and the tests are sign tests.")
-    if ranking.smallest_possible_p * tests >= ALPHA:
-        needed = math.floor(1 + math.log2(tests / ALPHA)) + 1
+    if ranking.wilcoxon["family"].nunique() > 1:
         sentences.append(
-            f"With {count} datasets Wilcoxon's p cannot fall below {ranking.smallest_possible_p:.3g}, which rules out "
-            f"any finding after Holm's adjustment for {counted(tests, 'test')}. That needs at least {needed} datasets."
+            "Holm p is adjusted within each of two families: the ranked columns against each other, and each of them "
+            "against its own baselines."
+        )
+    needed = ranking.datasets_needed(ranking.wilcoxon["family"].iloc[0])
+    # With fewer datasets its chi-squared p-value is too rough, and would contradict the conclusion.
+    if not math.isnan(ranking.friedman_p) and len(ranking.datasets) >= needed:
+        sentences.append(
+            f"Friedman's test of all the ranks at once has chi-squared {number(ranking.friedman_statistic, 2)} and "
+            f"p {p_value(ranking.friedman_p)}. It does not say whether any one column leads."
         )
     return sentences
+
+
+def whose_baseline(comparison: Comparison, baseline: str) -> str:
+    """Where the runs disagree on a baseline, a difference from it says nothing about which run is best."""
+    is_own = comparison.rivals_differ and all(column.name != baseline for column in comparison.contenders)
+    return f"each run's own {baseline}" if is_own else baseline
+
+
+def _failures(comparison: Comparison) -> Iterator[str]:
+    datasets = defaultdict(list)
+    for dataset, run in (pair for each in comparison.configurations for pair in each.runs.items()):
+        for learner in run.failures["learner"].unique():
+            datasets[learner].append(dataset)
+    for learner, names in datasets.items():
+        where = f"{counted(len(names), 'run')} on {listed(list(dict.fromkeys(names)))}"
+        yield f"{learner} failed in {where}, so some of the stacks were built without it."
+
+
+def _one_split(comparison: Comparison) -> Iterator[str]:
+    between_runs = {column.name for column in comparison.contenders}
+    pairs = (pair for pair in comparison.paired if pair.baseline in between_runs)
+    by_basis = defaultdict(list)
+    for pair in (pair for pair in pairs if pair.difference.n_splits == 1):
+        by_basis["untested" if math.isnan(pair.difference.p_value) else "rows"].append(pair.dataset)
+    if names := list(dict.fromkeys(by_basis["rows"])):
+        yield (
+            f"On {listed(names)}, the tests rest on the test rows of one split. They compare these fitted models, not "
+            "the methods in general."
+        )
+    if names := list(dict.fromkeys(by_basis["untested"])):
+        yield (
+            f"On {listed(names)}, runs that share one split could not be tested on its rows. That takes runs of that "
+            "split alone, with their predictions and any groups or times stored, and a metric that is not your own."
+        )
 
 
 def _namesakes(comparison: Comparison) -> Iterator[str]:

@@ -56,13 +56,13 @@ def _percent(value: float) -> str:
 
 
 def wilcoxon_table(ranking: Ranking, digits: int | None = None) -> TextTable:
-    tests = ranking.wilcoxon.sort_values("p_value", kind="stable")
-    names = {name: list(tests[name]) for name in ("method", "baseline")}
-    return tested_table(
-        names | {"loss ratio": [number(ratio, 3 if digits is None else digits) for ratio in tests["loss_ratio"]]},
-        tests,
-        2,
-    )
+    """The smallest p-values first. If Holm's adjustment was made in two families, a column says which."""
+    tests = ranking.wilcoxon.sort_values(["family", "p_value"], ascending=[False, True], kind="stable")
+    columns = {name: list(tests[name]) for name in ("method", "baseline")}
+    if tests["family"].nunique() > 1:
+        columns["Holm family"] = list(tests["family"])
+    ratios = [number(ratio, 3 if digits is None else digits) for ratio in tests["loss_ratio"]]
+    return tested_table(columns | {"loss ratio": ratios}, tests, len(columns))
 
 
 def cell_numbers(comparison: Comparison) -> pd.DataFrame:

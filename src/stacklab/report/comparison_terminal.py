@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from rich.console import Console
 
-from stacklab.report.comparison_notes import description, notes, ranking_sentences
+from stacklab.report.comparison_notes import description, notes, ranking_sentences, whose_baseline
 from stacklab.report.comparison_tables import main_table, table_by_configuration, wilcoxon_table
 from stacklab.report.conclusion import conclusion
 from stacklab.report.console import print_line, print_table
@@ -71,7 +71,7 @@ def _print_paired(console: Console, comparison: Comparison, numbers: dict[str, s
         sides = {gain_side(comparison.metrics[dataset]) for dataset in tests["dataset"]}
         hint = f" ({sides.pop()} is better)" if len(sides) == 1 else ""
         without_raw_p = table.with_columns([place for place, title in enumerate(table.header) if title != "p"])
-        _print_section(console, f"Paired differences from {baseline}{hint}", without_raw_p)
+        _print_section(console, f"Paired differences from {whose_baseline(comparison, baseline)}{hint}", without_raw_p)
 
 
 def _print_wilcoxon(console: Console, ranking: Ranking, numbers: dict[str, str], digits: int | None) -> None:

@@ -3,21 +3,24 @@
 import math
 from collections.abc import Iterator
 
-from stacklab.core.names import SELECT_BEST
 from stacklab.report.change import Change
-from stacklab.report.numbers import counted, decimals_for, number, p_value
-from stacklab.stats.comparison import Comparison, pair_of
-from stacklab.stats.grid import GridColumn
+from stacklab.report.numbers import counted, decimals_for, listed, number, p_value
+from stacklab.stats.comparison import Comparison
 from stacklab.stats.inference import ALPHA
-from stacklab.stats.leads import Lead, lead_on, lead_over_datasets, records
-from stacklab.stats.ranking import Ranking
+from stacklab.stats.leads import Lead, Record, lead_on, lead_over_datasets, record_of
+from stacklab.stats.pairs import Pair
+from stacklab.stats.ranking import RANKED, Ranking
 
-_MOST_NAMES = 3
+_MOST_AGAINST_A_BASELINE = 3
+_BEST_SINGLE = "the best single model"
 
 
 def conclusion(comparison: Comparison) -> list[str]:
-    """One conclusion over all the datasets if they can be ranked, and otherwise one for each dataset."""
-    if len(comparison.metrics) > 1 and (ranking := comparison.ranked(None)):
+    """One conclusion over all the datasets if they can be ranked, and otherwise one for each dataset.
+
+    If the user named a baseline, it is about the best columns against that one. Otherwise it is about the leader.
+    """
+    if ranking := comparison.ranking:
         return list(_over_datasets(comparison, ranking))
     return [sentence for dataset in comparison.metrics for sentence in _on_one_dataset(comparison, dataset)]
 
@@ -25,57 +28,87 @@ def conclusion(comparison: Comparison) -> list[str]:
 def _on_one_dataset(comparison: Comparison, dataset: str) -> Iterator[str]:
     if (lead := lead_on(comparison, dataset)) is None:
         return
-    metric, cells = comparison.metrics[dataset], comparison.cells_on(dataset)
+    label, family = comparison.metrics[dataset].label, comparison.families[dataset]
+    leads = f"{_leads(lead)} on {dataset}, with a test {label} of {number(lead.value, decimals_for([lead.value]))}."
+    if comparison.baseline:
+        pairs = {pair.method: pair for pair in family.pairs if pair.difference.n_splits}
+        ranked = [pairs[name] for name in (lead.leader, *lead.is_significant) if name in pairs]
+        for pair in ranked[:_MOST_AGAINST_A_BASELINE]:
+            yield _against(comparison, pair, f"the baseline, {pair.baseline}")
+        yield from _the_rest(len(ranked))
+        yield from [leads] * bool(lead.is_significant)
+        return
     if lead.is_significant:
-        score = number(lead.value, decimals_for([lead.value]))
-        yield f"{_leads(lead)} on {dataset}, with a test {metric.label} of {score}. {_strength(lead)}"
-        if not lead.was_tested:
-            yield "Two runs can be tested against each other only if they share two splits or more."
-    for rival in _baselines(comparison, lead.leader):
-        if dataset in rival.cells and rival.cells[dataset].method == SELECT_BEST:
-            test = pair_of(dataset, metric, lead.leader, cells[lead.leader], rival.name, cells[rival.name]).difference
-            change = Change(test).beside(f"that of {rival.name}, the best single model")
-            finding = _finding(is_significant=test.outcome != "not shown")
-            yield f"On {dataset}, the test {metric.label} of {lead.leader} is {change}. {finding}."
+        yield f"{leads} {_strength(lead) if lead.was_tested else 'That lead could not be tested.'}"
+    for pair in family.pairs:
+        if pair.method == lead.leader and pair.baseline not in lead.is_significant and pair.difference.n_splits:
+            yield _against(comparison, pair, f"{pair.baseline}, {_BEST_SINGLE}{_of_its_run(comparison)}")
+
+
+def _against(comparison: Comparison, pair: Pair, baseline: str) -> str:
+    test, p_holm = pair.difference, comparison.p_holm(pair)
+    if math.isnan(p_holm):
+        finding = "That difference could not be tested."
+    elif test.p_value < ALPHA <= p_holm:
+        finding = f"That could be chance, since it is one of {comparison.families[pair.dataset].size} tests."
+    else:
+        finding = f"{_finding(p_holm)}."
+    change = Change(test).beside(f"that of {baseline}")
+    return f"On {pair.dataset}, the test {test.metric.label} of {pair.method} is {change}. {finding}"
 
 
 def _over_datasets(comparison: Comparison, ranking: Ranking) -> Iterator[str]:
     if (lead := lead_over_datasets(ranking, [column.name for column in comparison.contenders])) is None:
         return
-    if lead.is_significant:
-        datasets = counted(len(ranking.datasets), "dataset")
-        yield f"{_leads(lead)} over {datasets}, with a mean rank of {lead.value:.2f}. {_strength(lead)}"
-    for rival in _baselines(comparison, lead.leader):
-        if any(cell.method == SELECT_BEST for cell in rival.cells.values()):
-            yield from _record_against(ranking, lead.leader, rival.name)
+    count = len(ranking.datasets)
+    leads = f"{_leads(lead)} over {counted(count, 'dataset')}, with a mean rank of {lead.value:.2f}."
+    said = ""
+    if lead.is_significant and not comparison.baseline:
+        yield f"{leads} {_strength(lead)}{(said := _too_few(count, ranking.datasets_needed(RANKED)))}"
+    names = [lead.leader, *lead.is_significant] if comparison.baseline else [lead.leader]
+    tests = [(name, rival) for name in names for rival in comparison.rivals_of(name) if ranking.test_of(name, rival)]
+    for place, (name, rival) in enumerate(tests[:_MOST_AGAINST_A_BASELINE]):
+        role = f"the baseline, {rival}" if comparison.baseline else f"{rival}, {_BEST_SINGLE}{_of_its_run(comparison)}"
+        if record := record_of(ranking, name, rival):
+            too_few = "" if place or said else _too_few(count, record.datasets_needed)
+            yield f"{name} beats {role}, on {record.wins} of {count} datasets{_outcome(record)}{too_few}"
+    yield from _the_rest(len(tests))
+    yield from [leads] * bool(lead.is_significant and comparison.baseline)
 
 
-def _record_against(ranking: Ranking, method: str, rival: str) -> Iterator[str]:
-    for record in records(ranking, method, rival):
-        wins = f"{method} beats {rival}, the best single model, on {record.wins} of {len(ranking.datasets)} datasets"
-        finding = _finding(is_significant=record.p_holm < ALPHA)
-        yield f"{wins}{_average_change(record.loss_ratio)}. {finding} (Holm p {p_value(record.p_holm)})."
+def _outcome(record: Record) -> str:
+    return f"{_average_change(record.loss_ratio)}. {_finding(record.p_holm)} (Holm p {p_value(record.p_holm)})."
+
+
+def _too_few(count: int, needed: int) -> str:
+    if count >= needed:
+        return ""
+    return f" With {count} datasets, not even a win on all of them could rule out chance. That takes at least {needed}."
+
+
+def _the_rest(count: int) -> Iterator[str]:
+    if count > _MOST_AGAINST_A_BASELINE:
+        yield f"Those are the best {_MOST_AGAINST_A_BASELINE} of {count}. The tests below have the others."
+
+
+def _of_its_run(comparison: Comparison) -> str:
+    return " of its own run" if comparison.rivals_differ else ""
 
 
 def _average_change(loss_ratio: float) -> str:
     if math.isnan(loss_ratio):
         return ""
-    if loss_ratio == 1:
-        return ", with the same error on average"
+    if round(loss_ratio, 3) == 1:
+        return ", with about the same error on average"
     return f", with {abs(loss_ratio - 1):.1%} {'lower' if loss_ratio < 1 else 'higher'} error on average"
 
 
-def _finding(*, is_significant: bool) -> str:
-    return "That difference is significant" if is_significant else "That could be chance"
-
-
-def _baselines(comparison: Comparison, name: str) -> list[GridColumn]:
-    [column] = [column for column in comparison.contenders if column.name == name]
-    return comparison.baselines_of(column)
+def _finding(p_holm: float) -> str:
+    return "That difference is significant" if p_holm < ALPHA else "That could be chance"
 
 
 def _leads(lead: Lead) -> str:
-    return f"{_listed([lead.leader, *lead.level])} share the lead" if lead.level else f"{lead.leader} leads"
+    return f"{listed([lead.leader, *lead.level])} share the lead" if lead.level else f"{lead.leader} leads"
 
 
 def _strength(lead: Lead) -> str:
@@ -85,9 +118,4 @@ def _strength(lead: Lead) -> str:
         return "That lead is significant."
     if not beaten:
         return "That lead could be chance."
-    return f"The lead over {_listed(beaten)} is significant. The lead over {_listed(others)} could be chance."
-
-
-def _listed(names: list[str]) -> str:
-    shown = names if len(names) <= _MOST_NAMES else [*names[: _MOST_NAMES - 1], f"{len(names) - _MOST_NAMES + 1} more"]
-    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
+    return f"The lead over {listed(beaten)} is significant. The lead over {listed(others)} could be chance."

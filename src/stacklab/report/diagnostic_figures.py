@@ -4,7 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from stacklab.report.canvas import BLUE
-from stacklab.report.panels import MOST_CELLS_A_SIDE, Panels, heatmap, panel
+from stacklab.report.heatmap import MOST_CELLS_A_SIDE, Heatmap
+from stacklab.report.panels import Panels, panel
 from stacklab.stats import diagnostics
 from stacklab.stats.scores import metric_of_run
 from stacklab.storage.tables import RunResult
@@ -25,7 +26,7 @@ def correlation_panels(result: RunResult) -> Panels | None:
         f"A residual is the observed value minus its out-of-fold prediction. These are their correlations, {scope}. "
         "Near 1, two members make the same errors. A stack gains most from good members with pale cells."
     )
-    return Panels([heatmap(table, "residual correlations", contrast=3)], caption) if len(table) > 1 else None
+    return Panels([Heatmap(table, "residual correlations", contrast=3)], caption) if len(table) > 1 else None
 
 
 def tuning_figures(result: RunResult) -> list[Figure]:

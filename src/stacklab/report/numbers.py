@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 MISSING = "–"
 _PLAIN_RANGE = (1e-5, 1e9)
+_MOST_NAMES = 3
 
 
 def number(value: float, decimals: int | None = None, *, signed: bool = False) -> str:
@@ -16,7 +17,7 @@ def number(value: float, decimals: int | None = None, *, signed: bool = False) -
         decimals = decimals_for([value], digits=3)
     if abs(value) >= _PLAIN_RANGE[1] or (0 < abs(value) < _PLAIN_RANGE[0] and decimals > 7):
         return f"{value:{sign}.2e}"
-    return f"{value:{sign or 'z'}.{decimals}f}"
+    return f"{value:{sign}z.{decimals}f}"
 
 
 def decimals_for(values: Iterable[float], digits: int = 4) -> int:
@@ -55,6 +56,12 @@ def p_value(value: float) -> str:
 def counted(count: int, noun: str) -> str:
     """`1 split`, or `2 splits`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: list[str]) -> str:
+    """`a, b and c`, or `a, b and 5 more`."""
+    shown = names if len(names) <= _MOST_NAMES else [*names[: _MOST_NAMES - 1], f"{len(names) - _MOST_NAMES + 1} more"]
+    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
 
 
 def duration(seconds: float) -> str:

@@ -1,15 +1,14 @@
 """Offline pages. Everything in HTML is escaped except the SVG, which escapes its own text."""
 
-import shlex
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import yaml
 
-from stacklab.report import run_tables, validation
+from stacklab.report import decision, run_notes, run_tables, validation
 from stacklab.report.markup import markdown_text, to_markdown
-from stacklab.report.run_notes import budget_note, edge_warnings, tuning_note
-from stacklab.report.table import Bold, one_line
+from stacklab.report.table import Bold
 from stacklab.report.verdict import outcome
 from stacklab.stats.weights import has_weights_per_class
 from stacklab.storage.exports import ExportedRun
@@ -24,7 +23,17 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.tests["bold"] = lambda cell: isinstance(cell, Bold)
-_TEMPLATES.filters |= {"text": markdown_text, "table": to_markdown}
+
+
+def _drawn(chart: Any) -> str:
+    """A chart is a matplotlib figure, or else it names the template that lays it out."""
+    from stacklab.report.canvas import to_svg
+
+    is_laid_out = hasattr(chart, "template")
+    return _TEMPLATES.get_template(chart.template).render(chart=chart) if is_laid_out else to_svg(chart)
+
+
+_TEMPLATES.filters |= {"text": markdown_text, "table": to_markdown, "drawn": _drawn}
 
 
 def render(template: str, **values: object) -> str:
@@ -44,16 +53,14 @@ def render_report(result: RunResult) -> str:
             verdict=outcome(result),
             parameters=parameters,
             has_weights_per_class=has_weights_per_class(result),
-            budget=budget_note(result),
-            tuning_note=tuning_note(result),
-            edge_warnings=edge_warnings(result),
+            run_notes=run_notes,
+            decision=decision,
             config=yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True),
             run_tables=run_tables,
             validation=validation,
             score_figures=score_figures,
             diagnostic_figures=diagnostic_figures,
             task_figures=task_figures,
-            to_svgs=lambda figures: [canvas.to_svg(figure) for figure in figures if figure],
         )
 
 
@@ -62,8 +69,7 @@ def render_summary(result: RunResult) -> str:
     return render("summary.html", result=result, verdict=outcome(result), run_tables=run_tables)
 
 
-def render_export_page(runs: list[RunResult], entries: list[ExportedRun], folder: Path, lacking: list[str]) -> str:
-    """The README of an exported folder. `lacking` has the keys of the input files that were left out."""
+def render_export_page(runs: list[RunResult], entries: list[ExportedRun], folder: Path) -> str:
+    """The README of an exported folder."""
     pairs = list(zip(runs, entries, strict=True))
-    needed = [shlex.quote(f"{one_line(key)}=FILE") for key in lacking]
-    return render("export.md", runs=pairs, folder=folder, needed=needed, verdict=outcome, run_tables=run_tables)
+    return render("export.md", runs=pairs, folder=folder, verdict=outcome, run_tables=run_tables)

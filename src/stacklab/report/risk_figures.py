@@ -27,7 +27,7 @@ def decision_curve(by_method: Mapping[str, tuple[np.ndarray, np.ndarray, np.ndar
     highest = max(np.quantile(risks, 0.99) for _, risks, _ in by_method.values())
     thresholds = np.linspace(0, np.clip(1.1 * highest, 0.05, 0.95), _THRESHOLDS)
     has_event, _, weights = next(iter(by_method.values()))
-    figure, axes = panel(subject, "threshold of risk", "net benefit", 400, 260)
+    figure, axes = panel(subject, "threshold of risk", "net benefit", 260, 260)
     for method, rows in by_method.items():
         axes.plot(thresholds, net_benefit(*rows, thresholds), color=colour(method), label=method)
     of_all = net_benefit(has_event, np.ones(len(weights)), weights, thresholds)

@@ -1,7 +1,8 @@
-"""Sentences about a run's budget, tuning and threshold. Each is empty where there is nothing to say."""
+"""Sentences about a run's budget, tuning, weights and threshold. Each is empty where there is nothing to say."""
 
 from stacklab.core.names import MOST_REPEATS, PORTFOLIO
 from stacklab.stats.tuning import chosen_edges, kept_start_counts
+from stacklab.stats.weights import weights_cancel
 from stacklab.storage.tables import RunResult
 
 _AMOUNTS = {"trials": "{} trials", "rounds": "{:,} trees", "rate": "learning rate {:g}", "rows": "{:,} rows per fit"}
@@ -30,6 +31,15 @@ def threshold_note(result: RunResult) -> str:
     low, high = f"{cuts.min():.3g}", f"{cuts.max():.3g}"
     spread = "" if low == high else f" (the median of the splits, which range from {low} to {high})"
     return f"Threshold: {cuts.median():.3g}{spread}. At or above it, {stack} predicts {result.task.positive_label}."
+
+
+def weights_note(result: RunResult) -> str:
+    if not weights_cancel(result):
+        return ""
+    return (
+        "Some weights are negative, and undo part of the others. Members that predict alike can get large weights of "
+        "opposite sign, so a weight's size does not show how much its member matters."
+    )
 
 
 def tuning_note(result: RunResult) -> str:

@@ -1,5 +1,8 @@
 """The tables and stock phrases that describe one run."""
 
+import shlex
+
+import numpy as np
 import pandas as pd
 
 from stacklab.core.metrics import Metric
@@ -7,12 +10,23 @@ from stacklab.core.names import SELECT_BEST
 from stacklab.report.numbers import MISSING, counted, decimals_for, decimals_for_differences, interval, number, p_value
 from stacklab.report.table import Bold, TextTable
 from stacklab.stats.scores import Cell, cell_of, metric_of_run, scores_by_split, tied
-from stacklab.stats.settings import as_overrides, every_setting
+from stacklab.stats.settings import every_setting
 from stacklab.storage.tables import RunResult
 
 _MAIN_KEYS = (
-    *("experiment", "learners", "layers", "meta", "metric", "threshold", "splits", "folds", "folds.k"),
-    *("tuning", "tuning.trials", "budget", "data.groups", "data.time", "data.weight", "seed"),
+    *(
+        "experiment",
+        "learners",
+        "layers",
+        "meta",
+        "metric",
+        "threshold",
+        "costs.false_positive",
+        "costs.false_negative",
+    ),
+    *("splits", "splits.n", "splits.test_size", "folds", "folds.k", "tuning", "tuning.trials", "budget"),
+    *("data.positive", "data.event", "data.horizon", "data.quantiles", "data.drop", "data.keep"),
+    *("data.groups", "data.time", "data.weight", "seed"),
 )
 
 
@@ -40,15 +54,21 @@ def subject(result: RunResult) -> dict[str, str]:
         "test file": data.get("test") or "",
         "date": manifest.started[:16].replace("T", " "),
         "settings": _main_settings(result),
-        "command": manifest.command,
-        "to repeat it": result.run_id and f"stacklab rerun {result.run_id[:8]}",
+        "command": _command(result),
+        "to repeat it": result.rerun_command,
     }
     return {name: value for name, value in facts.items() if value}
 
 
 def _main_settings(result: RunResult) -> str:
     settings = every_setting(result)
-    return as_overrides({key: settings[key] for key in _MAIN_KEYS if settings.get(key) not in (None, "null", "[]")})
+    return shlex.join(f"{key}={settings[key]}" for key in _MAIN_KEYS if settings.get(key) not in (None, "null", "[]"))
+
+
+def _command(result: RunResult) -> str:
+    """It starts as the command that repeats the run does, since a clone has no `stacklab` on PATH."""
+    words = shlex.split(result.manifest.command)
+    return shlex.join([*(shlex.split(result.rerun_command) or words)[:1], *words[1:]]) if words else ""
 
 
 def _size_range(sizes: pd.Series) -> str:
@@ -72,7 +92,8 @@ def score_table(result: RunResult) -> TextTable:
     decimals = decimals_for(test["mean"])
     columns = {"method": _method_names(result, test.index), f"{result.side} {label}": _numbers(test["mean"], decimals)}
     if test["ci_low"].notna().any():
-        columns["95% interval"] = [interval(row.ci_low, row.ci_high, decimals) for row in test.itertuples()]
+        ends = np.clip(test[["ci_low", "ci_high"]].to_numpy(), *metric_of_run(result).limits)
+        columns["95% interval"] = [interval(low, high, decimals) for low, high in ends]
     if cv.notna().any():
         columns[f"cv {label}"] = _numbers(cv, decimals)
     for metric in _asked_for(result):
@@ -166,8 +187,18 @@ def tested_table(columns: dict[str, list[str]], tests: pd.DataFrame, text_column
 def failure_table(result: RunResult) -> TextTable:
     """A row for each learner and cause."""
     causes = result.failures.fillna({"message": MISSING}).groupby(["learner", "message"], sort=False)["split"].unique()
-    rows = [[learner, message, ", ".join(splits)] for (learner, message), splits in causes.items()]
-    return TextTable(["learner", "message", "splits"], rows, text_columns=3)
+    rows = [[learner, _which_splits(result, list(splits)), message] for (learner, message), splits in causes.items()]
+    return TextTable(["learner", "failed on", "message"], rows, text_columns=3)
+
+
+def share_of_splits(result: RunResult, count: int) -> str:
+    total = len(result.splits)
+    return f"{count} of {total} splits" if count < total else "every split" if total > 1 else "the only split"
+
+
+def _which_splits(result: RunResult, splits: list[str]) -> str:
+    names = f" (named {', '.join(splits)})" if len(splits) < len(result.splits) else ""
+    return share_of_splits(result, len(splits)) + names
 
 
 def _method_names(result: RunResult, methods: pd.Index) -> list[str]:

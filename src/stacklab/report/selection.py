@@ -1,11 +1,12 @@
 """The options `--where`, `--by` and `--rename`: choosing the runs of a comparison and naming its parts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from stacklab.core.errors import StacklabError, suggestion, unknown_name
 from stacklab.stats.comparison import Comparison
+from stacklab.stats.pairs import Family
 from stacklab.stats.settings import every_setting
 from stacklab.stats.trends import ROWS
 from stacklab.storage.tables import RunResult
@@ -42,6 +43,8 @@ def check_swept(comparison: Comparison, key: str) -> None:
 
 def renamed(comparison: Comparison, renames: Sequence[str]) -> Comparison:
     """Each `OLD=NEW` renames a dataset or a column, or else a setting or a method inside the columns' names."""
+    if not renames:
+        return comparison
     columns = [each.name for each in comparison.columns] + [each.name for each in comparison.configurations]
     words = [word for name in columns for word in _words(name)]
     new_names = dict(_old_and_new(text, [*columns, *comparison.metrics, *words]) for text in renames)
@@ -68,12 +71,18 @@ def renamed(comparison: Comparison, renames: Sequence[str]) -> Comparison:
             )
             for each in comparison.columns
         ],
-        [
-            replace(pair, dataset=new(pair.dataset), method=new(pair.method), baseline=new(pair.baseline))
-            for pair in comparison.pairs
-        ],
+        keyed({dataset: _renamed_tests(family, new) for dataset, family in comparison.families.items()}),
         comparison.baseline and new(comparison.baseline),
+        comparison.rival,
     )
+
+
+def _renamed_tests(family: Family, new: Callable[[str], str]) -> Family:
+    pairs = [
+        replace(pair, dataset=new(pair.dataset), method=new(pair.method), baseline=new(pair.baseline))
+        for pair in family.pairs
+    ]
+    return Family(pairs, {frozenset(map(new, names)): p for names, p in family.p_holm.items()})
 
 
 def _comparable(value: str) -> str | float:

@@ -5,8 +5,9 @@ from itertools import compress
 from rich.console import Console
 
 from stacklab.report.console import print_line, print_table
+from stacklab.report.decision import cost_note
 from stacklab.report.numbers import counted, number
-from stacklab.report.run_notes import budget_note, edge_warnings, threshold_note, tuning_note
+from stacklab.report.run_notes import budget_note, edge_warnings, threshold_note, tuning_note, weights_note
 from stacklab.report.run_tables import run_description, score_table
 from stacklab.report.validation import interval_table, subgroup_table
 from stacklab.report.verdict import outcome
@@ -31,7 +32,8 @@ def print_result(result: RunResult, console: Console) -> None:
         print_table(console, table)
         console.print()
     _print_weights(result, console)
-    for line in filter(None, (_relied_on(result), threshold_note(result), budget_note(result), tuning_note(result))):
+    notes = (weights_note, _relied_on, threshold_note, cost_note, budget_note, tuning_note)
+    for line in filter(None, (note(result) for note in notes)):
         print_line(console, line)
     for warning in edge_warnings(result):
         print_line(console, warning, "yellow")

@@ -2,11 +2,13 @@
 
 import math
 import shlex
+from collections import defaultdict
 
 from stacklab.core.names import SELECT_BEST
 from stacklab.report.change import Change
-from stacklab.report.numbers import counted, decimals_for, number
-from stacklab.stats.best_single import best_learners, fitting_time_ratio, splits_needed
+from stacklab.report.numbers import counted, decimals_for, listed, number
+from stacklab.report.run_tables import share_of_splits
+from stacklab.stats.best_single import best_learners, fitting_time_ratio, splits_needed, splits_worth_running
 from stacklab.stats.paired import Outcome, PairedDifference, headline_against
 from stacklab.stats.scores import metric_of_run
 from stacklab.storage.tables import RunResult
@@ -57,22 +59,34 @@ def outcome(result: RunResult) -> str:
     ours, single = (number(scores[name], decimals_for(scores)) for name in (result.manifest.headline, SELECT_BEST))
     return (
         f"The cross-validated {metric.label} of {result.manifest.headline} is {ours}, and that of the best single "
-        f"model is {single}. No rows were kept for testing, so these may be a little optimistic."
-    )
+        f"model is {single}. No rows were kept for testing, so these may be a little optimistic. {_failures(result)}"
+    ).strip()
 
 
 def _evidence(result: RunResult, difference: PairedDifference) -> list[str]:
     stack, metric = result.manifest.headline, f"test {difference.metric.label}"
     if difference.n_splits == 0:
-        return [f"No split gives both {stack} and {SELECT_BEST} a {metric}."]
+        return [f"No split gives both {stack} and {SELECT_BEST} a {metric}.", _failures(result)]
+    if not math.isfinite(difference.mean_diff):
+        return [f"The {metric} of {stack} or {SELECT_BEST} is infinite on some splits.", _failures(result)]
     change = Change(difference).beside("the best single model's")
     return [
         f"The {metric} of {stack} is {change}.",
-        _best_single_model(result),
-        _fitting_time(result),
         _uncertainty(result, difference),
         _undefined_splits(result, difference),
+        _failures(result),
+        _best_single_model(result),
+        _fitting_time(result),
     ]
+
+
+def _failures(result: RunResult) -> str:
+    learners = defaultdict(list)
+    for learner, count in result.failures.groupby("learner", sort=False)["split"].nunique().items():
+        learners[count].append(str(learner))
+    failed = [f"{listed(names)} failed on {share_of_splits(result, count)}" for count, names in learners.items()]
+    left_out = "it" if result.failures["learner"].nunique() == 1 else "them"
+    return f"{'; '.join(failed)}, so the stack and {SELECT_BEST} did without {left_out} there." if failed else ""
 
 
 def _best_single_model(result: RunResult) -> str:
@@ -81,7 +95,7 @@ def _best_single_model(result: RunResult) -> str:
         return ""
     counts = learners.value_counts()
     how_often = f" on {counts.iloc[0]} of {len(learners)} splits" if len(learners) > 1 else ""
-    return f"That model, {SELECT_BEST}, was {counts.index[0]}{how_often}."
+    return f"The best single model, {SELECT_BEST}, was {counts.index[0]}{how_often}."
 
 
 def _fitting_time(result: RunResult) -> str:
@@ -93,23 +107,32 @@ def _fitting_time(result: RunResult) -> str:
 
 def _uncertainty(result: RunResult, difference: PairedDifference) -> str:
     """What the evidence leaves open, and what would settle it."""
+    has_test_file = bool(result.config.get("data", {}).get("test"))
     if math.isnan(difference.ci_low):
-        return "This one split gives no interval. More splits would."
-    largest_gain = difference.ci_high if difference.metric.higher_is_better else -difference.ci_low
-    ruled_out = f"A gain above {Change(difference).size(largest_gain)} is ruled out."
-    is_clear, is_tie = difference.outcome != "not shown", not (difference.ci_low or difference.ci_high)
+        return "These test rows give no interval." if has_test_file else "This one split gives no interval. More would."
+    is_tie = not (difference.ci_low or difference.ci_high)
+    is_settled, advice = difference.outcome != "not shown" or is_tie, []
+    if not is_settled and (largest := Change(difference).largest_gain):
+        advice.append(f"A gain of up to {largest} is still possible.")
     if difference.basis == "rows":
         rows = counted(int(result.splits["n_test"].sum()), "test row")
-        caveat = f"The {rows} of one split compare these two fitted models, not the methods in general."
-        more = "More test rows" if result.config.get("data", {}).get("test") else "More splits or more rows"
-        return caveat if is_clear or is_tie else f"{ruled_out} {caveat} {more} could settle it."
-    if is_clear:
-        return ""
-    if is_tie:
-        return "The two tie on every split, so any gain here is ruled out."
+        advice.append(f"The {rows} of one split compare these two fitted models, not the methods in general.")
+        if not is_settled:
+            advice.append(f"{'More test rows' if has_test_file else 'More splits or more rows'} could settle it.")
+    elif is_tie:
+        advice.append("The two tie on every split.")
+    elif not is_settled:
+        advice.append(_more_splits(result, difference))
+    return " ".join(advice)
+
+
+def _more_splits(result: RunResult, difference: PairedDifference) -> str:
     if needed := splits_needed(result, difference):
-        return f"{ruled_out} About {needed} splits could settle it."
-    return f"{ruled_out} Only more rows could settle it, not more splits."
+        return f"If the difference and its spread stay as they are, about {needed} splits would settle it."
+    if worth_running := splits_worth_running(result, difference):
+        count, saved = worth_running
+        return f"More splits would help: {count} would narrow the interval by about {saved:.0%}."
+    return "More splits would narrow the interval only a little, so it would take more rows to settle it."
 
 
 def _undefined_splits(result: RunResult, difference: PairedDifference) -> str:

@@ -15,6 +15,8 @@ from stacklab.core.rows import Rows
 from stacklab.stats.inference import ALPHA, Estimate, student
 from stacklab.stats.scores import tied
 
+RESAMPLES = 1000
+"""For the metric that decides a comparison."""
 _TIME_BLOCKS = 12
 _MOSTLY = 0.8
 """A score gets an interval only if it is defined on this share of the samples."""

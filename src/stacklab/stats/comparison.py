@@ -1,29 +1,18 @@
 """Several runs compared: a table of datasets by configurations, paired tests, and ranks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
 from stacklab.core.metrics import Metric
-from stacklab.stats import grid
 from stacklab.stats.grid import ConfigurationRuns, GridColumn
-from stacklab.stats.paired import PairedDifference, adjusted_tests, compare_scores, difference_within
+from stacklab.stats.paired import holm_within, table_of_tests
+from stacklab.stats.pairs import Family, Pair
 from stacklab.stats.ranking import Ranking, rank_methods
-from stacklab.stats.scores import Cell, as_loss, cell_of
+from stacklab.stats.scores import Cell, as_loss
 from stacklab.storage.tables import COLUMNS, RunResult
-
-
-@dataclass(frozen=True)
-class Pair:
-    """A configuration against another column, on one dataset."""
-
-    dataset: str
-    method: str
-    baseline: str
-    difference: PairedDifference
-    shares_every_split: bool
 
 
 @dataclass(frozen=True)
@@ -37,10 +26,12 @@ class Comparison:
     configurations: list[ConfigurationRuns]
     columns: list[GridColumn]
     """The configurations, then the baselines."""
-    pairs: list[Pair]
-    """Runs with no split in common make a pair of no splits."""
+    families: dict[str, Family]
+    """The tests on each dataset."""
     baseline: str | None
-    """The configuration or method that the user chose to test against."""
+    """The name of the configuration or method that the user chose to test against."""
+    rival: str | None
+    """The method of its own run that each contender is tested against. None if the baseline is a configuration."""
 
     @property
     def runs(self) -> list[RunResult]:
@@ -53,15 +44,29 @@ class Comparison:
         return [column for column in self.columns if not column.is_baseline]
 
     @property
+    def pairs(self) -> list[Pair]:
+        """Runs with no split in common make a pair of no splits."""
+        return [pair for family in self.families.values() for pair in family.pairs]
+
+    @property
     def paired(self) -> list[Pair]:
         """The pairs that have a split in common."""
         return [pair for pair in self.pairs if pair.difference.n_splits]
 
     @property
     def paired_tests(self) -> pd.DataFrame:
-        """Like a run's comparisons.csv, after a `dataset` column. `p_holm` adjusts within a dataset."""
-        rows = [vars(pair) | vars(pair.difference) for pair in self.paired]
-        return adjusted_tests(rows, ["dataset", *COLUMNS["comparisons"]], family="dataset")
+        """Like a run's comparisons.csv, after a `dataset` column. `p_holm` adjusts over a dataset's whole family."""
+        rows = [vars(pair) | vars(pair.difference) | {"p_holm": self.p_holm(pair)} for pair in self.paired]
+        return table_of_tests(rows, ["dataset", *COLUMNS["comparisons"]])
+
+    @property
+    def paired_file(self) -> pd.DataFrame:
+        """The same, where `p_holm` adjusts over the dataset's rows alone, and `p_holm_all` over its whole family."""
+        tests = self.paired_tests
+        return tests.assign(p_holm=holm_within(tests, "dataset"), p_holm_all=tests["p_holm"])
+
+    def p_holm(self, pair: Pair) -> float:
+        return self.families[pair.dataset].p_between(pair.method, pair.baseline)
 
     @cached_property
     def means(self) -> pd.DataFrame:
@@ -71,18 +76,33 @@ class Comparison:
 
     @cached_property
     def ranking(self) -> Ranking | None:
-        """None unless two datasets have two columns in common."""
-        return self.ranked(self.baseline)
+        """None unless two datasets have two columns in common.
 
-    def ranked(self, baseline: str | None) -> Ranking | None:
-        """Rank the contenders alone. A baseline that is far behind would make equal contenders seem to differ."""
+        Several contenders are ranked alone. A baseline that is far behind would make equal contenders seem to differ.
+        """
         losses = pd.DataFrame({name: as_loss(self.means.loc[name], metric) for name, metric in self.metrics.items()}).T
         without_zero = [name for name, metric in self.metrics.items() if metric.perfect is None]
         if len(self.contenders) < 2:
-            return rank_methods(losses, baseline, without_zero)
-        against = [(each.name, rival.name) for each in self.contenders for rival in self.baselines_of(each)]
-        against = [pair for pair in against if pair[1] == baseline] or against
-        return rank_methods(losses, baseline, without_zero, [each.name for each in self.contenders], against)
+            return rank_methods(losses, self.baseline, without_zero)
+        against = [
+            (each.name, baseline.name)
+            for each in self.contenders
+            for baseline in self.baselines_of(each)
+            if not (self.baseline and self.rival) or baseline.holds(self.rival)
+        ]
+        return rank_methods(losses, self.baseline, without_zero, [each.name for each in self.contenders], against)
+
+    @property
+    def rivals_differ(self) -> bool:
+        """Whether the runs disagree on the method that their contenders are tested against."""
+        return sum(column.is_baseline and column.holds(self.rival) for column in self.columns) > 1
+
+    def rivals_of(self, name: str) -> list[str]:
+        """The columns that this contender is tested against first: the user's baseline, or else `select_best`."""
+        if self.rival is None:
+            return [self.baseline] if self.baseline and self.baseline != name else []
+        [column] = [column for column in self.contenders if column.name == name]
+        return [each.name for each in self.baselines_of(column) if each.holds(self.rival)]
 
     def baselines_of(self, column: GridColumn) -> list[GridColumn]:
         """The baselines that come from the same runs as this column."""
@@ -91,25 +111,3 @@ class Comparison:
     def cells_on(self, dataset: str) -> dict[str, Cell]:
         """By column, without those that have no score there."""
         return {column.name: column.cells[dataset] for column in self.columns if dataset in column.cells}
-
-
-def pairs_on(
-    dataset: str, metric: Metric, cells: dict[str, Cell], reference: str | None, rival: str | None
-) -> Iterator[Pair]:
-    """Pair each cell with the method `rival` of its own run, and with the cell named `reference`."""
-    for name, cell in cells.items():
-        if rival is not None and rival != cell.method and (own := cell_of(cell.run, rival, metric)).scores.size:
-            yield pair_of(dataset, metric, name, cell, rival, own)
-    for name, cell in cells.items():
-        if reference in cells and name != reference and rival not in (name, reference):
-            yield pair_of(dataset, metric, name, cell, reference, cells[reference])
-
-
-def pair_of(dataset: str, metric: Metric, name: str, cell: Cell, other_name: str, other: Cell) -> Pair:
-    if cell.run is other.run:
-        return Pair(dataset, name, other_name, difference_within(cell.run, cell.method, other.method, metric), True)
-    ours, theirs = cell.run.manifest, other.run.manifest
-    independent = ours.independent_splits and theirs.independent_splits
-    shared = grid.scores_on_splits_of(cell, other)
-    difference = compare_scores(shared, other.scores, other.run.splits, independent, metric)
-    return Pair(dataset, name, other_name, difference, grid.have_same_splits([cell.run, other.run]))

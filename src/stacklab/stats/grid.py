@@ -43,6 +43,9 @@ class GridColumn:
     """The names of the configurations whose runs the scores come from."""
     is_baseline: bool = False
 
+    def holds(self, method: str | None) -> bool:
+        return any(cell.method == method for cell in self.cells.values())
+
 
 def name_datasets(results: Sequence[RunResult]) -> dict[str, str]:
     """A unique name for each table, keyed by the table's fingerprint."""

@@ -25,7 +25,7 @@ def estimate_mean(by_split: pd.Series, splits: pd.DataFrame, independent: bool) 
     values, count = by_split.to_numpy(), len(by_split)
     if count < 2:
         return Estimate(float(by_split.mean()))
-    overlap = _overlap(by_split, splits, independent)
+    overlap = overlap_of(by_split, splits, independent)
     with np.errstate(invalid="ignore", over="ignore"):
         mean, sd = float(values.mean()), float(values.std(ddof=1))
     return student(mean, sd * np.sqrt(1 / count + overlap), count - 1)._replace(sd=sd)
@@ -49,12 +49,22 @@ def p_values_of(means: ArrayLike, errors: ArrayLike, freedom: ArrayLike) -> np.n
 def splits_to_settle(by_split: pd.Series, splits: pd.DataFrame, independent: bool, most: int) -> int | None:
     """How many splits would make a mean of this size and spread significant. None if `most` would not be enough."""
     counts = np.arange(len(by_split) + 1, most + 1)
-    errors = by_split.std() * np.sqrt(1 / counts + _overlap(by_split, splits, independent))
+    errors = by_split.std() * np.sqrt(1 / counts + overlap_of(by_split, splits, independent))
     enough = counts[special.stdtrit(counts - 1, 1 - ALPHA / 2) * errors < abs(by_split.mean())]
     return int(enough[0]) if len(enough) else None
 
 
-def _overlap(by_split: pd.Series, splits: pd.DataFrame, independent: bool) -> float:
+def narrowing(count: int, more: int, overlap: float | None) -> float:
+    """The width of an interval with `more` splits, over its width with `count`.
+
+    `overlap` is None if the splits divide the same test rows among them. Then only the degrees of freedom grow.
+    """
+    counts = np.array([count, more])
+    widths = special.stdtrit(counts - 1, 1 - ALPHA / 2) * (1 if overlap is None else np.sqrt(1 / counts + overlap))
+    return float(widths[1] / widths[0])
+
+
+def overlap_of(by_split: pd.Series, splits: pd.DataFrame, independent: bool) -> float:
     used = by_split.index.get_indexer(splits["split"]) >= 0
     return 0 if independent else splits["n_test"].to_numpy()[used].sum() / splits["n_train"].to_numpy()[used].sum()
 

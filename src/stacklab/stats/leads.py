@@ -1,17 +1,11 @@
-"""Which column of a comparison leads, and over which others its lead is significant.
-
-The leader is picked by its scores, so its tests are adjusted for every pair of columns that could have led.
-"""
+"""Which column of a comparison leads, and over which others its lead is significant."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
-from stacklab.stats.comparison import Comparison, pair_of
-from stacklab.stats.inference import ALPHA, holm
-from stacklab.stats.paired import p_values_of_pairs
+from stacklab.stats.comparison import Comparison
+from stacklab.stats.inference import ALPHA
+from stacklab.stats.pairs import pair_of
 from stacklab.stats.ranking import Ranking
 from stacklab.stats.scores import as_loss, tied
 
@@ -24,7 +18,7 @@ class Lead:
     level: list[str]
     """The columns that tie with the leader."""
     is_significant: dict[str, bool]
-    """By each other column. Empty if the leader is the only contender."""
+    """By each other column, the best first. Empty if the leader is the only contender."""
     was_tested: bool = True
 
 
@@ -36,6 +30,8 @@ class Record:
     is_ahead: bool
     wins: int
     loss_ratio: float
+    datasets_needed: int
+    """With fewer, not even a win on every dataset would be significant."""
 
 
 def lead_on(comparison: Comparison, dataset: str) -> Lead | None:
@@ -46,14 +42,14 @@ def lead_on(comparison: Comparison, dataset: str) -> Lead | None:
         return None
     losses = as_loss(comparison.means.loc[dataset, names], metric).sort_values(kind="stable")
     leader = losses.index[0]
-    p_values = p_values_of_pairs([cells[name] for name in losses.index], metric)
-    adjusted = holm(p_values.ravel()).reshape(p_values.shape)
+    p_values = {other: comparison.families[dataset].p_between(leader, other) for other in losses.index[1:]}
     is_significant = {
         other: p < ALPHA and pair_of(dataset, metric, leader, cells[leader], other, cells[other]).difference.gain > 0
-        for other, p in zip(losses.index[1:], adjusted[0, 1:], strict=True)
+        for other, p in p_values.items()
     }
     level = list(losses.index[1:][tied(losses.to_numpy()[1:], losses.iloc[0])])
-    return Lead(leader, comparison.means.loc[dataset, leader], level, is_significant, not np.isnan(adjusted).all())
+    was_tested = not all(map(math.isnan, p_values.values()))
+    return Lead(leader, comparison.means.loc[dataset, leader], level, is_significant, was_tested)
 
 
 def lead_over_datasets(ranking: Ranking, contenders: list[str]) -> Lead | None:
@@ -62,20 +58,17 @@ def lead_over_datasets(ranking: Ranking, contenders: list[str]) -> Lead | None:
     if ranks.empty:
         return None
     leader, others = ranks.index[0], ranks.iloc[1:]
-    is_significant = {
-        other: any(record.p_holm < ALPHA and record.is_ahead for record in records(ranking, leader, other))
-        for other in others.index
-    }
+    records = {other: record_of(ranking, leader, other) for other in others.index}
+    is_significant = {other: bool(own and own.p_holm < ALPHA and own.is_ahead) for other, own in records.items()}
     return Lead(leader, ranks.iloc[0], list(others.index[others == ranks.iloc[0]]), is_significant)
 
 
-def records(ranking: Ranking, method: str, other: str) -> Iterator[Record]:
-    """The tests of these two columns from the side of `method`, whichever way round they were paired."""
-    for test in ranking.wilcoxon.itertuples():
-        if (test.method, test.baseline) == (method, other):
-            wins, losses, ratio = test.wins, test.losses, test.loss_ratio
-        elif (test.method, test.baseline) == (other, method):
-            wins, losses, ratio = test.losses, test.wins, 1 / test.loss_ratio
-        else:
-            continue
-        yield Record(test.p_holm, wins > losses if math.isnan(ratio) else ratio < 1, wins, ratio)
+def record_of(ranking: Ranking, method: str, other: str) -> Record | None:
+    """The test of these two columns from the side of `method`, whichever way round they were paired."""
+    if (test := ranking.test_of(method, other)) is None:
+        return None
+    wins, losses, ratio = test.wins, test.losses, test.loss_ratio
+    if test.method != method:
+        wins, losses, ratio = losses, wins, 1 / ratio
+    is_ahead = wins > losses if math.isnan(ratio) else ratio < 1
+    return Record(test.p_holm, is_ahead, wins, ratio, ranking.datasets_needed(test.family))

@@ -112,13 +112,13 @@ def difference_within(result: RunResult, method: str, rival: str, metric: Metric
     for test in result.comparisons.itertuples() if len(result.splits) == 1 else []:
         if test.basis == "rows" and test.metric == f"test_{metric.name}":
             if (test.method, test.baseline) == (method, rival):
-                return _on_rows(difference, test.ci_low, test.ci_high, test.p_value)
+                return on_rows(difference, test.ci_low, test.ci_high, test.p_value)
             if (test.method, test.baseline) == (rival, method):
-                return _on_rows(difference, -test.ci_high, -test.ci_low, test.p_value)
+                return on_rows(difference, -test.ci_high, -test.ci_low, test.p_value)
     return difference
 
 
-def _on_rows(difference: PairedDifference, low: float, high: float, p_value: float) -> PairedDifference:
+def on_rows(difference: PairedDifference, low: float, high: float, p_value: float) -> PairedDifference:
     return replace(difference, ci_low=low, ci_high=high, p_value=p_value, basis="rows")
 
 
@@ -150,12 +150,17 @@ def compare_methods(
         for stack, rival in product(stacks, rivals if len(table) else []):
             difference = compare_scores(table[stack], table[rival], splits, manifest.independent_splits, metric)
             if by_rows and difference.n_splits:
-                difference = _on_rows(difference, *by_rows[metric.name].difference(stack, rival)[2:])
+                difference = on_rows(difference, *by_rows[metric.name].difference(stack, rival)[2:])
             rows.append({"method": stack, "baseline": rival, **vars(difference)})
-    return adjusted_tests(rows, COLUMNS["comparisons"], family="metric")
+    table = table_of_tests(rows, COLUMNS["comparisons"])
+    return table.assign(p_holm=holm_within(table, "metric"))
 
 
-def adjusted_tests(rows: list[dict], columns: list[str], family: str) -> pd.DataFrame:
-    """A table of paired differences, in which `p_holm` adjusts over the rows that agree in the column `family`."""
-    table = pd.DataFrame([row | {"metric": f"test_{row['metric'].name}"} for row in rows], columns=columns)
-    return table.assign(p_holm=table.groupby(family)["p_value"].transform(lambda p: holm(p.to_numpy(float))))
+def holm_within(tests: pd.DataFrame, column: str) -> pd.Series:
+    """Each p-value, adjusted over the rows that agree in that column."""
+    return tests.groupby(column)["p_value"].transform(lambda p: holm(p.to_numpy(float)))
+
+
+def table_of_tests(rows: list[dict], columns: list[str]) -> pd.DataFrame:
+    """Each row has the fields of a `PairedDifference`."""
+    return pd.DataFrame([row | {"metric": f"test_{row['metric'].name}"} for row in rows], columns=columns)

@@ -1,9 +1,11 @@
-"""Methods compared over several datasets, after Demšar (2006)."""
+"""Methods compared over several datasets, by their mean ranks and by Wilcoxon's tests."""
 
 import itertools
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,8 @@ from scipy import stats
 from stacklab.stats.inference import ALPHA, holm
 from stacklab.stats.scores import ranks, tied
 
+RANKED, BASELINES = "ranked", "baselines"
+"""The two families of tests: between the ranked columns, and of each against its own baselines."""
 # A perfect score has no logarithm. Wilcoxon's test uses only the order of the ratios, so any tiny floor will do.
 _SMALLEST_LOSS = 1e-300
 
@@ -26,31 +30,36 @@ class Ranking:
     friedman_statistic: float
     friedman_p: float
     """NaN for two methods, where the test does not apply."""
-    critical_difference: float
-    """Nemenyi's critical difference: the smallest gap between two mean ranks that is significant at 5%."""
     wilcoxon: pd.DataFrame
-    """`method, baseline, loss_ratio, p_value, p_holm, wins, ties, losses`, with the ratios' geometric mean."""
+    """`method, baseline, loss_ratio, p_value, p_holm, wins, ties, losses, family`, with the ratios' geometric mean."""
     has_ratios: bool
     """Whether ratios of losses have a meaning. If not, the tests can only count wins and losses."""
-    fewest_tests: int
-    """The size of the smaller family that `p_holm` adjusts over."""
 
-    @property
-    def smallest_possible_p(self) -> float:
-        """The p-value of Wilcoxon's test when one method wins on every dataset."""
-        return 2.0 ** (1 - len(self.datasets))
+    def test_of(self, name: str, other: str) -> Any:
+        """Their row of `wilcoxon`, or None if they were not tested against each other."""
+        return self._tests.get(frozenset((name, other)))
 
-    @property
+    def datasets_needed(self, family: str) -> int:
+        """The fewest with which a test can be significant. A win on each of N datasets has the p-value 2^(1-N)."""
+        return math.floor(1 + math.log2((self.wilcoxon["family"] == family).sum() / ALPHA)) + 1
+
+    @cached_property
     def groups(self) -> list[list[str]]:
-        """The longest runs of neighbours in rank that the tests cannot tell apart."""
-        if self.friedman_p >= ALPHA:
-            return [list(self.mean_ranks.index)]
-        groups: list[list[str]] = []
-        for rank in self.mean_ranks:
-            group = list(self.mean_ranks.index[self.mean_ranks.between(rank, rank + self.critical_difference)])
-            if len(group) > 1 and not (groups and groups[-1][-1] == group[-1]):
+        """Groups in which the gap between any two could be chance. Every such pair is together in a group."""
+        names = list(self.mean_ranks.index)
+        alike = {pair for pair, test in self._tests.items() if test.p_holm >= ALPHA}
+        groups: list[set[str]] = []
+        for group in map(set, itertools.combinations(names, 2)):
+            if frozenset(group) in alike and not any(group <= earlier for earlier in groups):
+                for name in names:
+                    if all(frozenset((name, member)) in alike for member in group):
+                        group.add(name)
                 groups.append(group)
-        return groups
+        return [[name for name in names if name in group] for group in groups]
+
+    @cached_property
+    def _tests(self) -> dict[frozenset[str], Any]:
+        return {frozenset((test.method, test.baseline)): test for test in self.wilcoxon.itertuples()}
 
 
 def rank_methods(
@@ -80,10 +89,11 @@ def rank_methods(
     has_ratios = set(without_zero).isdisjoint(complete.index)
     used = losses.loc[complete.index]
     against = [pair for pair in against if used[list(pair)].notna().all(axis=None)]
-    families = [_tests(used, family, has_ratios) for family in (pairs, against) if family]
-    friedman, critical_difference = _friedman(ranked), _nemenyi(n_methods, n_datasets)
-    tests, fewest = pd.concat(families, ignore_index=True), min(map(len, families))
-    return Ranking(list(complete.index), mean_ranks, *friedman, critical_difference, tests, has_ratios, fewest)
+    families = {RANKED: pairs, BASELINES: against}
+    tests = [_tests(used, own, has_ratios).assign(family=family) for family, own in families.items() if own]
+    return Ranking(
+        list(complete.index), mean_ranks, *_friedman(ranked), pd.concat(tests, ignore_index=True), has_ratios
+    )
 
 
 def _tests(losses: pd.DataFrame, pairs: Sequence[tuple[str, str]], has_ratios: bool) -> pd.DataFrame:
@@ -110,11 +120,6 @@ def _friedman(ranked: pd.DataFrame) -> tuple[float, float]:
         return 0.0, 1.0
     test = stats.friedmanchisquare(*ranked.to_numpy().T)
     return float(test.statistic), float(test.pvalue)
-
-
-def _nemenyi(n_methods: int, n_datasets: int) -> float:
-    quantile = stats.studentized_range.ppf(1 - ALPHA, n_methods, np.inf) / math.sqrt(2)
-    return float(quantile * math.sqrt(n_methods * (n_methods + 1) / (6 * n_datasets)))
 
 
 def _wilcoxon(method: pd.Series, baseline: pd.Series, has_ratios: bool) -> dict[str, float]:

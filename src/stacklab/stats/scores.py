@@ -28,6 +28,16 @@ class Cell:
     def estimate(self) -> Estimate:
         return estimate_mean(self.scores, self.run.splits, self.run.manifest.independent_splits)
 
+    def interval(self, metric: Metric) -> tuple[float, float]:
+        """The 95% interval of the mean, cut off where the metric's range ends. One split has that of its rows."""
+        mean, _, low, high, _ = self.estimate
+        if len(self.run.splits) == 1:
+            summary = self.run.summary
+            own = summary[(summary["method"] == self.method) & (summary["metric"] == f"test_{metric.name}")]
+            low, high = own["ci_low"].mean(), own["ci_high"].mean()
+        lowest, highest = metric.limits
+        return float(np.maximum(low, min(lowest, mean))), float(np.minimum(high, max(highest, mean)))
+
     @cached_property
     def by_rows(self) -> dict[str, float]:
         """The same scores, under keys that any run with those rows in a split has too."""

@@ -110,6 +110,8 @@ def _as_typed(value: object) -> str:
         return f"[{','.join(map(_as_typed, value))}]"
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, float):  # A range of 0.1s leaves noise in the last digits.
+        return str(float(f"{value:.15g}"))
     return "null" if value is None else str(value)
 
 

@@ -5,6 +5,8 @@ import pandas as pd
 from stacklab.core.names import INTERCEPT
 from stacklab.storage.tables import RunResult
 
+_CANCELLING = 0.1
+
 
 def member_weights(result: RunResult) -> pd.DataFrame:
     """The headline's `split, member, weight`, without the intercept."""
@@ -42,6 +44,12 @@ def learner_weights(result: RunResult) -> pd.DataFrame:
         [weights["split"].unique(), weights["learner"].unique()], names=["split", "learner"]
     )
     return totals.reindex(every_pair, fill_value=0.0).astype(float).reset_index()
+
+
+def weights_cancel(result: RunResult) -> bool:
+    """Whether the negative weights are large enough to undo much of the positive ones."""
+    weights = member_weights(result)["weight"]
+    return bool(-weights.clip(upper=0).sum() > _CANCELLING * weights.clip(lower=0).sum())
 
 
 def mean_learner_weights(result: RunResult) -> pd.Series:

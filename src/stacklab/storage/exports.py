@@ -3,7 +3,9 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
+from stacklab.core.errors import StacklabError
 from stacklab.storage.lengths import check_lengths, lengths_of, reading
 from stacklab.storage.results import check_format
 
@@ -25,11 +27,31 @@ class ExportedRun:
     """The place of `data.positive` among the classes, where its label was left out with the data."""
 
 
-def write_index(runs: list[ExportedRun], folder: Path) -> None:
+def is_export(reference: str, *, must_be: bool = False) -> bool:
+    """Whether a word names an exported folder. With `must_be`, any other folder is an error."""
+    try:
+        is_folder = (folder := Path(reference).expanduser()).is_dir()
+    except (OSError, RuntimeError):  # A run's name may be too long for a path, or start with a tilde.
+        return False
+    if must_be and is_folder and not (folder / INDEX).is_file():
+        raise StacklabError(
+            f"'{reference}' is not an exported folder: it has no {INDEX}. `stacklab export` writes one."
+        )
+    return is_folder and (folder / INDEX).is_file()
+
+
+def write_index(runs: list[ExportedRun], options: dict[str, Any], folder: Path) -> None:
+    """`options` are those of the export's comparison."""
     inputs = [*folder.glob(f"{DATA}/**/*"), *folder.glob(f"{CODE}/**/*")]
     index = {"format_version": EXPORT_FORMAT_VERSION, "runs": [asdict(run) for run in runs]}
+    index["comparison"] = options
     index["lengths"] = lengths_of(inputs, folder)
     (folder / INDEX).write_text(json.dumps(index, indent=2, ensure_ascii=False), "utf-8")
+
+
+def stored_options(folder: Path) -> dict[str, Any]:
+    with reading(folder / INDEX) as file:
+        return json.loads(file.read_text("utf-8")).get("comparison", {})
 
 
 def read_index(folder: Path) -> list[ExportedRun]:

@@ -20,7 +20,7 @@ from stacklab.storage.tables import COLUMNS, Manifest, RunResult, SplitPredictio
 
 FORMAT_VERSION = 3
 
-_ROW_WEIGHTS = "row_weights.parquet"
+_OPTIONAL_FILES = ["row_weights.parquet", "test_units.parquet"]
 _UNFIT_FOR_A_FOLDER = re.compile(r'[\x00-\x1f\x7f/\\%#:*?"<>|]|^\.|[. ]$')
 _TEXT_COLUMNS = {
     *("split", "method", "kind", "metric", "member", "learner", "baseline"),
@@ -82,9 +82,9 @@ def copy_result(source: Path, destination: Path) -> None:
     result_folder(destination).replace_with(source)
 
 
-def result_file_names(splits: Iterable[str], *, weighted: bool) -> list[str]:
-    """The path in its folder of each file that a run with these splits writes."""
-    by_split = [*PREDICTION_FILES, *[_ROW_WEIGHTS] * weighted]
+def result_file_names(splits: Iterable[str]) -> list[str]:
+    """The path in its folder of each file that a run with these splits may write."""
+    by_split = [*PREDICTION_FILES, *_OPTIONAL_FILES]
     predictions = [(_split_folder(Path(), split) / name).as_posix() for split in splits for name in by_split]
     return [MANIFEST, CONFIG, *TABLE_FILES, REPORT, *predictions]
 
@@ -128,8 +128,7 @@ def _read_config(folder: Path) -> dict:
 
 def _read_predictions(folder: Path) -> SplitPredictions:
     files = [folder / name for name in PREDICTION_FILES]
-    if (folder / _ROW_WEIGHTS).exists():
-        files.append(folder / _ROW_WEIGHTS)
+    files += [folder / name for name in _OPTIONAL_FILES if (folder / name).exists()]
     return SplitPredictions(**{file.stem: _read_parquet(file) for file in files})
 
 

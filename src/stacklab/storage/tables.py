@@ -95,6 +95,8 @@ class SplitPredictions:
 
     If the test rows are in a second file, which numbers them by itself, the column `is_test` marks them.
     """
+    test_units: pd.DataFrame | None = None
+    """`row`, then `group` or `time` or both, as numbers: which test rows belong together, and their order."""
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -133,6 +135,8 @@ class RunResult:
     importance: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS["importance"]))
     subgroups: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS["subgroups"]))
     parameters: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS["parameters"]))
+    rerun_command: str = ""
+    """What to type to repeat it from where it is kept now. Like `run_id`, it is in no result file."""
 
     @property
     def task(self) -> Task:

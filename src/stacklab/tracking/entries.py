@@ -5,7 +5,7 @@ import json
 import math
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -30,7 +30,7 @@ _Entry = tuple[tuple[str, ...], float, int]
 
 
 def config_params(config: dict[str, Any]) -> list[Param]:
-    return [Param(_key(path, "."), _param_value(value)) for path, value in _leaves(config)]
+    return [Param(safe_key(path, "."), _param_value(value)) for path, value in _leaves(config)]
 
 
 def chosen_params(result: RunResult) -> list[Param]:
@@ -49,7 +49,23 @@ def _rounded(value: Any) -> Any:
 
 def result_metrics(result: RunResult) -> list[Metric]:
     weights = learner_weights(result)
-    return _metrics([*_means(result, weights), *_series(result, weights)])
+    scores = result.scores[result.scores["metric"] == f"{result.side}_{result.manifest.metric}"]
+    leading = leading_metrics(scores.to_dict("records"), result.manifest.headline)
+    return leading + _metrics([*_means(result, weights), *_series(result, weights)])
+
+
+def leading_metrics(scores: Sequence[Mapping[Any, Any]], headline: str) -> list[Metric]:
+    """The means of the headline and of `select_best` over the splits so far, from their rows of one metric.
+
+    The UI leads with the metric that was logged first, and with its last step. So these go before every other, and
+    their step counts the splits.
+    """
+    points = []
+    for method, suffix in ((headline, ()), (SELECT_BEST, (SELECT_BEST,))):
+        if own := [row for row in scores if row["method"] == method]:
+            mean = pd.Series([row["value"] for row in own], dtype=float).mean()
+            points.append((("all_splits", own[0]["metric"], *suffix), mean, len(own) - 1))
+    return _metrics(points)
 
 
 def split_metrics(step: int, scores: Iterable[Mapping[str, Any]], headline: str) -> list[Metric]:
@@ -62,7 +78,9 @@ def split_metrics(step: int, scores: Iterable[Mapping[str, Any]], headline: str)
 def _metrics(points: Iterable[_Entry]) -> list[Metric]:
     now = int(time.time() * 1000)
     # MLflow stores infinity as the largest float, which would pass for a score.
-    return [Metric(_key(path, "/"), float(value), now, step) for path, value, step in points if math.isfinite(value)]
+    return [
+        Metric(safe_key(path, "/"), float(value), now, step) for path, value, step in points if math.isfinite(value)
+    ]
 
 
 def shortened(text: str, limit: int) -> str:
@@ -85,13 +103,6 @@ def _param_value(value: Any) -> str:
 
 def _means(result: RunResult, weights: pd.DataFrame) -> Iterator[_Entry]:
     means = result.summary[["method", "metric", "mean"]]
-    # The UI's Compare lists keys by the alphabet, and shows a series' last step. These sort before `by_split`.
-    for method, metric, mean in means[means["metric"] == f"{result.side}_{result.manifest.metric}"].itertuples(
-        index=False
-    ):
-        if method in (result.manifest.headline, SELECT_BEST):
-            yield ("all_splits", metric, *([method] if method == SELECT_BEST else [])), mean, 0
-    # The headline's come next, because the UI's compare view plots the first metric of a run.
     for _, metric, mean in means[means["method"] == result.manifest.headline].itertuples(index=False):
         yield (metric,), mean, 0
     for method, metric, mean in means.itertuples(index=False):
@@ -121,7 +132,7 @@ def _score(method: str, metric: str, value: float, step: int, headline: str) -> 
             yield ("by_split", metric), value, step
 
 
-def _key(parts: tuple[str, ...], separator: str) -> str:
+def safe_key(parts: tuple[str, ...], separator: str) -> str:
     return shortened(separator.join(map(_safe_part, parts)), LONGEST_NAME)
 
 

@@ -66,20 +66,19 @@ class Location:
             return str(self.folder)
         return without_credentials(self.uri)
 
-    @property
-    def ui_hint(self) -> str:
-        """The command that opens the UI on this store, or the server's address."""
-        return self.display if self.is_server else self.command("ui")
-
     def holds(self, path: Path) -> bool:
         """Whether it is the store's database, or lies among the files of its runs."""
         if self.database is None:
             return False
         return path.resolve() == self.database or path.resolve().is_relative_to((self.folder / "artifacts").resolve())
 
-    def command(self, *arguments: str) -> str:
+    def rerun_command(self, run_id: str) -> str:
+        """A page is read later, perhaps in another shell, so this does not count on MLFLOW_TRACKING_URI."""
+        return self.command("rerun", run_id[:8], name_store=self != locate(DEFAULT_FOLDER))
+
+    def command(self, *arguments: str, name_store: bool = False) -> str:
         """What to type to run a stacklab command on this store."""
-        store = [] if self == locate(None) else ["--tracking-uri", self.display]
+        store = ["--tracking-uri", self.display] if name_store or self != locate(None) else []
         # scripts/run names itself here, since a clone has no `stacklab` on PATH.
         return shlex.join([os.environ.get("STACKLAB_COMMAND", "stacklab"), *arguments, *store])
 

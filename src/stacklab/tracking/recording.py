@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +21,9 @@ from stacklab.tracking.entries import (
     LONGEST_TAG,
     chosen_params,
     config_params,
+    leading_metrics,
     result_metrics,
+    safe_key,
     shortened,
     split_metrics,
 )
@@ -34,6 +36,8 @@ DATASET_TAG = "stacklab.dataset"
 METRIC_TAG = "stacklab.metric"
 DIGEST_TAG = "stacklab.data_sha256"
 ERROR_TAG = "stacklab.error"
+SWEPT_TAGS = "swept"
+"""How the tags start that hold a job's values of the swept keys."""
 NOTE_TAG = "mlflow.note.content"
 """The description on a page of the UI, in Markdown."""
 _SECONDS_BETWEEN_UPDATES = 2
@@ -55,16 +59,19 @@ class Recording:
     artifact_uri: str
     _unsent: list[entities.Metric] = field(default_factory=list)
     _sent: set[tuple[str, int]] = field(default_factory=set)
+    _scores: list[Mapping[str, Any]] = field(default_factory=list)
     _last_update: float = field(default_factory=time.monotonic)
 
-    def log_split(self, step: int, scores: Iterable[Mapping[str, Any]], headline: str) -> None:
+    def log_split(self, step: int, scores: Sequence[Mapping[str, Any]], headline: str, metric: str) -> None:
         """Log the scores of a finished split. Quick splits are sent together, and any left over go with the result."""
+        self._scores += [row for row in scores if row["metric"] == metric]
         self._unsent += split_metrics(step, scores, headline)
         if time.monotonic() - self._last_update < _SECONDS_BETWEEN_UPDATES:
             return
         with suppress(StacklabError), explained(self.store.location):
-            self.store.client.log_batch(self.run_id, self._unsent, synchronous=True)
-            self._sent |= {(metric.key, metric.step) for metric in self._unsent}
+            leading = leading_metrics(self._scores, headline)
+            self.store.client.log_batch(self.run_id, [*leading, *self._unsent], synchronous=True)
+            self._sent |= {(point.key, point.step) for point in (*leading, *self._unsent)}
         self._unsent, self._last_update = [], time.monotonic()
 
     def log_result(
@@ -103,9 +110,20 @@ class Recording:
             self.store.client.log_inputs(self.run_id, [dataset])
 
 
+def opening_tags(metric: str, swept: Mapping[str, str]) -> list[entities.RunTag]:
+    """They choose the columns of the UI's table, which may be opened while the run is still going."""
+    tags = {METRIC_TAG: metric} | {safe_key((SWEPT_TAGS, *key.split(".")), "."): value for key, value in swept.items()}
+    return [entities.RunTag(key, shortened(value, LONGEST_TAG)) for key, value in tags.items()]
+
+
 @contextmanager
 def recording(
-    store: Store, experiment: str, name: str, config: dict[str, Any], started: float | None = None
+    store: Store,
+    experiment: str,
+    name: str,
+    config: dict[str, Any],
+    started: float | None = None,
+    tags: Sequence[entities.RunTag] = (),
 ) -> Iterator[Recording]:
     """A run that is RUNNING inside the block, and then FINISHED, FAILED or, if it was interrupted, KILLED."""
     with ExitStack() as claimed:
@@ -115,7 +133,7 @@ def recording(
             store.check_files(artifact_uri)
             with explained(store.location):
                 known = {key: value for key, value in config.items() if key != _AMOUNTS}
-                store.client.log_batch(run_id, params=config_params(known), synchronous=True)
+                store.client.log_batch(run_id, params=config_params(known), tags=tags, synchronous=True)
             yield Recording(store, run_id, run.experiment_id, artifact_uri)
         except BaseException as error:
             _abandon(store, run_id, error)

@@ -37,7 +37,7 @@ class RunInfo:
     started: datetime
     """In the local time zone."""
     dataset: str
-    """Empty, like `metric`, for a run that has no result."""
+    """Empty for a run that has no result."""
     metric: str
     """Such as `test_rmse`."""
     score: float | None
@@ -82,7 +82,8 @@ def load_result(store: Store, run_id: str, with_predictions: bool = True) -> Run
                 "Move or copy a store as a whole folder, with its artifacts."
             ) from error
     started = result.manifest.started or _started(run).isoformat(timespec="seconds")
-    return replace(result, manifest=replace(result.manifest, started=started))
+    rerun_command = store.location.rerun_command(run_id)
+    return replace(result, manifest=replace(result.manifest, started=started), rerun_command=rerun_command)
 
 
 def feature_kinds(store: Store, run_id: str) -> dict[str, str]:

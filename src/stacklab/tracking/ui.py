@@ -16,22 +16,24 @@ from mlflow.exceptions import MlflowException
 
 from stacklab.core.errors import StacklabError
 from stacklab.core.names import SELECT_BEST
-from stacklab.tracking.recording import METRIC_TAG
+from stacklab.tracking.recording import METRIC_TAG, SWEPT_TAGS
 from stacklab.tracking.store import Store, explained
 
 HOST = "127.0.0.1"
 
 _SECONDS_FOR_OPEN_REQUESTS = 2
 _RECENT_RUNS = 100
+_MOST_SWEPT_COLUMNS, _LETTER_WIDTH = 4, 7
 _VIEW = "stacklab"
 _NAME_COLUMN = "attributes.`Run Name`"
 _DATASET_COLUMN = "attributes.`Dataset`"
 
 
-def runs_page(store: Store) -> str:
-    """The path and query of the link to the runs table of the most recently used experiment."""
+def runs_page(store: Store, experiment: str | None = None) -> str:
+    """The path and query of the link to an experiment's runs table, by default that of the one used last."""
     with explained(store.location):
-        recent = list(islice(store.search_runs(store.experiments()), _RECENT_RUNS))
+        experiments = [each for each in store.experiments() if experiment in (None, each.name)]
+        recent = list(islice(store.search_runs(experiments), _RECENT_RUNS)) if experiments else []
     if not recent:
         return "/#/experiments?workflowType=machine_learning"
     experiment_id = recent[0].info.experiment_id
@@ -97,6 +99,8 @@ def _table_with_scores(runs: list[Run]) -> dict[str, Any]:
     """A state of the runs table. MLflow's default shows no metric."""
     metrics = sorted({run.data.tags[METRIC_TAG] for run in runs if METRIC_TAG in run.data.tags})
     scores = [f"metrics.`{key}`" for metric in metrics for key in (metric, f"{metric}/{SELECT_BEST}")]
-    widths = {_NAME_COLUMN: 340, **dict.fromkeys(scores, 170), _DATASET_COLUMN: 160}
+    keys = dict.fromkeys(key for run in runs for key in sorted(run.data.tags) if key.startswith(f"{SWEPT_TAGS}."))
+    swept = {f"tags.`{key}`": max(160, 60 + _LETTER_WIDTH * len(key)) for key in islice(keys, _MOST_SWEPT_COLUMNS)}
+    widths = {_NAME_COLUMN: 340, **dict.fromkeys(scores, 170), **swept, _DATASET_COLUMN: 160}
     # The UI applies widths only to the columns whose order is given.
-    return {"selectedColumns": [_DATASET_COLUMN, *scores], "columnOrder": list(widths), "columnWidths": widths}
+    return {"selectedColumns": [_DATASET_COLUMN, *scores, *swept], "columnOrder": list(widths), "columnWidths": widths}

@@ -1,15 +1,19 @@
-"""The numbers behind the figures of predicted classes."""
+"""The numbers behind what a report shows of predicted classes."""
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import precision_recall_curve
 
+from stacklab.core.rows import Rows
+from stacklab.core.threshold import decided
 from stacklab.stats.diagnostics import scored_rows
 from stacklab.stats.risks import bins_of, effective_rows, wilson_interval
 from stacklab.storage.tables import RunResult
+from stacklab.tasks.classification.decisions import cost_metric
 
 _MOST_BINS = 10
 _SMALLEST_BIN = 20
+_FIXED_CUTS = {"half": 0.5, "all": -np.inf, "none": np.inf}
 
 
 def calibration(
@@ -40,6 +44,23 @@ def confusion(result: RunResult, method: str) -> pd.DataFrame:
         answers = pd.DataFrame({"y": deciding.scored_as(test[columns].to_numpy(float), "label")})
         counts += task.targets(task.coded(test)).T * weights @ task.targets(task.coded(answers))
     return pd.DataFrame(counts if (counts % 1).any() else counts.astype(int), index=classes, columns=classes)
+
+
+def costs_of_rules(result: RunResult, method: str) -> dict[str, float]:
+    """The mean over the splits of the cost for each test row, by the rule that flags rows.
+
+    The rules are `own` for the method at its threshold if that is not 0.5, `half` for 0.5, `all` and `none`.
+    """
+    task, cuts = result.task, result.thresholds.query("method == @method").set_index("split")["threshold"]
+    cost, by_split = cost_metric(**result.config["costs"], positive=str(task.positive_label)), []
+    for split, test, weights in scored_rows(result, method):
+        rows, proba = Rows(None, task.coded(test), task, weights), test[task.columns(method)].to_numpy(float)
+        rules = {"own": cuts[split]} if (cuts != 0.5).any() else {}
+        decisions = {rule: decided(rows, proba, cut) for rule, cut in (rules | _FIXED_CUTS).items()}
+        by_split.append({rule: float(cost.score(rows, each)) for rule, each in decisions.items()})
+        if cuts.empty:  # With no threshold, the run's own scores give a tie to the negative class.
+            by_split[-1]["half"] = float(cost.score(rows, proba))
+    return pd.DataFrame(by_split).mean().to_dict()
 
 
 def precision_and_recall(is_positive: np.ndarray, proba: np.ndarray, weights: np.ndarray | None = None) -> pd.DataFrame:

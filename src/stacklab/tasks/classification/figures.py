@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from stacklab.report.canvas import GREY, shortened
-from stacklab.report.panels import MOST_CELLS_A_SIDE, Panels, heatmap, panel
+from stacklab.report.heatmap import MOST_CELLS_A_SIDE, Heatmap
+from stacklab.report.panels import Panels, panel
 from stacklab.report.risk_figures import calibration_figure, decision_curve
 from stacklab.report.run_notes import threshold_note
 from stacklab.report.task_figures import MOST_POINTS, Pooled, Section, colour
@@ -41,11 +42,11 @@ def sections(result: RunResult, pooled: Pooled) -> Iterator[Section]:
     if task.width <= MOST_CELLS_A_SIDE:
         counts = diagnostics.confusion(result, headline).rename_axis(index="observed", columns="predicted")
         by_class = counts.div(counts.sum(axis="columns"), axis="index")
-        figure = heatmap(by_class, "observed against predicted classes", texts=counts.map(_as_count).to_numpy())
+        matrix = Heatmap(by_class, "observed against predicted classes", labels=counts.map(_as_count).to_numpy())
         key = (
             f"How {headline} classifies the test rows, counted over all splits and shaded by their share of the class."
         )
-        yield "Confusion matrix", Panels([figure], f"{key} {threshold_note(result)}".strip())
+        yield "Confusion matrix", Panels([matrix], f"{key} {threshold_note(result)}".strip())
 
 
 def _precision_against_recall(pooled: Pooled, column: int, subject: str) -> Panels:
