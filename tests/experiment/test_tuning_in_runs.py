@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +54,7 @@ def test_the_terminal_and_the_report_count_kept_starts_and_warn_of_edges():
     narrow += ["learner.ridge.space.alpha={low:400,high:401,step:1,log:false}"]
     printed = " ".join(call(*narrow, "output=out").stdout.split())
     for text in (printed, render_report(read_result(Path("out")))):
-        assert "default settings in 3 of 3 searches" in text
+        assert "Tuning kept svm's default settings in 3 of 3 searches" in unescape(text)
         assert "alpha at the low end of its range in 3 of 3 searches" in text
         assert "learner.ridge.space.alpha.low" in text
 

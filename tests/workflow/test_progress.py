@@ -53,3 +53,8 @@ def test_units_count_by_their_cost_and_a_long_run_says_so_at_once():
 
 def test_a_budget_is_the_time_left():
     assert shown([9999] * 4, budget=6000).startswith("Fitting members: at most 1.7 h left")
+
+
+def test_a_fit_of_no_single_fold_shows_only_its_learner(monkeypatch):
+    monkeypatch.setattr(UNITS[2], "label", "shared")
+    assert shown([1] * 4).splitlines()[-1].endswith("running [bold]slow (fold 0), knn")

@@ -44,10 +44,10 @@ def weights_note(result: RunResult) -> str:
 
 def tuning_note(result: RunResult) -> str:
     """How often tuning found nothing better than the settings that it started from."""
-    return " ".join(
-        f"Tuning kept {learner}'s default settings in {_searches(kept, total)}."
-        for learner, (kept, total) in kept_start_counts(result.studies).items()
-    )
+    counts = list(kept_start_counts(result.studies).items())
+    first = [f"Tuning kept {learner}'s default settings in {_searches(*own)}" for learner, own in counts[:1]]
+    others = [f"{learner}'s in {kept} of {total}" for learner, (kept, total) in counts[1:]]
+    return f"{', '.join([*first, *others])}." if counts else ""
 
 
 def edge_warnings(result: RunResult) -> list[str]:
