@@ -106,6 +106,15 @@ def test_a_row_does_not_depend_on_its_batch(case):
 
 
 @each_case
+def test_many_rows_are_encoded_the_same_by_blocks(case, monkeypatch):
+    monkeypatch.setattr("stacklab.core.rows._ROWS_AT_ONCE", 4)
+    encoder, X = fitted(case)[1], new_rows(case)
+    by_blocks, at_once = encoder.transform_by_blocks(X), encoder.transform(X)
+    assert type(by_blocks) is type(at_once)
+    assert_array_equal(numbers(by_blocks), numbers(at_once))
+
+
+@each_case
 def test_it_describes_its_output(case):
     _, encoder, of_fitting_rows = fitted(case)
     of_new_rows = encoder.transform(new_rows(case))

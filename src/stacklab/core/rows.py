@@ -1,6 +1,7 @@
 """The rows that a model is fitted on or scored on."""
 
 import hashlib
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from stacklab.core.task import Task
+
+_ROWS_AT_ONCE = 50_000
 
 Features = Any
 """A DataFrame of float and text columns; the Python API also passes arrays and sparse matrices."""
@@ -105,6 +108,11 @@ def take_features(X: Features, positions: np.ndarray) -> Features:
     if X is None:
         return None
     return X.take(positions) if isinstance(X, pd.DataFrame) else X[positions]
+
+
+def row_blocks(count: int) -> list[np.ndarray]:
+    """The positions of the rows to work on together. Each step's copies of a million rows would take gigabytes."""
+    return np.array_split(np.arange(count), max(1, math.ceil(count / _ROWS_AT_ONCE)))
 
 
 def fingerprint(*tables: pd.DataFrame | SharedFeatures) -> str:

@@ -9,14 +9,17 @@ _PLAIN_OFFSET = 1000
 
 def rounding_noise(values: np.ndarray) -> np.ndarray:
     """For each column, the largest difference between two values that rounding alone could explain."""
-    return _ROUNDING * np.abs(values).max(axis=0)
+    return _ROUNDING * np.maximum(np.abs(values.min(axis=0)), np.abs(values.max(axis=0)))
 
 
 def spread_of(values: np.ndarray) -> np.ndarray:
     """The standard deviation by column. It is 0 where the values differ by rounding alone."""
     extent = np.ptp(values, axis=0)
     unit = _power_of_two(extent)  # Squares of extreme numbers would overflow or vanish.
-    return np.where(extent > rounding_noise(values), (values / unit).std(axis=0) * unit, 0.0)
+    deviations = values / unit
+    deviations -= deviations.mean(axis=0)  # In place: `std` would hold a second copy of the table.
+    spread = np.sqrt(np.square(deviations, out=deviations).mean(axis=0)) * unit
+    return np.where(extent > rounding_noise(values), spread, 0.0)
 
 
 def plain_units(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

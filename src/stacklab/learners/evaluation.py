@@ -112,7 +112,7 @@ class Evaluator:
         query = take_features(self.problem.rows.X, held)
         if self.problem.test is not None:
             query = pd.concat([query, self.problem.test])
-        encoded, stop_on = prepared.encoder.transform(query), None
+        encoded, stop_on = prepared.encoder.transform_by_blocks(query), None
         if self.problem.stops_on_folds and self.learner.limits.early_stopping:
             held_features = take_features(encoded, np.arange(len(held)))
             stop_on = self.problem.rows.with_features(None).take(held).with_features(held_features)

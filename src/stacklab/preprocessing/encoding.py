@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from stacklab.core.rows import Features, Rows
+from stacklab.core.rows import Features, Rows, row_blocks, take_features
 from stacklab.preprocessing.step import Column, Output, Step
 
 
@@ -31,6 +31,17 @@ class Encoder(Step):
         for step in self.steps:
             X = step.transform(X)
         return X
+
+    def transform_by_blocks(self, X: Features) -> Features:
+        """The same as `transform`, in little more memory than a dense result takes."""
+        if len(blocks := row_blocks(X.shape[0])) == 1:
+            return self.transform(X)
+        if not isinstance(first := self.transform(take_features(X, blocks[0])), np.ndarray):
+            return self.transform(X)
+        matrix = np.empty((X.shape[0], *first.shape[1:]), first.dtype)
+        for block in blocks:
+            matrix[block] = first if block is blocks[0] else self.transform(take_features(X, block))
+        return matrix
 
     def describe(self, columns: list[Column]) -> list[Column]:
         for step in self.steps:

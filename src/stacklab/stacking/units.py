@@ -1,6 +1,5 @@
 """The work unit: tune and fit one learner on one fold. It takes plain data and returns arrays."""
 
-import math
 import time
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -10,7 +9,7 @@ import numpy as np
 from stacklab.core.errors import describe
 from stacklab.core.folds import Fold
 from stacklab.core.metrics import Metric
-from stacklab.core.rows import Features, Rows, SharedFeatures, take_features
+from stacklab.core.rows import Features, Rows, SharedFeatures, row_blocks, take_features
 from stacklab.learners.evaluation import TuningProblem
 from stacklab.learners.fitting_rows import folds_within, with_weight
 from stacklab.learners.learner import Configuration, Learner
@@ -23,8 +22,6 @@ from stacklab.tuning.study import Study, require_finite
 
 REFIT = "refit"
 SHARED = "shared"
-_ROWS_AT_ONCE = 50_000
-"""The rows that are predicted in one batch. A network's layers for a million rows would take gigabytes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,8 +118,7 @@ def compute(unit: Unit) -> UnitResult:
 def predict_members(models: list[Model], X: Features, raw: Features = None) -> np.ndarray:
     """The models must have been fitted on the same prepared rows, since X is encoded once for all of them."""
     X = raw if raw is not None and models[0].takes_raw else X
-    if (count := X.shape[0]) > _ROWS_AT_ONCE:
-        blocks = np.array_split(np.arange(count), math.ceil(count / _ROWS_AT_ONCE))
+    if len(blocks := row_blocks(X.shape[0])) > 1:
         return np.concatenate([predict_members(models, take_features(X, block)) for block in blocks])
     encoded = models[0].encoder.transform(X)
     return np.concatenate([model.predict_encoded(encoded) for model in models], axis=1)
@@ -193,7 +189,7 @@ def _fit(unit: Unit, rows: Rows, configurations: list[Configuration], held: Rows
     prepared = unit.learner.prepare(rows, unit.seed)
     stop_on = None
     if held and unit.learner.limits.early_stopping:
-        stop_on = held.with_features(prepared.encoder.transform(held.X))
+        stop_on = held.with_features(prepared.encoder.transform_by_blocks(held.X))
     distinct = {id(each): each for each in configurations}  # A repeated trial is fitted once.
     models = {
         key: unit.learner.fit(prepared, configuration, unit.seed, stop_on) for key, configuration in distinct.items()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 import pandas as pd
@@ -107,8 +107,13 @@ class Joined(Step):
     def joined(self, blocks: list[Features]) -> Features:
         if sparse.issparse(blocks[0]):
             return sparse.hstack(blocks, "csr", float) if len(blocks) > 1 else blocks[0]
-        matrix = np.hstack(blocks)
-        return np.ascontiguousarray(matrix if self.order is None else matrix[:, self.order], dtype=float)
+        # Each block goes straight to its columns, since a large table leaves no room for copies on the way.
+        starts = np.cumsum([0, *(block.shape[1] for block in blocks)])
+        matrix = np.empty((len(blocks[0]), starts[-1]))
+        places = None if self.order is None else np.argsort(self.order)
+        for block, (start, end) in zip(blocks, pairwise(starts), strict=True):
+            matrix[:, slice(start, end) if places is None else places[start:end]] = block
+        return matrix
 
     def _as_text(self, column: pd.Series) -> np.ndarray:
         if self.as_floats and column.dtype.kind in "iub":

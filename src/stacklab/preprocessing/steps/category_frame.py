@@ -26,7 +26,7 @@ class CategoryFrame(Step):
         return fitted, fitted.transform(rows.X)
 
     def transform(self, X: np.ndarray) -> pd.DataFrame:
-        frame = pd.DataFrame(X.astype(np.float32))
+        frame = pd.DataFrame(X.astype(np.float32), copy=False)
         for position, count in zip(self.positions, self.counts, strict=True):
             frame[position] = pd.Categorical.from_codes(X[:, position].astype(int) + 1, np.arange(count + 1))
         return frame

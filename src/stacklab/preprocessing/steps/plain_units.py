@@ -12,7 +12,7 @@ from stacklab.preprocessing.steps.scaling import Scaling
 class PlainUnits(Step):
     def fit(self, rows: Rows, columns: list[Column]) -> tuple[Step, Features]:
         gaps = np.isnan(rows.X)
-        filled = np.where(gaps, medians_of(rows.X) if gaps.any() else 0.0, rows.X)
+        filled = np.where(gaps, medians_of(rows.X), rows.X) if gaps.any() else rows.X
         centre, spread = plain_units(filled)
         fitted = Scaling(centre, np.where(spread_of(filled) > 0, spread, np.inf))
         return fitted, fitted.transform(rows.X)

@@ -21,7 +21,8 @@ class Scaling(Step):
         return fitted, fitted.transform(rows.X)
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        return (X - self.centre) / self.spread
+        centred = np.subtract(X, self.centre, dtype=float)
+        return np.divide(centred, self.spread, out=centred)
 
 
 def standard_scaling(numbers: np.ndarray) -> Scaling:

@@ -32,9 +32,10 @@ class _Decomposition:
         kept = values > values[0] * 1e-14
         self.values = values[kept]
         self.target = ((y - self.mean) * np.sqrt(weight)) @ left[:, kept]
-        self.query = (fold.query - centre) @ right[kept].T
+        self.query, self.directions = fold.query - centre, right[kept]
 
     def predict(self, alpha: float) -> np.ndarray:
         if alpha < 0:
             raise ValueError(f"alpha must be at least 0, not {alpha}.")
-        return self.query @ (self.target * self.values / (self.values**2 + alpha)) + self.mean
+        coefficients = (self.target * self.values / (self.values**2 + alpha)) @ self.directions
+        return self.query @ coefficients + self.mean
