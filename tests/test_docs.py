@@ -28,13 +28,18 @@ def scores(text):
     return {method: float(score) for method, score in re.findall(r"^(\w+) +([\d.]+) +[\d.]+ to ", text, re.MULTILINE)}
 
 
+def verdict(text):
+    """Its words, since a figure such as the time varies."""
+    return re.sub(r"\d[\d.]*", "", re.search(r"No clear gain from stacking\..*?to fit\.", " ".join(text.split()))[0])
+
+
 def test_its_commands_run_and_give_what_it_says():
     script = "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).replace("\\\n", "")
     _, first, _, _, studies, sweep, *_ = map(run, script.splitlines())
 
     assert len(scores(PAGE)) == 6
     assert scores(first) == pytest.approx(scores(PAGE), rel=0.005)
-    assert "No clear gain from stacking" in first
+    assert verdict(first) == verdict(PAGE)
     assert "Wrote 30 studies" in studies
     assert sweep.count(": 0 fits") == 3
     assert "No clear gain from stacking" in Path("first.html").read_text("utf-8")

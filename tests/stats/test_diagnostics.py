@@ -3,9 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix
 
+from stacklab.report.risk_figures import calibration_figure
 from stacklab.stats import diagnostics
 from stacklab.stats.weights import learner_weights, mean_learner_weights
 from stacklab.storage.tables import COLUMNS
@@ -64,6 +66,14 @@ def test_calibration_matches_scikit_learn():
     curve = of_classes.calibration(targets, proba)
     assert ((curve["low"] <= curve["observed"] + 1e-12) & (curve["observed"] <= curve["high"] + 1e-12)).all()
     np.testing.assert_allclose(curve[["predicted", "observed"]], np.column_stack([predicted, observed]))
+
+
+def test_the_calibration_figure_draws_each_bins_interval():
+    proba, happened = np.repeat([0.2, 0.7], 50), np.r_[np.arange(50) < 12, np.arange(50) < 30]
+    curve = of_classes.calibration(np.column_stack([~happened, happened]), np.column_stack([1 - proba, proba]))
+    [bars] = calibration_figure("stack_nnls", "predicted", "observed", curve).axes[0].collections
+    wilson = [binomtest(count, 50).proportion_ci(method="wilson") for count in (12, 30)]
+    np.testing.assert_allclose([bar[:, 1] for bar in bars.get_segments()], wilson, rtol=1e-4)
 
 
 def test_confusion_matches_scikit_learn():
