@@ -83,6 +83,16 @@ def test_a_decisions_cost_stands_beside_those_of_the_plain_rules():
     assert {"costs.false_negative=9.0", "data.drop=[tag]", "splits.n=2"} <= set(settings)
 
 
+@pytest.mark.parametrize("threshold", ["null", "tuned"])
+def test_with_no_test_rows_only_the_cross_validated_cost_is_given(threshold):
+    frame = table(100)
+    save(frame.assign(y=np.where(frame["y"] > frame["y"].median(), "left", "stayed")))
+    keys = ["costs={false_positive:1,false_negative:9}", "data.positive=left", f"threshold={threshold}"]
+    printed = call(*QUICK, *keys, "learners=linear", "splits=none", "splits.n=1").stdout
+    assert "cv cost" in printed
+    assert "Cost for each test row" not in printed
+
+
 def test_a_range_of_fractions_has_plain_values():
     save()
     jobs = prepare_jobs(Request([*QUICK, "learner.ridge.params.alpha=range(0.1,0.5,0.1)"], sweep=True))
