@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from stacklab.core.errors import StacklabError, warn
 from stacklab.core.paths import existing_file
@@ -36,6 +37,12 @@ _FEWEST_JOINED_GROUPS = 10
 
 def load_dataset(settings: DataSettings, seed: int) -> Dataset:
     """Read and check the dataset. Only a simulation uses `seed`; its first `n_train` rows are the training rows."""
+    dataset = _read_dataset(settings, seed)
+    pa.default_memory_pool().release_unused()  # Else Arrow keeps twice the table's size while the learners are fitted.
+    return dataset
+
+
+def _read_dataset(settings: DataSettings, seed: int) -> Dataset:
     source = open_source(settings, seed)
     target = source.table.column(source.target, "data.target").name
     categorical = _names(source.table, [*settings.categorical, *source.categorical], "data.categorical")

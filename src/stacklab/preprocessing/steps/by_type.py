@@ -40,8 +40,10 @@ class ByType(Step):
         text_steps = [self.text if name in self.free_text else self.categories for name in compress(names, is_text)]
         unfitted = Joined(names, is_text, self.numbers, text_steps, as_floats=bool(self.as_categories))
 
-        inputs = zip(unfitted.steps, unfitted.inputs(table), unfitted.input_columns(), strict=True)
-        fits = [step.fit(rows.with_features(X), own) for step, X, own in inputs]
+        fits = [  # The inputs get no name, so that they are freed before the outputs are joined.
+            step.fit(rows.with_features(X), own)
+            for step, X, own in zip(unfitted.steps, unfitted.inputs(table), unfitted.input_columns(), strict=True)
+        ]
         steps, blocks = [step for step, _ in fits], [block for _, block in fits]
         count = len(self.numbers)
         order = _order_of_the_table(names, is_text, blocks) if self.in_place else None
