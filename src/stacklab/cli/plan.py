@@ -30,7 +30,7 @@ def main(args: argparse.Namespace) -> int:
     from stacklab.report.console import print_line
     from stacklab.report.numbers import counted, duration
 
-    jobs = prepare_jobs(request := Request.of(args))
+    jobs = prepare_jobs(request := Request.of(args), to_run=False)
     for description in dict.fromkeys(job.experiment.dataset.description for job in jobs):
         out.print(description)
     sources = [source for source in _TITLES if source != "earlier" or len(jobs) > 1]

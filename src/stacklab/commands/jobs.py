@@ -111,7 +111,8 @@ class Job:
         return Cache(self.location.cache) if is_used else None
 
 
-def prepare_jobs(request: Request) -> list[Job]:
+def prepare_jobs(request: Request, *, to_run: bool = True) -> list[Job]:
+    """Jobs that are not `to_run` get no digest of their data file, since a large file takes a while."""
     allow_imports_from(Path.cwd())
     forget_edited_modules()
     expanded = request.expanded.jobs
@@ -132,7 +133,7 @@ def prepare_jobs(request: Request) -> list[Job]:
             raise StacklabError(f"{where}{error}") from error
         output = _output_folder(experiment, location, str(number) if request.expanded.is_multirun else "")
         swept = {each.key: _typed([each]).partition("=")[2] for each in overrides if each.key in request.swept_keys}
-        command, digest = request.command(overrides), digest_of(settings.data.path)
+        command, digest = request.command(overrides), digest_of(settings.data.path if to_run else None)
         jobs.append(Job(experiment, location, output, notices, command, digest, swept))
     _check_inputs_stay(jobs)
     _warn_once(jobs)
