@@ -179,9 +179,10 @@ def test_a_model_keeps_only_the_members_that_have_weight():
 
 def test_threads_change_no_prediction():
     save()
-    call(*QUICK, "learners=[linear,xgboost,gaussian_process]", "meta=ols")
+    boosters = ["learner.lightgbm.early_stopping=null", "learner.lightgbm.params.n_estimators=300"]
+    call(*QUICK, "learners=[linear,xgboost,lightgbm,gaussian_process]", *boosters, "meta=average")
     call("fit", "latest")
     store = open_store(locate(None))
-    model, rows = load_model(store, find_run(store, "latest")), table(3001, seed=1)
+    model, rows = load_model(store, find_run(store, "latest")), table(9001, seed=1)
     assert model.threads == cpu_count()
     pd.testing.assert_frame_equal(*(replace(model, threads=count).predict(rows) for count in (1, 3)), rtol=1e-10)

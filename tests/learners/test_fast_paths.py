@@ -3,14 +3,11 @@
 from itertools import product
 
 import numpy as np
-import pandas as pd
 import pytest
-from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import spearmanr
 from sklearn.base import clone
 
-from stacklab.learners.adapters.lightgbm_parts import in_parts
 from stacklab.learners.evaluation import Evaluator
 from stacklab.learners.learner import Configuration
 from stacklab.tuning.fast_paths import evaluator_for
@@ -152,26 +149,3 @@ def test_a_forest_is_the_one_that_scikit_learn_grows(name, width, params):
     assert len(ours.estimators_) == ours.n_estimators == 7
     assert_array_equal(ours.estimators_samples_, theirs.estimators_samples_)
     assert_array_equal(*(getattr(forest, "predict_proba", forest.predict)(new) for forest in (ours, theirs)))
-
-
-@pytest.mark.parametrize("width", [1, 2, 3])
-@pytest.mark.parametrize(
-    "changes", [{}, {"early_stopping": None}, {"preprocess": "ordinal"}, {"params": {"linear_tree": True}}]
-)
-def test_lightgbm_predicts_the_same_a_few_trees_at_a_time(width, changes):
-    rows = made_up(width, n=600, messy=True)
-    rows.X.loc[(rows.y > np.quantile(rows.y, 0.3)) & (rows.X["d"] > 0), "town"] = "Ås"  # So that trees split on it.
-    params = {"num_leaves": 900, "n_estimators": 40, "learning_rate": 0.1} | changes.get("params", {})
-    learner = shipped("lightgbm", rows.task, **changes | {"params": params})
-    model = learner.fit(prepared := learner.prepare(rows), Configuration(), seed=3)
-    X = prepared.encoder.transform(rows.X.replace({"town": {"Bø": "never seen"}}))
-    assert learner.adapter.predictor(model.estimator, X) is not model.estimator
-    assert_allclose(model.output(X), model.target.output(model.estimator, X), atol=1e-12)
-
-
-@pytest.mark.parametrize("categories", [[2, 0, 1], [0, 1, 7], ["0", "1", "2"]])
-def test_lightgbm_reads_categories_that_are_not_their_codes_itself(categories):
-    codes = np.arange(600) % 3
-    X = pd.DataFrame({"kind": pd.Categorical.from_codes(codes, categories)})
-    estimator = LGBMRegressor(n_estimators=40, verbosity=-1).fit(X, codes**2)
-    assert_allclose(in_parts(estimator, X).predict(X), estimator.predict(X))

@@ -7,7 +7,6 @@ import numpy as np
 
 from stacklab.core.rows import Features
 from stacklab.core.target import Target
-from stacklab.learners.adapters import adapter_for
 from stacklab.learners.calibration import Calibration
 from stacklab.learners.space import Params
 from stacklab.preprocessing.encoding import Encoder
@@ -35,9 +34,8 @@ class Model:
 
     def output(self, X: Features) -> np.ndarray:
         """The predictions for encoded features, before any calibration."""
-        predictor = adapter_for(self.estimator, self.takes_raw)().predictor(self.estimator, X)
         # With `copy=False`, an estimator overwrites its input.
-        output = self.target.output(predictor, X.copy(), **self.predict_options or {})
+        output = self.target.output(self.estimator, X.copy(), **self.predict_options or {})
         if len(output) != X.shape[0]:
             raise ValueError(f"It gave {len(output):,} predictions for {X.shape[0]:,} rows.")
         return output

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn import config_context
 
 from stacklab.core.errors import StacklabError, unknown_name
-from stacklab.core.rows import Features, Rows
+from stacklab.core.rows import Rows
 from stacklab.learners.adapters.scikit_learn_costs import scikit_learn_cost
 from stacklab.learners.conventions import fit_keyword, seeded
 from stacklab.learners.cost import UNKNOWN_COST, Cost
@@ -87,10 +87,6 @@ class Adapter:
     def predict_options(self, estimator: Any) -> Params:
         """More arguments for `predict` and `predict_proba`."""
         return {}
-
-    def predictor(self, estimator: Any, X: Features) -> Any:
-        """The fitted estimator, or something that gives the same predictions for these rows sooner."""
-        return estimator
 
     def directions_by_position(self, estimator: Any, context: FitContext, kind: type = list) -> None:
         """Turn `monotone_constraints` by name, or for the table's columns alone, into one for each feature."""

@@ -10,10 +10,9 @@ import pandas as pd
 from sklearn.utils.class_weight import compute_class_weight
 
 from stacklab.core.errors import StacklabError
-from stacklab.core.rows import Features, Rows
+from stacklab.core.rows import Rows
 from stacklab.learners.adapters.base import Adapter, FitContext, positions_of
 from stacklab.learners.adapters.boosting import has_plain_loss, interactions_by_position, weighed_by_class
-from stacklab.learners.adapters.lightgbm_parts import in_parts
 from stacklab.learners.conventions import set_where_unset
 from stacklab.learners.cost import Cost
 from stacklab.learners.space import Params
@@ -89,9 +88,6 @@ class LightGBMAdapter(Adapter):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", f"{_CATEGORIES} (keyword|in param dict)")
             super().fit_with(estimator, context, **more)
-
-    def predictor(self, estimator: Any, X: Features) -> Any:
-        return in_parts(estimator, X)
 
 
 def _recorder(stages: list[np.ndarray], most_rounds: int) -> Callable[[Any], None]:
