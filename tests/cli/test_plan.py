@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from stacklab.commands.jobs import Request, prepare_jobs
+from stacklab.experiment.planning import Planner
 from tests.commands import call
 from tests.experiment.lab import QUICK, evaluate, probe, save
 
@@ -55,3 +57,10 @@ def test_it_estimates_time_and_memory_and_says_how_to_shorten_a_long_run():
     assert re.search(r"Estimate: about \d+ s, and [\d.]+ GB", quick)
     assert ("budget=SECONDS" in quick, "budget=SECONDS" in long) == (False, True)
     assert "about 50 min" in call("plan", *QUICK, "tuning=nested", "tuning.trials=999999", "budget=2990").stdout
+
+
+def test_the_estimate_allows_for_fitting_the_portfolio_again_with_time_that_is_left():
+    keys = ["data=ozone", "experiment=best", "splits.n=1", "n_jobs=1", "cache=false", "budget=100000"]
+    [job] = prepare_jobs(Request(keys))
+    plan = Planner(1).plan(job.experiment, None)
+    assert 3 * sum(plan.core_seconds.values()) < plan.seconds < 100_000

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from joblib import effective_n_jobs
 
+from stacklab.core.names import MOST_REPEATS
 from stacklab.execution.cache import Cache, unit_keys
 from stacklab.experiment.experiment import Experiment
 from stacklab.scheduling.costs import peak_bytes, scoring_seconds, unit_seconds
@@ -66,7 +67,9 @@ class Planner:
         for data in experiment.split_data():
             list(fit_members(spec, [data], pretend))
             scoring += scoring_seconds(data, len(spec.learners))
-        fitting = max(sum(times) / workers, *times) + scoring
+        # Time that is left after the whole portfolio goes to fitting its members again with other seeds.
+        repeats = MOST_REPEATS if experiment.budget and spec.portfolio else 1
+        fitting = max(repeats * sum(times) / workers, *times) + scoring
         plan.seconds = min(fitting, experiment.budget or fitting) + _SECONDS_TO_START_AND_LOG * slowness()
         return plan
 
