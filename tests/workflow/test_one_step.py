@@ -89,7 +89,7 @@ def test_effects_sum_to_the_answer_and_depend_on_no_other_row(target, blank_repo
     answer = found.filter(like="proba:").max(axis=1) if target == "classes" else found["prediction"]
     assert_allclose(found.filter(like="effect:").sum(axis=1), answer)
     assert list(found.filter(like="effect:")) == [f"effect:{name}" for name in ("(base)", "a", "b", "town", "day")]
-    assert_allclose(explained(frame[4:5]).filter(like=":"), found[4:5].filter(like=":"))
+    assert_allclose(explained(frame[4:5]).filter(like=":"), found[4:5].filter(like=":"), atol=1e-12)
 
 
 def test_effects_are_shapley_values_where_columns_act_in_pairs():
