@@ -34,10 +34,10 @@ class Encoder(Step):
 
     def transform_by_blocks(self, X: Features) -> Features:
         """The same as `transform`, in little more memory than a dense result takes."""
-        if len(blocks := row_blocks(X.shape[0])) == 1:
+        if self.output is not Output.ARRAY or len(blocks := row_blocks(X.shape[0])) == 1:
             return self.transform(X)
         if not isinstance(first := self.transform(take_features(X, blocks[0])), np.ndarray):
-            return self.transform(X)
+            return self.transform(X)  # A user's step may change the form without saying so.
         matrix = np.empty((X.shape[0], *first.shape[1:]), first.dtype)
         for block in blocks:
             matrix[block] = first if block is blocks[0] else self.transform(take_features(X, block))

@@ -1,7 +1,5 @@
 """What a run's decisions cost, beside those of the rules that need no tuning or no model."""
 
-import math
-
 from stacklab.core.task_folders import module_of
 from stacklab.report.numbers import decimals_for, number
 from stacklab.report.table import Bold, TextTable
@@ -39,5 +37,4 @@ def _rule(result: RunResult, rule: str) -> str:
 def _costs(result: RunResult) -> dict[str, float]:
     if not result.config.get("costs") or (diagnostics := module_of(type(result.task), "diagnostics")) is None:
         return {}
-    costs = diagnostics.costs_of_rules(result, result.manifest.headline)
-    return {rule: cost for rule, cost in costs.items() if math.isfinite(cost)}  # A model in one step has no test rows.
+    return diagnostics.costs_of_rules(result, result.manifest.headline) if result.side == "test" else {}

@@ -44,10 +44,11 @@ def weights_note(result: RunResult) -> str:
 
 def tuning_note(result: RunResult) -> str:
     """How often tuning found nothing better than the settings that it started from."""
-    counts = list(kept_start_counts(result.studies).items())
-    first = [f"Tuning kept {learner}'s default settings in {_searches(*own)}" for learner, own in counts[:1]]
-    others = [f"{learner}'s in {kept} of {total}" for learner, (kept, total) in counts[1:]]
-    return f"{', '.join([*first, *others])}." if counts else ""
+    if not (counts := kept_start_counts(result.studies)):
+        return ""
+    (first, its_counts), *others = counts.items()
+    rest = "".join(f", {learner}'s in {kept} of {total}" for learner, (kept, total) in others)
+    return f"Tuning kept {first}'s default settings in {_searches(*its_counts)}{rest}."
 
 
 def edge_warnings(result: RunResult) -> list[str]:
